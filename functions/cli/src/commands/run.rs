@@ -1,0 +1,121 @@
+//! `run`: adds the site and key if they are new, starts a pass, follows it and sums up.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use axum::http::Method;
+use indexwatch_core::settings::{site_url, slug};
+use indexwatch_core::url::digest;
+use serde_json::{Value, json};
+
+use super::{credential, status};
+use crate::client::Client;
+use crate::output::{Output, Usage, cell, items, note, text};
+
+const REPORT_EVERY: Duration = Duration::from_secs(5);
+
+pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, output: Output) -> Result<bool> {
+    let known = match site {
+        Some(name) => client.find_site(name).await?,
+        None => None,
+    };
+    let new_url = site.filter(|_| known.is_none()).map(site_url).transpose().map_err(Usage)?;
+    let credential = match key {
+        Some(path) => Some(store_key(client, path).await?),
+        None => None,
+    };
+    let sites = match (known, new_url) {
+        (Some(known), _) => vec![known],
+        (None, Some(url)) => {
+            vec![client.call(Method::POST, "/v1/sites", &json!({"url": url, "credential": credential})).await?]
+        }
+        (None, None) => client.all("/v1/sites").await?,
+    };
+    if let Some(host) = client.host() {
+        host.tidy().await?;
+    }
+    if sites.is_empty() {
+        note("There is no site yet. Add one: indexwatch run https://example.com --key key.json");
+    }
+    let mut runs = Vec::new();
+    for settings in &sites {
+        let id = text(&settings["id"]);
+        // Given without a site, a key goes only to the sites that have none.
+        if credential.is_some()
+            && settings["credential"].as_str() != credential.as_deref()
+            && (site.is_some() || settings["credential"].is_null())
+        {
+            client.call(Method::PATCH, &format!("/v1/sites/{id}"), &json!({"credential": credential})).await?;
+        }
+        if settings["paused"] == true || settings["restoring"] == true {
+            note(format_args!("{id}: skipped, because it is paused or half restored"));
+            continue;
+        }
+        runs.push((id.to_owned(), client.call(Method::POST, &format!("/v1/sites/{id}/runs"), &Value::Null).await?));
+    }
+    follow(client, &mut runs).await?;
+    let mut summaries = Vec::new();
+    for (id, run) in runs {
+        let mut summary = status::load(client, &id).await?;
+        summary["run"] = run;
+        summaries.push(summary);
+    }
+    output
+        .show(&json!({"sites": summaries}), || summaries.iter().map(status::describe).collect::<Vec<_>>().join("\n"))?;
+    Ok(summaries.iter().all(status::is_sound))
+}
+
+/// One service account has one name, however often its key is given.
+async fn store_key(client: &Client, path: &Path) -> Result<String> {
+    let body = credential::read(path)?;
+    if body["kind"] != "google" {
+        bail!("--key takes a service account's JSON key; store other credentials with `indexwatch credential add`");
+    }
+    let (email, stored) = (text(&body["key"]["client_email"]), client.all("/v1/credentials").await?);
+    let short: String = slug(email.split('@').next().unwrap_or_default()).chars().take(50).collect();
+    let name = match stored.iter().find(|it| it["client_email"] == email) {
+        Some(same) => text(&same["name"]).to_owned(),
+        None if !short.is_empty() && stored.iter().all(|it| it["name"] != *short) => short,
+        None => slug(&format!("{short} {}", &digest(email.as_bytes())[..6])),
+    };
+    client
+        .call(Method::PUT, &format!("/v1/credentials/{name}"), &body)
+        .await
+        .with_context(|| path.display().to_string())?;
+    Ok(name)
+}
+
+async fn follow(client: &Client, runs: &mut [(String, Value)]) -> Result<()> {
+    let mut reported: HashMap<String, (Value, Instant)> = HashMap::new();
+    while runs.iter().any(|(_, run)| run["state"] != "done") {
+        for (id, run) in runs.iter_mut().filter(|(_, run)| run["state"] != "done") {
+            if reported.get(id).is_none_or(|(step, at)| *step != run["step"] || at.elapsed() >= REPORT_EVERY) {
+                reported.insert(id.clone(), (run["step"].clone(), Instant::now()));
+                note(format_args!(
+                    "{id}: {}",
+                    progress(text(&run["step"]), &client.get(&format!("/v1/sites/{id}/stats")).await?)
+                ));
+            }
+            *run = client.poll(id, &format!("/v1/sites/{id}/runs/{}", text(&run["id"]))).await?;
+        }
+        client.pause().await;
+    }
+    Ok(())
+}
+
+fn progress(step: &str, stats: &Value) -> String {
+    let left: u64 = items(&stats["quota"])
+        .iter()
+        .filter(|it| it["kind"] == "inspection")
+        .filter_map(|it| it["automatic_left"].as_u64())
+        .sum();
+    match step {
+        "refresh" => format!("reading sitemaps ({} URLs so far)", cell(&stats["total"])),
+        "plan" => "planning the day".into(),
+        "inspect" => format!("inspecting ({} due, {} left in today's ration)", cell(&stats["due"]), cell(&left.into())),
+        "notify" | "" => "delivering alerts".into(),
+        _ => "telling search engines what changed".into(),
+    }
+}

@@ -1,0 +1,8 @@
+//! Hands out what is due, and makes each site's plan for the day.
+
+use indexwatch_jobs::schedule::Duty;
+
+#[tokio::main]
+async fn main() -> Result<(), lambda_runtime::Error> {
+    indexwatch_aws::run_worker(Some(Duty::Dispatch)).await
+}

@@ -1,0 +1,6 @@
+//! Delivers alerts.
+
+#[tokio::main]
+async fn main() -> Result<(), lambda_runtime::Error> {
+    indexwatch_aws::run_worker(None).await
+}

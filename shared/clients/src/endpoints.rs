@@ -1,0 +1,38 @@
+//! Where the outside services are. The operator sets these, so the private-address guard does not apply.
+
+#[derive(Clone, Debug)]
+pub struct Endpoints {
+    /// Pinned here: the `token_uri` in an uploaded key is never trusted.
+    pub google_token: String,
+    pub search_console: String,
+    pub indexing: String,
+    pub indexnow: String,
+    pub github: String,
+    pub slack: String,
+    pub allow_private_hosts: bool,
+    /// For the demo: every site's name resolves to this one server, so nothing leaves the machine.
+    pub only_web_server: Option<std::net::SocketAddr>,
+}
+
+impl Endpoints {
+    /// Reads the `INDEXWATCH_*` variables through `variable`.
+    pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
+        let address = |name: &str, default: &str| {
+            let value = variable(name).filter(|value| !value.is_empty()).unwrap_or(default.to_owned());
+            indexwatch_core::url::normalise(&value)
+                .map(|_| value)
+                .ok_or(format!("{name} must be an http or https address"))
+        };
+        let root = |name, default| address(name, default).map(|value| value.trim_end_matches('/').to_owned());
+        Ok(Self {
+            google_token: address("INDEXWATCH_GOOGLE_TOKEN_URL", "https://oauth2.googleapis.com/token")?,
+            search_console: root("INDEXWATCH_SEARCH_CONSOLE_URL", "https://searchconsole.googleapis.com")?,
+            indexing: root("INDEXWATCH_INDEXING_URL", "https://indexing.googleapis.com")?,
+            indexnow: address("INDEXWATCH_INDEXNOW_URL", "https://api.indexnow.org/indexnow")?,
+            github: root("INDEXWATCH_GITHUB_URL", "https://api.github.com")?,
+            slack: root("INDEXWATCH_SLACK_URL", "https://slack.com/api")?,
+            only_web_server: None,
+            allow_private_hosts: matches!(variable("INDEXWATCH_ALLOW_PRIVATE_HOSTS").as_deref(), Some("1" | "true")),
+        })
+    }
+}

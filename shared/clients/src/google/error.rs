@@ -1,0 +1,112 @@
+//! Google's refusals, told apart by their bodies: the status alone says too little.
+
+use indexwatch_core::text::clip;
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum KeyFault {
+    ClockSkew,
+    KeyDeleted,
+    AccountDeleted,
+    Other(String),
+}
+
+impl KeyFault {
+    /// The cause and its remedy.
+    pub fn explain(&self, account: &str) -> String {
+        let new_key = "store it with `indexwatch credential add`";
+        match self {
+            KeyFault::ClockSkew => format!(
+                "Google refuses {account} because of clock skew: this machine's clock is wrong. Set it, or turn on NTP."
+            ),
+            KeyFault::KeyDeleted => format!(
+                "The key of {account} was deleted or replaced. Create a new JSON key for that account in Google Cloud, and {new_key}."
+            ),
+            KeyFault::AccountDeleted => format!(
+                "The service account {account} was deleted or is misspelt. Create one in Google Cloud, download its key and {new_key}."
+            ),
+            KeyFault::Other(cause) => {
+                format!("Google refuses the key of {account} ({cause}). Create a new JSON key and {new_key}.")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum GoogleError {
+    #[error("Google refused the key")]
+    Key(KeyFault),
+    #[error("401: the access token was refused")]
+    TokenExpired,
+    #[error("403: the API is disabled in the key's Cloud project")]
+    ApiDisabled,
+    #[error("403: {0}")]
+    Forbidden(String),
+    #[error("404: {0}")]
+    NotFound(String),
+    #[error("429: {message}")]
+    Quota { per_minute: bool, message: String },
+    #[error("400: {0}")]
+    Invalid(String),
+    /// No answer, a 5xx or garbage: the same call may work later.
+    #[error("{0}")]
+    Transient(String),
+}
+
+impl GoogleError {
+    pub(super) fn of_token_reply(status: u16, body: &Value) -> Self {
+        let (code, description) = (body["error"].as_str(), body["error_description"].as_str().unwrap_or_default());
+        let passing = matches!(code, None | Some("internal_failure" | "server_error" | "temporarily_unavailable"));
+        GoogleError::Key(match status {
+            _ if passing || matches!(status, 408 | 429 | 500..) => {
+                return GoogleError::Transient(format!("HTTP {status} from the token service"));
+            }
+            _ if description.contains("short-lived") || description.contains("reasonable timeframe") => {
+                KeyFault::ClockSkew
+            }
+            _ if description.contains("Invalid JWT Signature") => KeyFault::KeyDeleted,
+            _ if description.contains("account not found") => KeyFault::AccountDeleted,
+            _ => KeyFault::Other(clip(&format!("{}: {description}", code.unwrap_or_default()), 120)),
+        })
+    }
+
+    pub(super) fn of_reply(status: u16, body: &[u8]) -> Self {
+        let error = &serde_json::from_slice::<Value>(body).unwrap_or_default()["error"];
+        // A front end's HTML 403 or 404 is no word on access.
+        let Some(message) = error["message"].as_str().map(|message| clip(message, 300)) else {
+            return match status {
+                401 => GoogleError::TokenExpired,
+                429 => GoogleError::Quota { per_minute: false, message: "too many requests".into() },
+                _ => GoogleError::Transient(format!("HTTP {status}")),
+            };
+        };
+        let whole = error.to_string();
+        let says = |words: &[&str]| words.iter().any(|word| whole.contains(word));
+        match status {
+            401 => GoogleError::TokenExpired,
+            403 if says(&["SERVICE_DISABLED", "has not been used in project", "accessNotConfigured"]) => {
+                GoogleError::ApiDisabled
+            }
+            _ if status == 429
+                || (status == 403 && says(&["ateLimitExceeded", "quotaExceeded", "dailyLimitExceeded"])) =>
+            {
+                GoogleError::Quota { per_minute: says(&["per minute", "PerMinute", "default_requests"]), message }
+            }
+            403 => GoogleError::Forbidden(message),
+            404 => GoogleError::NotFound(message),
+            400 => GoogleError::Invalid(message),
+            _ => GoogleError::Transient(format!("HTTP {status}: {message}")),
+        }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        match self {
+            GoogleError::Invalid(_) => Some(400),
+            GoogleError::TokenExpired => Some(401),
+            GoogleError::ApiDisabled | GoogleError::Forbidden(_) => Some(403),
+            GoogleError::NotFound(_) => Some(404),
+            GoogleError::Quota { .. } => Some(429),
+            GoogleError::Key(_) | GoogleError::Transient(_) => None,
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The HTTP client for the operator's endpoints, and what all clients share.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
+use serde_json::Value;
+
+const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
+
+pub fn builder() -> ClientBuilder {
+    Client::builder()
+        .user_agent(crate::USER_AGENT)
+        .connect_timeout(Duration::from_secs(15))
+        .timeout(Duration::from_secs(30))
+}
+
+/// Built on first use: loading the root certificates would otherwise slow every start.
+#[derive(Clone, Default)]
+pub struct Http(Arc<OnceLock<Result<Client, String>>>);
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
+
+impl Http {
+    pub fn client(&self, configure: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<&Client, String> {
+        self.0.get_or_init(|| configure(builder()).build().map_err(describe)).as_ref().map_err(Clone::clone)
+    }
+
+    pub async fn send(&self, request: impl FnOnce(&Client) -> RequestBuilder) -> Result<Reply, String> {
+        let mut response = request(self.client(|builder| builder)?).send().await.map_err(describe)?;
+        let (body, whole) = read_up_to(&mut response, MAX_REPLY_BYTES).await?;
+        if !whole {
+            return Err("the reply is over 32 MB".into());
+        }
+        Ok(Reply { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
+    }
+}
+
+/// The body's first `limit` bytes, and whether that was all of it.
+pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<(Vec<u8>, bool), String> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(describe)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > limit {
+            body.truncate(limit);
+            return Ok((body, false));
+        }
+    }
+    Ok((body, true))
+}
+
+/// The root cause, without the address: a webhook's address is its secret.
+pub fn describe(error: reqwest::Error) -> String {
+    if error.is_timeout() {
+        return "no answer in time".into();
+    }
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    causes.last().map_or_else(String::new, ToString::to_string)
+}

@@ -1,0 +1,35 @@
+//! Clients of the services that indexwatch talks to, and the guarded fetcher of users' sites.
+//!
+//! Internal to indexwatch: this API may change in any release.
+
+pub mod credential;
+mod endpoints;
+pub mod fetch;
+pub mod google;
+mod http;
+pub mod indexnow;
+pub mod slack;
+pub mod webhook;
+
+pub use endpoints::Endpoints;
+
+pub const USER_AGENT: &str = concat!("indexwatch/", env!("CARGO_PKG_VERSION"), " (sitemap and index monitor)");
+
+pub struct Clients {
+    pub fetcher: fetch::Fetcher,
+    pub google: google::Google,
+    pub indexnow: indexnow::IndexNow,
+    pub slack: slack::Slack,
+}
+
+impl Clients {
+    pub fn new(endpoints: Endpoints) -> Self {
+        let http = http::Http::default();
+        Self {
+            fetcher: fetch::Fetcher::new(&endpoints),
+            indexnow: indexnow::IndexNow { http: http.clone(), endpoint: endpoints.indexnow.clone() },
+            slack: slack::Slack { http: http.clone(), root: endpoints.slack.clone() },
+            google: google::Google::new(http, endpoints),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Slack's Web API, whose failures mostly arrive as HTTP 200.
+
+use indexwatch_core::text::clip;
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+
+use crate::http::Http;
+
+pub struct Slack {
+    pub(crate) http: Http,
+    pub(crate) root: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("Slack: {code}{}", advice(code))]
+pub struct SlackError {
+    pub code: String,
+    pub retry_after_seconds: Option<i64>,
+}
+
+fn advice(code: &str) -> &'static str {
+    match code {
+        "not_in_channel" => "; the bot is outside the channel, so type /invite and its name there",
+        "channel_not_found" => "; use the channel's id, and /invite the bot if the channel is private",
+        "is_archived" => "; choose a channel that is not archived",
+        "not_authed" | "invalid_auth" | "account_inactive" | "token_revoked" => {
+            "; install the app again and store its new bot token"
+        }
+        "missing_scope" => "; give the app chat:write, channels:history and im:write, then install it again",
+        _ => "",
+    }
+}
+
+pub struct Posted {
+    pub channel: String,
+    pub ts: String,
+}
+
+pub struct ThreadReply {
+    pub ts: String,
+    /// `None` for a bot.
+    pub user: Option<String>,
+    pub text: String,
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+impl Slack {
+    async fn call(
+        &self,
+        token: &SecretString,
+        request: impl FnOnce(&reqwest::Client) -> reqwest::RequestBuilder,
+    ) -> Result<Value, SlackError> {
+        let sent = self.http.send(|client| request(client).bearer_auth(token.expose_secret())).await;
+        let reply = sent.map_err(|code| SlackError { code, retry_after_seconds: None })?;
+        let body = reply.json();
+        if body["ok"] == true {
+            return Ok(body);
+        }
+        let code = body["error"].as_str().map_or(format!("HTTP {}", reply.status), |code| clip(code, 40));
+        Err(SlackError { code, retry_after_seconds: reply.header("retry-after").and_then(|it| it.parse().ok()) })
+    }
+
+    async fn write(&self, token: &SecretString, method: &str, body: Value) -> Result<Value, SlackError> {
+        self.call(token, |client| client.post(format!("{}/{method}", self.root)).json(&body)).await
+    }
+
+    async fn read(&self, token: &SecretString, method: &str, query: &[(&str, &str)]) -> Result<Value, SlackError> {
+        self.call(token, |client| client.get(format!("{}/{method}", self.root)).query(query)).await
+    }
+
+    pub async fn post(
+        &self,
+        token: &SecretString,
+        channel: &str,
+        message: &str,
+        thread: Option<&str>,
+    ) -> Result<Posted, SlackError> {
+        let mut body = json!({"channel": channel, "text": message, "unfurl_links": false, "unfurl_media": false});
+        if let Some(thread) = thread {
+            body["thread_ts"] = thread.into();
+        }
+        let reply = self.write(token, "chat.postMessage", body).await?;
+        Ok(Posted { channel: reply["channel"].as_str().unwrap_or(channel).to_owned(), ts: text(&reply["ts"]) })
+    }
+
+    /// The channel for direct messages to a user.
+    pub async fn open(&self, token: &SecretString, user: &str) -> Result<String, SlackError> {
+        Ok(text(&self.write(token, "conversations.open", json!({"users": user})).await?["channel"]["id"]))
+    }
+
+    pub async fn permalink(&self, token: &SecretString, channel: &str, ts: &str) -> Result<String, SlackError> {
+        Ok(text(
+            &self.read(token, "chat.getPermalink", &[("channel", channel), ("message_ts", ts)]).await?["permalink"],
+        ))
+    }
+
+    pub async fn replies(&self, token: &SecretString, channel: &str, ts: &str) -> Result<Vec<ThreadReply>, SlackError> {
+        let (mut replies, mut cursor) = (Vec::new(), String::new());
+        for _ in 0..20 {
+            let query = [("channel", channel), ("ts", ts), ("cursor", &cursor)];
+            let page =
+                self.read(token, "conversations.replies", &query[..if cursor.is_empty() { 2 } else { 3 }]).await?;
+            replies.extend(page["messages"].as_array().into_iter().flatten().map(|message| ThreadReply {
+                ts: text(&message["ts"]),
+                user: message["user"].as_str().filter(|_| message["bot_id"].is_null()).map(str::to_owned),
+                text: text(&message["text"]),
+            }));
+            cursor = text(&page["response_metadata"]["next_cursor"]);
+            if cursor.is_empty() {
+                break;
+            }
+        }
+        Ok(replies)
+    }
+
+    /// Finds out whether the bot can post, without posting: an empty message is refused last of all.
+    pub async fn probe(&self, token: &SecretString, channel: &str) -> Result<(), SlackError> {
+        match self.post(token, channel, "", None).await {
+            Err(error) if error.code != "no_text" => return Err(error),
+            _ => {}
+        }
+        // Slack may look at the text before the membership, so ask a second way.
+        match self.replies(token, channel, "1.000000").await {
+            Err(error) if matches!(error.code.as_str(), "not_in_channel" | "channel_not_found") => Err(error),
+            _ => Ok(()),
+        }
+    }
+}

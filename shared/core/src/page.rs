@@ -1,0 +1,129 @@
+//! What a crawler finds in a page's HTML, without running its JavaScript.
+
+use scraper::{ElementRef, Html, Node};
+use serde_json::Value;
+
+/// Googlebot reads no more of a page than this.
+pub const MAX_PAGE_BYTES: usize = 2 * 1024 * 1024;
+/// HTML parsing slows with the square of the nesting depth, so a page made to nest is cut short.
+const MAX_TAGS: usize = 30_000;
+const UNSEEN: [&str; 6] = ["script", "style", "template", "svg", "head", "title"];
+
+#[derive(Debug, Default)]
+pub struct Page {
+    pub title: Option<String>,
+    /// Each meta tag's name or property, in lower case, with its content.
+    pub meta: Vec<(String, String)>,
+    pub base: Option<String>,
+    pub canonicals: Vec<String>,
+    pub h1_count: usize,
+    pub headings: Vec<String>,
+    pub links: Vec<String>,
+    /// The `datetime` of each `time` element.
+    pub times: Vec<String>,
+    pub text: String,
+    /// The types that `itemtype` attributes name.
+    microdata: Vec<String>,
+    pub json_ld: Vec<Value>,
+    pub json_ld_errors: Vec<String>,
+}
+
+fn squeeze<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+/// The object's types, without any `schema:` or address before them.
+pub fn types(object: &Value) -> Vec<&str> {
+    let named = object["@type"].as_array().map_or(std::slice::from_ref(&object["@type"]), Vec::as_slice);
+    named.iter().filter_map(|name| name.as_str()?.rsplit(['/', ':']).next()).collect()
+}
+
+fn objects(value: &Value) -> Vec<&Value> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(objects).collect(),
+        Value::Object(fields) => [value].into_iter().chain(fields.values().flat_map(objects)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Page {
+    pub fn parse(bytes: &[u8]) -> Page {
+        let end = memchr::memchr_iter(b'<', bytes).nth(MAX_TAGS).unwrap_or(bytes.len());
+        let html = Html::parse_document(&crate::charset::decode(&bytes[..end]));
+        let (mut page, mut words) = (Page::default(), Vec::new());
+        let mut stack = vec![(html.tree.root(), true, false)];
+        while let Some((node, visible, in_head)) = stack.pop() {
+            let name = node.value().as_element().map_or("", |element| element.name());
+            match (node.value(), ElementRef::wrap(node)) {
+                (Node::Text(text), _) if visible => words.push(&**text),
+                (_, Some(element)) => page.note(element, in_head),
+                _ => {}
+            }
+            if !matches!(name, "svg" | "template") {
+                stack.extend(
+                    node.children()
+                        .rev()
+                        .map(|child| (child, visible && !UNSEEN.contains(&name), in_head || name == "head")),
+                );
+            }
+        }
+        page.text = squeeze(words.into_iter());
+        page
+    }
+
+    fn note(&mut self, element: ElementRef, in_head: bool) {
+        let attribute = |name| element.attr(name).map(|value| value.trim().to_owned());
+        let has_word = |name, word: &str| {
+            element.attr(name).is_some_and(|it| it.split_whitespace().any(|it| it.eq_ignore_ascii_case(word)))
+        };
+        self.microdata
+            .extend(element.attr("itemtype").and_then(|kind| kind.trim().rsplit('/').next()).map(str::to_owned));
+        match element.value().name() {
+            "title" if self.title.is_none() => self.title = Some(squeeze(element.text())),
+            "meta" => {
+                let name = attribute("name").or(attribute("property")).or(attribute("http-equiv"));
+                self.meta.extend(name.map(|name| name.to_lowercase()).zip(attribute("content")));
+            }
+            "base" if self.base.is_none() => self.base = attribute("href"),
+            "link" if in_head && has_word("rel", "canonical") => self.canonicals.extend(attribute("href")),
+            "a" => self.links.extend(attribute("href")),
+            "time" => self.times.extend(attribute("datetime")),
+            name @ ("h1" | "h2" | "h3" | "h4") => {
+                self.h1_count += usize::from(name == "h1");
+                self.headings.push(squeeze(element.text().take(20)));
+            }
+            "script"
+                if attribute("type").is_some_and(|kind| kind.to_lowercase().starts_with("application/ld+json")) =>
+            {
+                match serde_json::from_str::<Value>(&element.text().collect::<String>()) {
+                    Ok(value) => self.json_ld.push(value),
+                    Err(error) => self.json_ld_errors.push(error.to_string()),
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn meta(&self, name: &str) -> Option<&str> {
+        self.meta
+            .iter()
+            .find(|(found, content)| found == name && !content.is_empty())
+            .map(|(_, content)| content.as_str())
+    }
+
+    /// Every JSON-LD object, at any depth.
+    pub fn objects(&self) -> Vec<&Value> {
+        self.json_ld.iter().flat_map(objects).collect()
+    }
+
+    pub fn has_type(&self, wanted: &str) -> bool {
+        self.objects().into_iter().any(|object| types(object).contains(&wanted))
+    }
+
+    /// Google's policy allows the Indexing API for job postings and live broadcasts only.
+    pub fn suits_indexing_api(&self) -> bool {
+        ["JobPosting", "BroadcastEvent"]
+            .iter()
+            .any(|kind| self.has_type(kind) || self.microdata.iter().any(|found| found == kind))
+    }
+}

@@ -1,0 +1,235 @@
+//! The ledger of one allowance: a day's count and a sliding minute, changed in one conditional write.
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+
+use crate::time::{Day, Time, day_start, next_reset, quota_day};
+
+/// A minute, a second for our whole-second clock, and a second for the call to arrive.
+const WINDOW_SECONDS: i64 = 62;
+const PROBE_AFTER: TimeDelta = TimeDelta::minutes(30);
+/// The timer hands out the whole ration by this hour of the day, which leaves time to catch up.
+const PACED_HOURS: i64 = 22;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Limits {
+    pub daily: u32,
+    /// The part of `daily` that automatic work leaves alone.
+    pub reserve: u32,
+    pub per_minute: u32,
+}
+
+impl Limits {
+    pub const INSPECTION_PROJECT: Limits = Limits { daily: 10_000_000, reserve: 0, per_minute: 15_000 };
+    pub const METADATA: Limits = Limits { daily: u32::MAX, reserve: 0, per_minute: 180 };
+
+    /// Publishing gets what metadata calls leave of the 380 calls a minute that they share.
+    pub fn indexing(daily: u32) -> Limits {
+        Limits { daily, reserve: 0, per_minute: 380 - Limits::METADATA.per_minute }
+    }
+
+    pub fn ration(self) -> u32 {
+        self.daily.saturating_sub(self.reserve)
+    }
+
+    pub fn strictest(self, other: Limits) -> Limits {
+        let daily = self.daily.min(other.daily);
+        let ration = self.ration().min(other.ration());
+        Limits { daily, reserve: daily - ration, per_minute: self.per_minute.min(other.per_minute) }
+    }
+
+    /// How much of the ration the timer may have spent by `now`.
+    pub fn paced(self, now: Time) -> u32 {
+        let hour = (now - day_start(quota_day(now))).num_hours() + 1;
+        (u64::from(self.ration()) * hour.min(PACED_HOURS) as u64).div_ceil(PACED_HOURS as u64) as u32
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    Automatic,
+    /// The half of the reserve that confirmations may use.
+    Confirmation,
+    Manual,
+}
+
+/// Units that may be sent until `until`, and no later.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grant {
+    pub id: u32,
+    pub lane: Lane,
+    pub units: u32,
+    pub day: Day,
+    pub until: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Denial {
+    DaySpent,
+    WaitUntil(Time),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub at: Time,
+    pub probe_at: Time,
+}
+
+impl Refusal {
+    /// Google does not say which limit was hit, or when it resets, so we ask again soon.
+    pub fn new(at: Time) -> Self {
+        Self { at, probe_at: at + PROBE_AFTER }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    pub day: Day,
+    pub automatic: u32,
+    pub confirmation: u32,
+    pub manual: u32,
+    /// Google said no, whatever we have counted.
+    pub refusal: Option<Refusal>,
+    /// Units, by the Unix second at which they stop counting towards the minute.
+    window: Vec<(i64, u32)>,
+    /// The latest grants given back, so that a repeated write cannot return them twice.
+    returned: Vec<u32>,
+}
+
+impl Ledger {
+    /// The ledger as it stands at `now`. A clock that runs behind never brings an earlier day back.
+    pub fn at(mut self, now: Time) -> Ledger {
+        if quota_day(now) > self.day {
+            (self.day, self.automatic, self.confirmation, self.manual) = (quota_day(now), 0, 0, 0);
+        }
+        self.window.retain(|&(until, units)| until > now.timestamp() && units > 0);
+        self
+    }
+
+    pub fn used(&self) -> u32 {
+        self.automatic.saturating_add(self.confirmation).saturating_add(self.manual)
+    }
+
+    pub fn room(&self, lane: Lane, limits: Limits) -> u32 {
+        let left = limits.daily.saturating_sub(self.used());
+        left.min(match lane {
+            Lane::Automatic => limits.ration().saturating_sub(self.automatic),
+            Lane::Confirmation => (limits.reserve / 2).saturating_sub(self.confirmation),
+            Lane::Manual => left,
+        })
+    }
+
+    /// Takes up to `wanted.units`, to be sent before `wanted.until`.
+    pub fn take(&mut self, wanted: Grant, limits: Limits, now: Time) -> Result<Grant, Denial> {
+        if self.day > quota_day(now) {
+            return Err(if day_start(self.day) - now > TimeDelta::minutes(5) {
+                Denial::DaySpent
+            } else {
+                Denial::WaitUntil(day_start(self.day))
+            });
+        }
+        let room = self.room(wanted.lane, limits);
+        if room == 0 {
+            return Err(Denial::DaySpent);
+        }
+        // A few calls of each minute are kept for people, so that a check never waits behind routine work.
+        let kept = if wanted.lane == Lane::Manual { 0 } else { limits.reserve.min(limits.per_minute / 10).min(10) };
+        let free = (limits.per_minute - kept).saturating_sub(self.window.iter().map(|entry| entry.1).sum());
+        if free == 0 {
+            let first = self.window.iter().map(|entry| entry.0).min().unwrap_or(now.timestamp() + 1);
+            return Err(Denial::WaitUntil(now + TimeDelta::seconds(first - now.timestamp())));
+        }
+        let until = wanted.until.min(next_reset(now));
+        let grant = Grant { units: wanted.units.min(room).min(free), day: self.day, until, ..wanted };
+        *self.lane(grant.lane) += grant.units;
+        let leaves = until.timestamp() + WINDOW_SECONDS - 1;
+        match self.window.iter_mut().find(|entry| entry.0 == leaves) {
+            Some(entry) => entry.1 += grant.units,
+            None => self.window.push((leaves, grant.units)),
+        }
+        Ok(grant)
+    }
+
+    /// Returns the units of a grant that were never sent.
+    pub fn give_back(&mut self, unsent: Grant) {
+        if unsent.units == 0 || self.returned.contains(&unsent.id) {
+            return;
+        }
+        self.returned.insert(0, unsent.id);
+        self.returned.truncate(16);
+        if unsent.day == self.day {
+            let lane = self.lane(unsent.lane);
+            *lane = lane.saturating_sub(unsent.units);
+        }
+        let leaves = unsent.until.timestamp() + WINDOW_SECONDS - 1;
+        if let Some(entry) = self.window.iter_mut().find(|entry| entry.0 == leaves) {
+            entry.1 = entry.1.saturating_sub(unsent.units);
+        }
+    }
+
+    /// Adds what a backup knows, without ever lowering a count.
+    pub fn raise_to(&mut self, other: &Ledger) {
+        if other.day > self.day {
+            (self.day, self.automatic, self.confirmation, self.manual) = (other.day, 0, 0, 0);
+        }
+        if other.day == self.day {
+            self.automatic = self.automatic.max(other.automatic);
+            self.confirmation = self.confirmation.max(other.confirmation);
+            self.manual = self.manual.max(other.manual);
+        }
+    }
+
+    fn lane(&mut self, lane: Lane) -> &mut u32 {
+        match lane {
+            Lane::Automatic => &mut self.automatic,
+            Lane::Confirmation => &mut self.confirmation,
+            Lane::Manual => &mut self.manual,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::time::at;
+
+    const LIMITS: Limits = Limits { daily: 100, reserve: 10, per_minute: 1000 };
+
+    fn take(ledger: &mut Ledger, lane: Lane, limits: Limits, now: Time) -> Result<Grant, Denial> {
+        *ledger = ledger.clone().at(now);
+        let until = now + TimeDelta::seconds(3);
+        ledger.take(Grant { id: 1, lane, units: 500, day: quota_day(now), until }, limits, now)
+    }
+
+    #[test]
+    fn each_lane_gets_its_share_of_the_day() {
+        let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
+        for (lane, units) in [(Lane::Automatic, 90), (Lane::Confirmation, 5), (Lane::Manual, 5)] {
+            assert_eq!(take(&mut ledger, lane, LIMITS, now).unwrap().units, units);
+            assert_eq!(take(&mut ledger, lane, LIMITS, now), Err(Denial::DaySpent));
+        }
+    }
+
+    #[test]
+    fn the_minute_outlasts_midnight_and_a_grant_does_not() {
+        let limits = Limits { daily: 100, reserve: 0, per_minute: 10 };
+        let mut ledger = Ledger::default();
+        let grant = take(&mut ledger, Lane::Automatic, limits, at("2026-12-25T07:59:59Z")).unwrap();
+        assert_eq!(grant.until, at("2026-12-25T08:00:00Z"));
+        let denial = take(&mut ledger, Lane::Automatic, limits, at("2026-12-25T08:00:30Z"));
+        assert_eq!(denial, Err(Denial::WaitUntil(at("2026-12-25T08:01:01Z"))));
+    }
+
+    #[test]
+    fn units_come_back_once_and_only_on_their_own_day() {
+        let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
+        let unsent = Grant { units: 20, ..take(&mut ledger, Lane::Automatic, LIMITS, now).unwrap() };
+        ledger.give_back(unsent);
+        ledger.give_back(unsent);
+        assert_eq!(ledger.used(), 70);
+        take(&mut ledger, Lane::Automatic, LIMITS, now + TimeDelta::days(1)).unwrap();
+        ledger.give_back(Grant { id: 2, ..unsent });
+        assert_eq!(ledger.used(), 90);
+    }
+}

@@ -1,0 +1,64 @@
+//! Tells from a file's first bytes what it is and where its content starts.
+
+use memchr::memmem;
+
+use super::{Error, Kind};
+
+pub enum Shape {
+    /// Everything before `start` is skipped, so a DTD is never read.
+    Xml {
+        kind: Kind,
+        start: usize,
+    },
+    Text,
+}
+
+pub fn shape(head: &[u8]) -> Result<Shape, Error> {
+    let (mut position, mut in_html, mut saw_html) = (0, false, false);
+    while let Some(offset) = memchr::memchr(b'<', &head[position..]) {
+        let start = position + offset;
+        let tag = &head[start + 1..];
+        position = start + 1;
+        if tag.starts_with(b"!--") {
+            position += memmem::find(tag, b"-->").unwrap_or(tag.len());
+            continue;
+        }
+        let length = tag
+            .iter()
+            .take(64)
+            .skip(1)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b":-_.".contains(byte))
+            .count();
+        let name = String::from_utf8_lossy(tag.get(..=length).unwrap_or_default()).to_ascii_lowercase();
+        let kind = match name.rsplit(':').next().unwrap_or_default() {
+            "urlset" => Kind::Urlset,
+            "sitemapindex" => Kind::Index,
+            "rss" | "feed" | "rdf" => Kind::Feed,
+            "html" | "head" | "body" => {
+                (in_html, saw_html) = (true, true);
+                continue;
+            }
+            "!doctype" if tag.get(9..13).is_some_and(|word| word.eq_ignore_ascii_case(b"html")) => {
+                (in_html, saw_html) = (true, true);
+                continue;
+            }
+            "/html" | "?xml" => {
+                in_html = false;
+                continue;
+            }
+            _ => continue,
+        };
+        if !in_html {
+            return Ok(Shape::Xml { kind, start });
+        }
+    }
+    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    // PHP prints its warnings, before any list, as `<br />` and `<b>`.
+    let markup = text.starts_with(b"<") && !text.starts_with(b"<b") && !text.starts_with(b"<!--");
+    match text {
+        [] => Err(Error::Empty),
+        _ if saw_html => Err(Error::Html),
+        _ if markup => Err(Error::NotASitemap),
+        _ => Ok(Shape::Text),
+    }
+}

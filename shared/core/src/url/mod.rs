@@ -1,0 +1,140 @@
+//! A watched URL: its id, its record, and the rules that move it along.
+
+pub mod filter;
+pub mod history;
+mod lifecycle;
+mod record;
+mod schedule;
+pub mod submission;
+
+use std::fmt;
+use std::str::FromStr;
+
+use ::url::Url;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use lifecycle::{Listed, Outcome, Overrides};
+pub use record::*;
+pub use schedule::Rank;
+
+pub const SHARDS: u8 = 16;
+
+/// The first 128 bits of the SHA-256 of a URL's WHATWG serialisation, without its fragment.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct UrlId(pub [u8; 16]);
+
+impl UrlId {
+    /// `url` must come from [`normalise`].
+    pub fn of(url: &str) -> Self {
+        let mut id = [0; 16];
+        id.copy_from_slice(&Sha256::digest(url)[..16]);
+        Self(id)
+    }
+
+    pub fn shard(self) -> u8 {
+        self.0[0] >> 4
+    }
+
+    /// A number in `0..1` that is fixed for one `salt` and unrelated to anything about the page.
+    pub fn lot(self, salt: i32) -> f64 {
+        let mut mixed =
+            (u128::from_be_bytes(self.0) as u64).wrapping_add((salt as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        for factor in [0xbf58_476d_1ce4_e5b9, 0x94d0_49bb_1331_11eb] {
+            mixed = (mixed ^ (mixed >> 31)).wrapping_mul(factor);
+        }
+        (mixed >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    pub fn pack(ids: &[UrlId]) -> Vec<u8> {
+        ids.iter().flat_map(|id| id.0).collect()
+    }
+
+    pub fn unpack(bytes: &[u8]) -> Vec<UrlId> {
+        bytes.as_chunks().0.iter().map(|id| UrlId(*id)).collect()
+    }
+}
+
+impl fmt::Display for UrlId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl fmt::Debug for UrlId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl FromStr for UrlId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut id = [0; 16];
+        hex::decode_to_slice(text, &mut id).map_err(|_| "a URL's id is 32 hexadecimal digits")?;
+        Ok(Self(id))
+    }
+}
+
+impl TryFrom<String> for UrlId {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl From<UrlId> for String {
+    fn from(id: UrlId) -> String {
+        id.to_string()
+    }
+}
+
+/// 128 bits of SHA-256, in hex.
+pub fn digest(bytes: &[u8]) -> String {
+    hex::encode(&Sha256::digest(bytes)[..16])
+}
+
+/// An absolute http or https address, without its fragment.
+pub fn normalise(text: &str) -> Option<Url> {
+    let mut url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    url.set_fragment(None);
+    (url.as_str().len() <= 3 * crate::sitemap::MAX_LOC_BYTES).then_some(url)
+}
+
+pub fn same_page(one: &str, other: &str) -> bool {
+    one == other || normalise(one).is_some_and(|one| Some(one) == normalise(other))
+}
+
+/// The top folder of a normalised URL, such as `https://example.com/blog/`, or else its root.
+pub fn folder(url: &str) -> &str {
+    let url = url.split('?').next().unwrap_or(url);
+    let mut slashes = url.match_indices('/').map(|(index, _)| index).skip(2);
+    let root = slashes.next();
+    // The cap keeps a folder usable as a sort key.
+    slashes.next().filter(|&end| end < 400).or(root).map_or(url, |end| &url[..=end])
+}
+
+/// The path and query of a normalised URL.
+pub fn path(url: &str) -> &str {
+    url.match_indices('/').nth(2).map_or(url, |(index, _)| &url[index..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_ignores_spelling_and_fragment() {
+        let id = UrlId::of(normalise("HTTPS://Example.com:443#top").unwrap().as_str());
+        assert_eq!(id.to_string(), "0f115db062b7c0dd030b16878c99dea5");
+    }
+
+    #[test]
+    fn a_folder_is_the_first_directory() {
+        assert_eq!(folder("https://a.com/blog/x/y"), "https://a.com/blog/");
+        assert_eq!(folder("https://a.com/about?next=/x/"), "https://a.com/");
+    }
+}

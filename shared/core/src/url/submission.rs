@@ -1,0 +1,107 @@
+//! Which URLs the Indexing API should hear of, in what order, and the record of each submission.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Cause, ChangeKind, UrlRecord};
+use crate::time::{Time, next_reset};
+use crate::verdict::Status;
+
+const REPEAT_AFTER: TimeDelta = TimeDelta::days(14);
+
+crate::named_enum! {
+    pub enum Channel {
+        IndexingApi = "indexing_api",
+        Indexnow = "indexnow",
+        Sitemap = "sitemap",
+    }
+}
+
+crate::named_enum! {
+    pub enum SubmissionOutcome {
+        /// The service took the notice. That says nothing about indexing.
+        Notified = "notified",
+        Refused = "refused",
+        /// No answer came, so it may or may not have arrived.
+        Unknown = "unknown",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Submission {
+    pub at: DateTime<Utc>,
+    pub channel: Channel,
+    pub url: String,
+    pub reason: String,
+    pub outcome: SubmissionOutcome,
+    /// The HTTP status, if a reply came.
+    pub status: Option<u16>,
+    pub reply: String,
+}
+
+/// Why a URL is to be sent, and from when.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Offer {
+    pub change: Option<ChangeKind>,
+    pub from: Time,
+}
+
+impl ChangeKind {
+    pub fn reason(self) -> &'static str {
+        match self {
+            ChangeKind::New => "new since the first import",
+            ChangeKind::Changed => "changed since the first import",
+            ChangeKind::Removed => "removed from the site",
+        }
+    }
+}
+
+impl Offer {
+    pub fn reason(&self, record: &UrlRecord) -> String {
+        let why = self
+            .change
+            .map_or_else(|| format!("Google reports it as {}", record.status()), |kind| kind.reason().into());
+        record.priority.map_or(why.clone(), |priority| format!("priority {priority}; {why}"))
+    }
+}
+
+impl UrlRecord {
+    pub fn offer(&self) -> Option<Offer> {
+        if let Some(change) = self.change.filter(|change| change.unsent)
+            && (self.is_active() || change.kind == ChangeKind::Removed)
+        {
+            return Some(Offer { change: Some(change.kind), from: change.at });
+        }
+        let waiting = matches!(self.status(), Status::NotIndexed | Status::Unknown);
+        let from = self.offered_at.map_or(self.first_seen, |at| at + REPEAT_AFTER);
+        (waiting && self.is_active()).then_some(Offer { change: None, from })
+    }
+
+    /// Sorts overrides first, then news (newest first), then the unindexed by how long they have been ready.
+    pub fn offer_key(&self) -> Option<String> {
+        let offer = self.offer()?;
+        let (class, order) = match (self.priority, offer.change) {
+            (Some(priority), _) => (0, 100 - i64::from(priority)),
+            (None, Some(_)) => (1, 999_999_999_999 - offer.from.timestamp()),
+            (None, None) => (2, offer.from.timestamp()),
+        };
+        Some(format!("{class}{order:012}{}", self.id()))
+    }
+
+    /// The offer was sent, or found unfit. A later change than the one `offered` stays unsent.
+    pub fn offer_settled(&mut self, offered: Offer, now: Time) {
+        self.offered_at = Some(now);
+        if let Some(change) = self.change.as_mut().filter(|it| Some(it.kind) == offered.change && it.at == offered.from)
+        {
+            change.unsent = false;
+        }
+    }
+
+    /// A search engine was told, so look tomorrow whether Google came.
+    pub fn submitted(&mut self, now: Time) {
+        if self.is_active() {
+            self.wake(Cause::Submitted, next_reset(now), false);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Everything but secrets, as records that do not depend on the table or on the engine behind it.
+//!
+//! The records are a stored shape. Leases, plans and pending deliveries are left out: they are made again.
+
+mod file;
+mod read;
+mod write;
+
+use indexwatch_core::estimate::Draws;
+use indexwatch_core::event::Event;
+use indexwatch_core::quota::Ledger;
+use indexwatch_core::settings::Settings;
+use indexwatch_core::sitemap::file::{File, Source};
+use indexwatch_core::time::{Day, Time};
+use indexwatch_core::url::history::HistoryEntry;
+use indexwatch_core::url::submission::Submission;
+use indexwatch_core::url::{UrlId, UrlRecord, normalise};
+use indexwatch_store::items::{CredentialInfo, QuotaKind, Snapshot, Token};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use file::{Contents, Writer, records, verify};
+pub use read::page;
+pub use write::restore;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Record {
+    /// Only its public facts, so that a restore can say which secrets to store again.
+    Credential {
+        credential: CredentialInfo,
+    },
+    Site {
+        settings: Box<Settings>,
+        created_at: Time,
+        sources: Vec<Source>,
+        first_inspected_on: Option<Day>,
+        draws: Draws,
+    },
+    Quota {
+        kind: QuotaKind,
+        scope: String,
+        ledger: Ledger,
+    },
+    Sitemap {
+        site: String,
+        file: Box<File>,
+    },
+    /// Some of the URLs that a sitemap listed.
+    Listed {
+        site: String,
+        sitemap: String,
+        ids: Vec<UrlId>,
+    },
+    Url {
+        site: String,
+        record: Box<UrlRecord>,
+    },
+    History {
+        site: String,
+        id: UrlId,
+        entry: HistoryEntry,
+    },
+    Event {
+        site: String,
+        event: Event,
+    },
+    Submission {
+        site: String,
+        submission: Submission,
+    },
+    Snapshot {
+        site: String,
+        snapshot: Snapshot,
+    },
+    /// The site is whole, and its jobs may start.
+    SiteEnd {
+        site: String,
+    },
+    Token {
+        token: Token,
+    },
+}
+
+impl Record {
+    /// Reads one record, and refuses any that the jobs could not have written.
+    pub fn read(value: Value) -> Result<Record, String> {
+        if !has_sane_dates(&value) {
+            return Err("a date is outside the years 0 to 9999".into());
+        }
+        let record = indexwatch_core::settings::from_json(value)?;
+        match &record {
+            Record::Site { settings, .. } => {
+                Settings::read(serde_json::to_value(settings).unwrap_or_default()).map(drop)?
+            }
+            Record::Url { record, .. } if normalise(&record.url).is_none_or(|url| url.as_str() != record.url) => {
+                return Err("a URL is not in its standard spelling".into());
+            }
+            Record::Url { record, .. } if record.sitemap.as_ref().is_some_and(|id| id.len() != 12) => {
+                return Err("a sitemap id is malformed".into());
+            }
+            Record::Sitemap { file, .. } if normalise(&file.url).is_none() => {
+                return Err("a sitemap has no web address".into());
+            }
+            Record::Event { event, .. } if event.id.len() > 64 => return Err("an event's id is malformed".into()),
+            Record::Token { token } => indexwatch_core::settings::check_name("the token's name", &token.name)?,
+            _ => {}
+        }
+        Ok(record)
+    }
+}
+
+/// Arithmetic on the far ends of the calendar would overflow.
+fn has_sane_dates(value: &Value) -> bool {
+    match value {
+        Value::String(text) if text.trim_start().starts_with(['+', '-']) => {
+            text.parse::<Time>().is_err() && text.parse::<Day>().is_err()
+        }
+        Value::Array(items) => items.iter().all(has_sane_dates),
+        Value::Object(fields) => fields.iter().all(|(name, value)| name == "reply" || has_sane_dates(value)),
+        _ => true,
+    }
+}

@@ -1,0 +1,188 @@
+//! Reads the store out as backup records, a page at a time.
+
+use anyhow::Result;
+use indexwatch_core::sitemap::file::File;
+use indexwatch_core::url::SHARDS;
+use indexwatch_store::items::{QuotaKind, Site};
+use indexwatch_store::{Page, Partition, Range, keys};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use crate::Context;
+use crate::refresh::lists::Lists;
+use crate::report::json_length;
+
+const PAGE_BYTES: usize = 3_000_000;
+const IDS_PER_RECORD: usize = 5000;
+
+#[derive(Clone, Copy)]
+enum Section {
+    Site,
+    Sitemaps,
+    Urls,
+    History(u8),
+    Events,
+    Submissions,
+    Snapshots,
+    End,
+}
+
+fn sections() -> Vec<Section> {
+    let before = [Section::Site, Section::Sitemaps, Section::Urls].into_iter().chain((0..SHARDS).map(Section::History));
+    before.chain([Section::Events, Section::Submissions, Section::Snapshots, Section::End]).collect()
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Place {
+    site: String,
+    section: usize,
+    after: Option<String>,
+}
+
+pub async fn page(context: &Context, cursor: Option<String>, limit: usize) -> Result<Page<Record>> {
+    let mut items = Vec::new();
+    if cursor.is_none() {
+        let credentials = context.store.values(&keys::credentials(), Range::all()).await?;
+        items.extend(credentials.into_iter().map(|credential| Record::Credential { credential }));
+    }
+    let mut place: Place = cursor.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let (mut bytes, mut step) = (0, limit);
+    for site in context.sites().await? {
+        if site.id() < place.site.as_str() || site.state.restoring {
+            continue;
+        }
+        if site.id() != place.site {
+            place = Place { site: site.id().to_owned(), ..Place::default() };
+        }
+        while let Some(&section) = sections().get(place.section) {
+            if items.len() >= limit || bytes > PAGE_BYTES / 2 {
+                return Ok(Page { items, next: Some(serde_json::to_string(&place)?) });
+            }
+            let page = read(context, &site, section, place.after.clone(), step.min(limit - items.len())).await?;
+            let length = json_length(&page.items);
+            if length > PAGE_BYTES && step > 1 {
+                step = step.div_ceil(4);
+                continue;
+            }
+            bytes += length;
+            items.extend(page.items);
+            place.section += usize::from(page.next.is_none());
+            place.after = page.next;
+        }
+    }
+    let sites = context.sites().await?;
+    for mut token in context.store.values(&keys::tokens(), Range::all()).await? {
+        // A restore matches sites by id, and must not hand the token a newer site of the same name.
+        token.sites.retain(|(_, uid)| sites.iter().any(|site| site.uid == *uid));
+        items.push(Record::Token { token });
+    }
+    Ok(Page { items, next: None })
+}
+
+async fn read(
+    context: &Context,
+    site: &Site,
+    section: Section,
+    after: Option<String>,
+    limit: usize,
+) -> Result<Page<Record>> {
+    async fn each<T: DeserializeOwned>(
+        context: &Context,
+        partition: Partition<T>,
+        range: Range,
+        record: impl Fn(String, T) -> Option<Record>,
+    ) -> Result<Page<Record>> {
+        let page = context.store.list(&partition, range).await?;
+        Ok(Page {
+            items: page.items.into_iter().filter_map(|(key, value)| record(key, value)).collect(),
+            next: page.next,
+        })
+    }
+    let (keys, range, id) = (site.keys(), Range::first(limit).after(after.clone()), || site.id().to_owned());
+    match section {
+        Section::Site => Ok(Page { items: site_records(context, site).await?, next: None }),
+        Section::Sitemaps => sitemap_records(context, site, after).await,
+        Section::Urls => {
+            let page = context.store.scan_urls(&keys, after, limit).await?;
+            Ok(Page {
+                items: page
+                    .items
+                    .into_iter()
+                    .map(|record| Record::Url { site: id(), record: Box::new(record) })
+                    .collect(),
+                next: page.next,
+            })
+        }
+        Section::History(shard) => {
+            each(context, keys.history(shard), range, |key, entry| {
+                Some(Record::History { site: id(), id: key.get(..32)?.parse().ok()?, entry })
+            })
+            .await
+        }
+        Section::Events => {
+            each(context, keys.events(), range, |_, event| Some(Record::Event { site: id(), event })).await
+        }
+        Section::Submissions => {
+            each(context, keys.submissions(), range, |_, submission| {
+                Some(Record::Submission { site: id(), submission })
+            })
+            .await
+        }
+        Section::Snapshots => {
+            each(context, keys.snapshots(), range, |_, snapshot| Some(Record::Snapshot { site: id(), snapshot })).await
+        }
+        Section::End => Ok(Page { items: vec![Record::SiteEnd { site: id() }], next: None }),
+    }
+}
+
+async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
+    let mut records = vec![Record::Site {
+        settings: Box::new(site.settings.clone()),
+        created_at: site.created_at,
+        sources: site.state.sources.clone(),
+        first_inspected_on: site.state.first_inspected_on,
+        draws: context.store.get_or_default(&site.keys().draws()).await?,
+    }];
+    let properties =
+        site.property_names().into_iter().chain(site.state.lost.clone()).map(|name| (QuotaKind::Inspection, name));
+    for (kind, scope) in
+        properties.chain(site.state.project.clone().map(|project| (QuotaKind::Indexing, project))).collect::<Vec<_>>()
+    {
+        records.extend(context.store.get(&keys::ledger(kind, &scope)).await?.map(|ledger| Record::Quota {
+            kind,
+            scope,
+            ledger,
+        }));
+    }
+    Ok(records)
+}
+
+/// One file, or one stretch of its list. The place is the file's id and how much of the list is done.
+async fn sitemap_records(context: &Context, site: &Site, after: Option<String>) -> Result<Page<Record>> {
+    let (last_file, done): (Option<String>, usize) =
+        after.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let Some((id, file)) =
+        context.store.list(&site.keys().files(), Range::first(1).after(last_file.clone())).await?.items.pop()
+    else {
+        return Ok(Page { items: Vec::new(), next: None });
+    };
+    let lists = Lists::of(context, site, &file);
+    let listed = if file.rolling {
+        Vec::new()
+    } else {
+        [lists.ids(&file.lists.ids).await?, lists.ids(&file.lists.doubts).await?].concat()
+    };
+    let bare =
+        File { lists: Default::default(), etag: None, last_modified: None, refresh: String::new(), ..file.clone() };
+    let mut items: Vec<Record> =
+        (done == 0).then(|| Record::Sitemap { site: site.id().to_owned(), file: Box::new(bare) }).into_iter().collect();
+    let ids: Vec<_> = listed.iter().copied().skip(done).take(IDS_PER_RECORD).collect();
+    items.extend((!ids.is_empty()).then(|| Record::Listed {
+        site: site.id().to_owned(),
+        sitemap: file.url.clone(),
+        ids,
+    }));
+    let next = if done + IDS_PER_RECORD < listed.len() { (last_file, done + IDS_PER_RECORD) } else { (Some(id), 0) };
+    Ok(Page { items, next: Some(serde_json::to_string(&next)?) })
+}

@@ -1,0 +1,136 @@
+//! Writes backup records into the store. A batch can be sent again, so an interrupted restore can be repeated.
+
+use std::collections::{BTreeMap, HashMap};
+
+use indexwatch_core::sitemap::file::{File, file_id};
+use indexwatch_core::url::{UrlId, UrlRecord};
+use indexwatch_store::items::{Site, Token};
+use indexwatch_store::{Write, keys};
+
+use super::Record;
+use crate::Context;
+use crate::manage::{Outcome, Refusal, sites};
+use crate::refresh::lists::Lists;
+
+struct Restorer<'a> {
+    context: &'a Context,
+    sites: HashMap<String, Site>,
+    urls: BTreeMap<String, BTreeMap<UrlId, UrlRecord>>,
+    writes: Vec<Write>,
+}
+
+pub async fn restore(context: &Context, records: Vec<Record>) -> Outcome<()> {
+    let sites: HashMap<_, _> = context.sites().await?.into_iter().map(|site| (site.id().to_owned(), site)).collect();
+    for record in &records {
+        if let Record::Site { settings, .. } = record
+            && sites.get(&settings.id).is_some_and(|site| !site.state.restoring)
+        {
+            return Err(Refusal::Conflict(format!(
+                "the site {} exists already; remove it first, or restore elsewhere",
+                settings.id
+            )));
+        }
+    }
+    let mut restorer = Restorer { context, sites, urls: BTreeMap::new(), writes: Vec::new() };
+    for record in records {
+        restorer.add(record).await?;
+    }
+    restorer.flush().await
+}
+
+impl Restorer<'_> {
+    fn site(&self, id: &str) -> Outcome<&Site> {
+        let site = self.sites.get(id).filter(|site| site.state.restoring);
+        site.ok_or_else(|| {
+            Refusal::Conflict(
+                "a record belongs to a site that is not being restored; send the backup from its start".into(),
+            )
+        })
+    }
+
+    async fn add(&mut self, record: Record) -> Outcome<()> {
+        let (context, store) = (self.context, &self.context.store);
+        match record {
+            Record::Credential { .. } => {}
+            Record::Site { settings, created_at, sources, first_inspected_on, draws } => {
+                if let Some(half_restored) = self.sites.get(&settings.id) {
+                    sites::delete(context, half_restored).await?;
+                }
+                let mut site = Site { created_at, ..sites::new_site(context, *settings) };
+                (site.state.restoring, site.state.sources, site.state.first_inspected_on) =
+                    (true, sources, first_inspected_on);
+                sites::insert(context, &site).await?;
+                self.writes.push(site.keys().draws().put(&draws));
+                self.sites.insert(site.id().to_owned(), site);
+            }
+            Record::Quota { kind, scope, ledger } => {
+                store.modify(&keys::ledger(kind, &scope), |stored| stored.raise_to(&ledger)).await?
+            }
+            Record::Sitemap { site, file } => {
+                store
+                    .put(
+                        &self.site(&site)?.keys().files().key(file_id(&file.url)),
+                        &File { lists: Default::default(), ..*file },
+                    )
+                    .await?;
+            }
+            Record::Listed { site, sitemap, ids } => self.put_in_doubt(self.site(&site)?, &sitemap, &ids).await?,
+            Record::Url { site, record } => {
+                self.site(&site)?;
+                self.urls.entry(site).or_default().insert(record.id(), *record);
+            }
+            Record::History { site, id, entry } => {
+                self.writes.push(self.site(&site)?.keys().history_entry(id, &entry).put(&entry))
+            }
+            Record::Event { site, event } => self.writes.push(self.site(&site)?.keys().event(&event).put(&event)),
+            Record::Submission { site, submission } => {
+                self.writes.push(self.site(&site)?.keys().submission(&submission).put(&submission))
+            }
+            Record::Snapshot { site, snapshot } => {
+                self.writes.push(self.site(&site)?.keys().snapshots().key(snapshot.day).put(&snapshot))
+            }
+            Record::SiteEnd { site } => {
+                self.flush().await?;
+                let whole = context
+                    .update_state(self.site(&site)?, |state| (state.restoring, state.refresh_wanted) = (false, true))
+                    .await?;
+                self.sites.insert(site, whole);
+            }
+            Record::Token { token } => {
+                let sites = token
+                    .sites
+                    .iter()
+                    .filter_map(|(id, _)| Some((id.clone(), self.sites.get(id)?.uid.clone())))
+                    .collect();
+                let token = Token { sites, ..token };
+                store
+                    .update(&keys::tokens().key(&token.name), |stored| {
+                        *stored = stored.take().filter(|it| it.hash != token.hash).or(Some(token.clone()))
+                    })
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The next refresh then removes those that the site no longer lists.
+    async fn put_in_doubt(&self, site: &Site, sitemap: &str, ids: &[UrlId]) -> Outcome<()> {
+        let Some(file) = self.context.store.get(&site.keys().files().key(file_id(sitemap))).await? else {
+            return Ok(());
+        };
+        let (lists, mut doubted) = (Lists::of(self.context, site, &file), file.clone());
+        doubted.lists.doubts = lists.save_with_doubts(&file, ids).await?;
+        Ok(lists.replace(Some(&file), Some(&doubted)).await.map(drop)?)
+    }
+
+    async fn flush(&mut self) -> Outcome<()> {
+        for (site, records) in std::mem::take(&mut self.urls) {
+            let (keys, ids) = (self.site(&site)?.keys(), records.keys().copied().collect::<Vec<_>>());
+            self.context
+                .store
+                .edit_urls(&keys, &ids, self.context.today(), |id, record, _| *record = records.get(&id).cloned())
+                .await?;
+        }
+        Ok(self.context.store.write_all(std::mem::take(&mut self.writes)).await?)
+    }
+}

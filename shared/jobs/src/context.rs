@@ -1,0 +1,138 @@
+//! What a job works with: the host's services, and its own deadline.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use indexwatch_clients::Clients;
+use indexwatch_clients::credential::{Credential, ServiceAccount};
+use indexwatch_core::event;
+use indexwatch_core::problem::Problem;
+use indexwatch_core::time::{Day, Time, quota_day};
+use indexwatch_store::items::{Site, SiteState, Topic};
+use indexwatch_store::{Range, Store, keys};
+
+use crate::{Clock, Process, Queue, Secrets};
+
+/// Time kept back for the slowest outside call, and for saving its result.
+const WIND_DOWN: TimeDelta = TimeDelta::seconds(100);
+
+pub struct Services {
+    pub store: Store,
+    pub clients: Clients,
+    pub queue: Arc<dyn Queue>,
+    pub secrets: Arc<dyn Secrets>,
+    pub clock: Arc<dyn Clock>,
+    pub process: Arc<dyn Process>,
+    /// How long a message may wait before it is taken to be lost.
+    pub lease_time: TimeDelta,
+}
+
+#[derive(Clone)]
+pub struct Context {
+    services: Arc<Services>,
+    pub deadline: Time,
+    stop_at: Time,
+}
+
+impl Deref for Context {
+    type Target = Services;
+
+    fn deref(&self) -> &Services {
+        &self.services
+    }
+}
+
+impl Context {
+    pub fn new(services: Arc<Services>, time_allowed: TimeDelta) -> Self {
+        let deadline = services.clock.now() + time_allowed;
+        Self { services, deadline, stop_at: deadline - WIND_DOWN.min(time_allowed / 2) }
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    pub fn today(&self) -> Day {
+        quota_day(self.now())
+    }
+
+    /// Time to save the place and stop.
+    pub fn out_of_time(&self) -> bool {
+        self.now() >= self.stop_at || self.process.is_stopping()
+    }
+
+    /// `limit`, or less if the deadline is nearer.
+    pub fn time_limit(&self, limit: Duration) -> Duration {
+        let left = (self.deadline - self.now() - TimeDelta::seconds(3)).to_std().unwrap_or_default();
+        limit.min(left.max(Duration::from_secs(1)))
+    }
+
+    /// Waits a second at a time, so that a request to stop is heard. False if time ran out first.
+    pub async fn wait_until(&self, time: Time) -> bool {
+        while self.now() < time && !self.out_of_time() {
+            self.clock.sleep_until(time.min(self.now() + TimeDelta::seconds(1))).await;
+        }
+        !self.out_of_time()
+    }
+
+    pub async fn site(&self, id: &str) -> Result<Option<Site>> {
+        Ok(self.store.get(&keys::sites().key(id)).await?)
+    }
+
+    pub async fn sites(&self) -> Result<Vec<Site>> {
+        Ok(self.store.values(&keys::sites(), Range::all()).await?)
+    }
+
+    /// The site as it is now, unless it has been deleted.
+    pub async fn reload(&self, site: &Site) -> Result<Option<Site>> {
+        Ok(self.site(site.id()).await?.filter(|stored| stored.uid == site.uid))
+    }
+
+    /// Changes the site's state, and raises an event for each standing problem that begins or ends with that.
+    /// Returns the site as stored, or as given if it has been deleted.
+    pub async fn update_state(&self, site: &Site, mut change: impl FnMut(&mut SiteState)) -> Result<Site> {
+        let problems = |site: &Site| site.state.problems.values().cloned().collect::<Vec<_>>();
+        let key = keys::sites().key(site.id());
+        let updated = self.store.update_with(&key, |stored, writes| {
+            let stored = stored.as_mut().filter(|stored| stored.uid == site.uid)?;
+            let before = problems(stored);
+            change(&mut stored.state);
+            let events = event::of_problems(&before, &problems(stored), self.now());
+            writes.extend(events.iter().flat_map(|event| site.keys().raise(event)));
+            Some(stored.clone())
+        });
+        Ok(updated.await?.unwrap_or_else(|| site.clone()))
+    }
+
+    pub async fn set_problem(&self, site: &Site, topic: Topic, problem: Option<Problem>) -> Result<()> {
+        self.update_state(site, |state| state.set_problem(topic, problem.clone())).await.map(drop)
+    }
+
+    /// The inner error says what a person must do; the outer one is ours.
+    pub async fn credential(&self, name: &str) -> Result<Result<Credential, String>> {
+        let mend = format!("store it with `indexwatch credential add {name} FILE`");
+        Ok(match self.secrets.get(name).await? {
+            None => Err(format!("the secret of the credential \"{name}\" is missing; {mend}")),
+            Some(secret) => Credential::read(&serde_json::from_str(&secret).unwrap_or_default())
+                .map_err(|cause| format!("the credential \"{name}\" is malformed ({cause}); {mend}")),
+        })
+    }
+
+    pub async fn account(&self, site: &Site) -> Result<Result<ServiceAccount, String>> {
+        let Some(name) = &site.settings.credential else {
+            return Ok(Err(format!(
+                "The site has no Google key, so nothing is inspected. In Google Cloud, enable the Search Console API, create \
+                 a service account and download its JSON key. In Search Console, add its address as a Full user. Then: \
+                 indexwatch run {} --key key.json",
+                site.settings.url
+            )));
+        };
+        Ok(self.credential(name).await?.and_then(|credential| match credential {
+            Credential::Google(account) => Ok(account),
+            other => Err(format!("the credential \"{name}\" is for {}; name a Google key instead", other.kind())),
+        }))
+    }
+}

@@ -1,0 +1,89 @@
+//! One inspection: the call, and the saving of whatever came of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use indexwatch_clients::google::{GoogleError, Token};
+use indexwatch_core::event::Event;
+use indexwatch_core::time::Time;
+use indexwatch_core::url::UrlRecord;
+use indexwatch_core::url::history::HistoryEntry;
+use indexwatch_core::verdict::{Status, Verdict};
+use indexwatch_store::items::Site;
+use serde_json::Value;
+
+use crate::{Context, traffic};
+
+const TIME_LIMIT: Duration = Duration::from_secs(90);
+
+pub struct Call {
+    pub context: Context,
+    pub site: Arc<Site>,
+    pub pass: String,
+    pub property: String,
+    pub token: Token,
+    pub record: UrlRecord,
+    /// Its unit of quota is good until then.
+    pub until: Time,
+}
+
+pub enum Answer {
+    Verdict(Status),
+    Failed(GoogleError),
+    /// The unit ran out before the call could start.
+    NotSent,
+}
+
+impl Call {
+    pub async fn make(&self) -> Result<Answer> {
+        let (context, asked_at) = (&self.context, self.context.now());
+        if asked_at >= self.until {
+            return Ok(Answer::NotSent);
+        }
+        match context
+            .clients
+            .google
+            .inspect(&self.token, &self.property, &self.record.url, context.time_limit(TIME_LIMIT))
+            .await
+        {
+            Ok((verdict, reply)) => {
+                self.save_verdict(&verdict, &reply, asked_at).await.map(|()| Answer::Verdict(verdict.status))
+            }
+            // These say nothing about the URL, which keeps its place.
+            Err(error @ (GoogleError::Quota { .. } | GoogleError::TokenExpired | GoogleError::ApiDisabled)) => {
+                Ok(Answer::Failed(error))
+            }
+            Err(error) => {
+                let (keys, cause) = (self.site.keys(), error.to_string());
+                let note = context.store.edit_url(&keys, self.record.id(), context.today(), |record, _| {
+                    record.iter_mut().for_each(|record| record.failed(&cause, &self.pass, context.now()));
+                });
+                note.await.map(|()| Answer::Failed(error)).map_err(Into::into)
+            }
+        }
+    }
+
+    async fn save_verdict(&self, verdict: &Verdict, reply: &Value, asked_at: Time) -> Result<()> {
+        let (context, keys, id) = (&self.context, self.site.keys(), self.record.id());
+        let eventful = self
+            .record
+            .verdict
+            .as_ref()
+            .is_some_and(|old| old.status != verdict.status || old.google_canonical != verdict.google_canonical);
+        let clicks =
+            if eventful { traffic::clicks(context, &self.site, &[id]).await?.remove(&id).unwrap_or(0) } else { 0 };
+        let save = context.store.edit_url(&keys, id, context.today(), |record, effects| {
+            // A slow reply must not overwrite the answer to a later call.
+            let Some(record) =
+                record.as_mut().filter(|record| record.checked_at.is_none_or(|checked| checked <= asked_at))
+            else {
+                return;
+            };
+            let outcome = record.inspected(verdict.clone(), asked_at, self.record.wake, clicks);
+            effects.history.extend(outcome.changed.then(|| HistoryEntry::verdict(asked_at, record, reply.clone())));
+            effects.events.extend(outcome.event.map(|kind| Event::of_page(kind, record, clicks, asked_at)));
+        });
+        Ok(save.await?)
+    }
+}

@@ -1,0 +1,77 @@
+//! One property, as one worker sees it: its units in hand, and whether it still answers.
+
+use anyhow::Result;
+use indexwatch_core::quota::{Denial, Lane, Limits};
+use indexwatch_core::time::Time;
+
+use crate::Context;
+use crate::quota::{Allowance, Permits};
+
+/// What a call is for, which decides the part of the quota that it may use.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// Held to the timer's pace.
+    Routine,
+    Urgent,
+    Confirmation,
+    Manual,
+}
+
+pub struct Desk {
+    pub allowance: Allowance,
+    /// The limits for routine work.
+    paced: Limits,
+    permits: Vec<(Lane, Permits)>,
+    spent: Vec<Purpose>,
+    /// Why no more calls go to this property.
+    pub stopped: Option<String>,
+    /// Google refused earlier, so calls go one at a time until one is answered.
+    pub probing: bool,
+    /// 403s since the last verdict.
+    pub forbidden: u32,
+    pub answered: bool,
+}
+
+impl Desk {
+    pub fn new(allowance: Allowance, paced: Limits) -> Self {
+        let permits =
+            [Lane::Automatic, Lane::Confirmation, Lane::Manual].map(|lane| (lane, allowance.permits(lane))).into();
+        let probing = allowance.ledger.refusal.is_some();
+        Self { allowance, paced, permits, spent: Vec::new(), stopped: None, probing, forbidden: 0, answered: false }
+    }
+
+    pub fn is_open(&self, purpose: Purpose) -> bool {
+        self.stopped.is_none() && !self.spent.contains(&purpose)
+    }
+
+    /// Takes one unit, and returns the time by which it must be sent.
+    pub async fn take(&mut self, context: &Context, purpose: Purpose, block: u32) -> Result<Result<Time, Denial>> {
+        let full = self.allowance.limits;
+        let sources: &[(Lane, Limits, u32)] = match purpose {
+            Purpose::Routine => &[(Lane::Automatic, self.paced, block)],
+            Purpose::Urgent => &[(Lane::Automatic, full, block)],
+            Purpose::Confirmation => &[(Lane::Automatic, full, block), (Lane::Confirmation, full, 1)],
+            Purpose::Manual => &[(Lane::Manual, full, block)],
+        };
+        for &(lane, limits, block) in sources {
+            let Some((_, permits)) = self.permits.iter_mut().find(|permits| permits.0 == lane) else { continue };
+            match permits.ensure(context, limits, if self.probing { 1 } else { block }).await? {
+                Ok(_) => return Ok(permits.spend(1).ok_or(Denial::DaySpent)),
+                Err(Denial::DaySpent) => {}
+                Err(wait) => return Ok(Err(wait)),
+            }
+        }
+        self.spent.push(purpose);
+        if purpose == Purpose::Urgent {
+            self.spent.push(Purpose::Routine);
+        }
+        Ok(Err(Denial::DaySpent))
+    }
+
+    pub async fn release(&mut self, context: &Context) -> Result<()> {
+        for (_, permits) in &mut self.permits {
+            permits.release(context).await?;
+        }
+        Ok(())
+    }
+}

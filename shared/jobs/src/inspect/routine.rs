@@ -1,0 +1,189 @@
+//! Works a site's queue for as long as its quota, the timer's pace and the deadline allow.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use indexwatch_core::plan::{Pick, Reason};
+use indexwatch_core::quota::{Lane, Limits};
+use indexwatch_core::time::{day_number, quota_day};
+use indexwatch_core::url::{Rank, UrlId, folder};
+use indexwatch_core::verdict::Status;
+use indexwatch_store::items::{PlanHeader, Progress, Run, Site, Task, Trigger};
+
+use super::desk::{Desk, Purpose};
+use super::inspector::{Admission, Inspector, Results};
+use crate::queue::{Entry, Reader};
+use crate::quota::Allowance;
+use crate::schedule::{Ending, pass};
+use crate::{Context, access, planning};
+
+const LOOK_UP_EVERY: TimeDelta = TimeDelta::seconds(30);
+const REST_AFTER_OUTAGE: TimeDelta = TimeDelta::minutes(30);
+
+/// The limits that hold the timer's routine work to this hour's share, split among the sites on the property.
+pub fn paced(context: &Context, site: &Site, allowance: &Allowance) -> Limits {
+    // A site's first day of inspections is not paced: its owner is waiting.
+    if site.state.first_inspected_on.is_none_or(|day| day == context.today()) {
+        return allowance.limits;
+    }
+    let used = allowance.ledger.automatic;
+    let share = allowance.limits.paced(context.now()).saturating_sub(used).div_ceil(allowance.sharers);
+    Limits {
+        reserve: allowance.limits.daily.saturating_sub(used + share).max(allowance.limits.reserve),
+        ..allowance.limits
+    }
+}
+
+pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> Result<Ending> {
+    let Ok(account) = context.account(site).await? else {
+        return access::review(context, site).await.map(|_| Ending::Done);
+    };
+    let mut run = pass::new_run(context, Trigger::Timer);
+    let plan = match task.step {
+        Some(_) => planning::ensure(context, site).await?,
+        None => context.store.get_or_default(&site.keys().plan()).await?,
+    };
+    let allowances = Allowance::of_site(context, site).await?;
+    let room = allowances.iter().map(|it| it.room(Lane::Automatic) as usize).sum();
+    let desk = |allowance: Allowance| {
+        let limits = if task.step.is_some() { allowance.limits } else { paced(context, site, &allowance) };
+        // Someone who asks for a pass gets a probe at once; the timer waits its turn.
+        let stopped = (task.step.is_none() && allowance.is_resting(context.now())).then(String::new);
+        let mut desk = Desk::new(allowance, limits);
+        desk.stopped = stopped;
+        desk
+    };
+    let pass_id = task.step.as_ref().map_or(token, |step| &step.pass);
+    let mut inspector = Inspector::new(context, site, account, allowances.into_iter().map(desk).collect(), pass_id);
+    let mut slice =
+        Slice { context, site, plan: &plan, pass: pass_id, tried: HashSet::new(), room, oldest_left: plan.oldest_left };
+    let outcome = slice.feed(&mut inspector).await;
+    let (ending, results) = inspector.finish(outcome).await?;
+    slice.save(&results).await?;
+    let count = |run: &mut Run| {
+        (run.inspected, run.failed) = (run.inspected + results.verdicts.len() as u64, run.failed + results.failed)
+    };
+    if task.step.is_some() {
+        pass::update_runs(context, site, count).await?;
+    } else if !slice.tried.is_empty() {
+        count(&mut run);
+        (run.state, run.step, run.finished_at) = (Progress::Done, None, Some(context.now()));
+        context.store.put(&site.keys().run(&run.id, context.now()), &run).await?;
+    }
+    tracing::info!(metric.Inspections = results.verdicts.len(), metric.FailedInspections = results.failed, "inspected");
+    Ok(if results.halted.is_some() { Ending::Rest(context.now() + REST_AFTER_OUTAGE) } else { ending })
+}
+
+struct Slice<'a> {
+    context: &'a Context,
+    site: &'a Site,
+    plan: &'a PlanHeader,
+    pass: &'a str,
+    tried: HashSet<UrlId>,
+    /// Automatic units left today, and how many of them are kept for the longest waiting.
+    room: usize,
+    oldest_left: usize,
+}
+
+fn purpose(entry: &Entry) -> Purpose {
+    match entry.rank() {
+        Rank::Confirm => Purpose::Confirmation,
+        rank if entry.in_front || rank == Rank::Alarm => Purpose::Urgent,
+        _ => Purpose::Routine,
+    }
+}
+
+impl Slice<'_> {
+    async fn feed(&mut self, inspector: &mut Inspector<'_>) -> Result<Ending> {
+        let (context, mut looked_up) = (self.context, self.context.now());
+        // The plan's bits mean nothing once the properties have changed.
+        let bits_hold = self.plan.properties == self.site.property_names();
+        let mut reader = Reader::new(context, self.site, self.plan, None);
+        while inspector.open(Purpose::Confirmation) != 0 {
+            if context.now() - looked_up >= LOOK_UP_EVERY {
+                looked_up = context.now();
+                if context.reload(self.site).await?.is_none_or(|site| site.settings.paused) {
+                    break;
+                }
+                reader.rewind_front();
+            }
+            let (open, keeping) = (inspector.open(Purpose::Routine), (1..=self.oldest_left).contains(&self.room));
+            let wanted = move |pick: &Pick| {
+                (!bits_hold || open == 0 || pick.coverage & open != 0)
+                    && (!keeping || open == 0 || pick.reason != Reason::Own)
+            };
+            let Some(entry) = reader.next(&wanted).await? else {
+                if !keeping || open == 0 {
+                    break;
+                }
+                // The longest waiting were inspected some other way, so their share is free again.
+                (self.oldest_left, reader) = (0, Reader::new(context, self.site, self.plan, None));
+                continue;
+            };
+            let purpose = purpose(&entry);
+            if purpose != Purpose::Confirmation && inspector.open(Purpose::Urgent) == 0 {
+                break;
+            }
+            if keeping && entry.rank() >= Rank::Changed && entry.reason != Reason::OldestFirst {
+                reader.close_front();
+            } else if purpose == Purpose::Routine && open == 0 {
+                reader.close_plan();
+            } else if self.is_ready(&entry) && self.send(inspector, &entry, purpose).await? == Admission::OutOfTime {
+                return Ok(Ending::More);
+            }
+        }
+        Ok(Ending::Done)
+    }
+
+    fn is_ready(&self, entry: &Entry) -> bool {
+        let failed_here =
+            entry.record.failure.as_ref().is_some_and(|failure| failure.count > 0 && failure.pass == self.pass);
+        !failed_here
+            && !self.tried.contains(&entry.record.id())
+            && entry.record.due_at().is_some_and(|due| due <= self.context.now())
+    }
+
+    async fn send(&mut self, inspector: &mut Inspector<'_>, entry: &Entry, purpose: Purpose) -> Result<Admission> {
+        let admission = inspector.admit(&entry.record, purpose).await?;
+        if admission == Admission::Sent {
+            self.tried.insert(entry.record.id());
+            self.room = self.room.saturating_sub(1);
+            self.oldest_left = self.oldest_left.saturating_sub(usize::from(entry.reason == Reason::OldestFirst));
+        }
+        Ok(admission)
+    }
+
+    async fn save(&self, results: &Results) -> Result<()> {
+        let (context, keys, plan) = (self.context, self.site.keys(), self.plan);
+        if self.tried.is_empty() {
+            return Ok(());
+        }
+        let head = Reader::new(context, self.site, plan, None).head().await?;
+        let progress = |stored: &mut PlanHeader| {
+            if stored.id == plan.id {
+                (stored.head, stored.oldest_left) = (head, self.oldest_left);
+            }
+        };
+        context.store.modify(&keys.plan(), progress).await?;
+        // Whatever the reason for a call, it counts towards the sample if the URL's lot fell in it.
+        let day = day_number(plan.day);
+        let drawn = results.verdicts.iter().filter(|(record, _)| {
+            record.is_active()
+                && record.id().lot(day) < plan.sample_below
+                && record.checked_at.is_none_or(|at| quota_day(at) < plan.day)
+        });
+        let main_folder =
+            |url: &str| plan.folders.iter().map(|it| it.0.as_str()).find(|it| *it == folder(url)).unwrap_or_default();
+        let drawn: Vec<_> =
+            drawn.map(|(record, status)| (main_folder(&record.url), *status == Status::Indexed)).collect();
+        context
+            .store
+            .modify(&keys.draws(), |draws| drawn.iter().for_each(|(folder, indexed)| draws.add(day, folder, *indexed)))
+            .await?;
+        if self.site.state.first_inspected_on.is_none() && !results.verdicts.is_empty() {
+            context.update_state(self.site, |state| state.first_inspected_on = Some(context.today())).await?;
+        }
+        planning::snapshot(context, self.site).await
+    }
+}

@@ -1,0 +1,42 @@
+//! indexwatch's use cases. The Lambda functions and the one-machine host run this same code.
+//!
+//! Internal to indexwatch: this API may change in any release.
+
+mod access;
+pub mod backup;
+mod context;
+pub mod doctor;
+mod inspect;
+pub mod manage;
+mod message;
+mod notify;
+mod planning;
+mod ports;
+mod queue;
+mod quota;
+pub mod refresh;
+pub mod report;
+pub mod schedule;
+mod submit;
+mod traffic;
+
+pub use context::{Context, Services};
+pub use message::{Job, Lane, Message};
+pub use ports::{AdminToken, Clock, Process, Queue, Secrets, SystemClock};
+
+use tracing::Instrument;
+
+/// Does what one message asks. It is safe to repeat, and an error means that it should be.
+pub async fn handle(context: &Context, message: Message) -> anyhow::Result<()> {
+    let span =
+        tracing::info_span!("job", site = message.site, run = tracing::field::Empty, lane = message.lane().name());
+    let work = async {
+        let Some(site) = context.site(&message.site).await? else { return Ok(()) };
+        match message.job {
+            Job::Task { kind, token } => schedule::work(context, &site, kind, &token).await,
+            Job::File { token, wave, file } => refresh::report_file(context, &site, &token, wave, &file).await,
+            Job::Check { id, token } => inspect::check::work(context, &site, &id, &token).await,
+        }
+    };
+    Box::pin(work.instrument(span)).await
+}

@@ -1,0 +1,211 @@
+//! Adds, changes and deletes sites, and starts their passes.
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use indexwatch_core::settings::{Settings, check_name};
+use indexwatch_core::site_list;
+use indexwatch_store::Range;
+use indexwatch_store::items::{Run, Site, SiteState, Topic, Trigger};
+use indexwatch_store::keys::{self, SiteKeys};
+use serde::Serialize;
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Outcome, Refusal};
+use crate::Context;
+use crate::schedule::pass;
+
+/// A job that was under way when its site was deleted may go on writing for this long.
+const LAST_WRITES: TimeDelta = TimeDelta::minutes(20);
+
+pub fn not_found() -> Refusal {
+    Refusal::NotFound("no site has that id; `indexwatch site list` shows them".into())
+}
+
+pub async fn get(context: &Context, id: &str) -> Outcome<Site> {
+    check_name("", id).map_err(|_| not_found())?;
+    context.site(id).await?.ok_or_else(not_found)
+}
+
+async fn check_credentials(context: &Context, settings: &Settings, before: Option<&Settings>) -> Outcome<()> {
+    for named @ (field, name, kinds) in settings.credentials() {
+        // A restored site names credentials that may not be stored yet, and must still be editable.
+        let kept = before.is_some_and(|before| before.credentials().contains(&named));
+        let kind = context.store.get(&keys::credentials().key(name)).await?.map(|info| info.kind);
+        let no_channel = settings.alerts.slack.as_ref().is_some_and(|slack| slack.channel.is_none());
+        return Err(Refusal::Invalid(match kind.as_deref() {
+            None if !kept => {
+                format!("`{field}`: no credential is named \"{name}\"; add it first with `indexwatch credential add`")
+            }
+            Some(kind) if !kinds.contains(&kind) => {
+                format!("`{field}` needs a {} credential, and \"{name}\" is for {kind}", kinds[0])
+            }
+            Some("slack") if field == "alerts.slack.credential" && no_channel => {
+                "`alerts.slack.channel` is needed with a bot token".into()
+            }
+            _ => continue,
+        }));
+    }
+    Ok(())
+}
+
+pub(crate) fn new_site(context: &Context, settings: Settings) -> Site {
+    Site {
+        uid: format!("{:012x}", fastrand::u64(..1 << 48)),
+        created_at: context.now(),
+        settings,
+        state: SiteState::default(),
+    }
+}
+
+/// Stores the site unless its id is taken.
+pub(crate) async fn insert(context: &Context, site: &Site) -> Outcome<()> {
+    let key = keys::sites().key(site.id());
+    match context.store.update(&key, |stored| stored.get_or_insert_with(|| site.clone()).uid == site.uid).await? {
+        true => Ok(()),
+        false => Err(Refusal::Conflict(format!(
+            "a site with the id {} exists; change it with `site set`, or choose another `id`",
+            site.id()
+        ))),
+    }
+}
+
+pub async fn create(context: &Context, body: Value) -> Outcome<Site> {
+    let settings = Settings::read(body).map_err(Refusal::Invalid)?;
+    check_credentials(context, &settings, None).await?;
+    let site = new_site(context, settings);
+    insert(context, &site).await.map(|()| site)
+}
+
+pub async fn patch(context: &Context, site: &Site, patch: &Value) -> Outcome<Site> {
+    let settings = patched(&site.settings, patch)?;
+    check_credentials(context, &settings, Some(&site.settings)).await?;
+    let key = keys::sites().key(site.id());
+    let update = context.store.update(&key, |stored| {
+        let stored = stored.as_mut().filter(|stored| stored.uid == site.uid).ok_or_else(not_found)?;
+        let (after, state) = (patched(&stored.settings, patch)?, &mut stored.state);
+        let access = |it: &Settings| (it.url.clone(), it.hosts.clone(), it.credential.clone(), it.properties.clone());
+        if access(&after) != access(&stored.settings) {
+            (state.properties, state.lost, state.refusing, state.refresh_wanted) =
+                (Vec::new(), Vec::new(), Vec::new(), true);
+            state.problems.remove(&Topic::Google);
+        }
+        if (&after.url, &after.sitemaps) != (&stored.settings.url, &stored.settings.sitemaps) {
+            (state.sources, state.refresh_wanted) = (Vec::new(), true);
+        }
+        for (topic, kept) in
+            [(Topic::Webhook, after.alerts.webhook.is_some()), (Topic::Slack, after.alerts.slack.is_some())]
+        {
+            state.problems.retain(|found, _| kept || *found != topic);
+        }
+        state.refresh_wanted |= after.max_urls != stored.settings.max_urls;
+        stored.settings = after;
+        Ok(stored.clone())
+    });
+    update.await?
+}
+
+fn patched(before: &Settings, patch: &Value) -> Outcome<Settings> {
+    let mut merged = serde_json::to_value(before).map_err(anyhow::Error::from)?;
+    if let Some(field) = unknown_null(&merged, patch) {
+        return Err(Refusal::Invalid(format!("unknown field `{field}`")));
+    }
+    // Lowering the limit below the reserve lowers the reserve with it, unless that is given too.
+    if patch["inspection"]["daily_limit"].is_number()
+        && let Some(inspection) = merged["inspection"].as_object_mut()
+        && patch["inspection"]["daily_limit"].as_u64() <= Some(before.inspection.manual_reserve.into())
+    {
+        inspection.remove("manual_reserve");
+    }
+    json_patch::merge(&mut merged, patch);
+    let after = Settings::read(merged).map_err(Refusal::Invalid)?;
+    if after.id != before.id {
+        return Err(Refusal::Invalid("a site's `id` never changes".into()));
+    }
+    Ok(after)
+}
+
+/// A merge patch deletes by `null`, so a misspelt field would otherwise pass in silence.
+fn unknown_null(document: &Value, patch: &Value) -> Option<String> {
+    patch.as_object()?.iter().find_map(|(name, value)| match document.as_object()?.get(name) {
+        None => value.is_null().then(|| name.clone()),
+        Some(inner) => unknown_null(inner, value).map(|field| format!("{name}.{field}")),
+    })
+}
+
+/// The site is gone at once; its data goes over the next ticks.
+pub async fn delete(context: &Context, site: &Site) -> Outcome<()> {
+    let key = keys::sites().key(site.id());
+    let bury = context.store.update_with(&key, |stored, writes| {
+        writes.extend(
+            stored
+                .take_if(|stored| stored.uid == site.uid)
+                .map(|_| keys::tombstones().key(&site.uid).put(&context.now())),
+        );
+    });
+    Ok(bury.await?)
+}
+
+/// Deletes the data of deleted sites, until it is gone or time runs out.
+pub async fn purge(context: &Context) -> Result<()> {
+    for (uid, deleted_at) in context.store.list(&keys::tombstones(), Range::all()).await?.items {
+        let last_sweep = context.now() - deleted_at >= LAST_WRITES;
+        for partition in SiteKeys::new(&uid).every_partition() {
+            while !context.store.clear(&partition).await? {
+                if context.out_of_time() {
+                    return Ok(());
+                }
+            }
+        }
+        if last_sweep {
+            context.store.write_all(vec![keys::tombstones().key(uid).delete()]).await?;
+        }
+    }
+    Ok(())
+}
+
+pub async fn start_run(context: &Context, site: &Site) -> Outcome<Run> {
+    if site.settings.paused || site.state.restoring {
+        let id = site.id();
+        return Err(Refusal::Conflict(match site.state.restoring {
+            true => format!("{id} is being restored; finish the restore first"),
+            false => format!("{id} is paused; resume it with `indexwatch site set {id} paused=false`"),
+        }));
+    }
+    Ok(pass::start(context, site, Trigger::Request).await?)
+}
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct ImportReport {
+    pub added: Vec<String>,
+    /// Ids of the sites that were there already.
+    pub existing: Vec<String>,
+    pub errors: Vec<RowError>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct RowError {
+    pub line: u64,
+    pub error: String,
+}
+
+/// Adds the sites in a CSV file. A bad row is reported, and the others still count.
+pub async fn import(context: &Context, csv: &[u8], credential: Option<&str>) -> Outcome<ImportReport> {
+    let (mut report, mut sites) = (ImportReport::default(), context.sites().await?);
+    for (line, row) in site_list::read(csv, credential).map_err(Refusal::Invalid)? {
+        let url = row.clone().and_then(Settings::read).map(|settings| settings.url);
+        if let Some(site) = sites.iter().find(|site| Ok(&site.settings.url) == url.as_ref()) {
+            report.existing.push(site.id().to_owned());
+            continue;
+        }
+        match async { create(context, row.map_err(Refusal::Invalid)?).await }.await {
+            Ok(site) => {
+                report.added.push(site.id().to_owned());
+                sites.push(site);
+            }
+            Err(Refusal::Internal(error)) => return Err(error.into()),
+            Err(error) => report.errors.push(RowError { line, error: error.to_string() }),
+        }
+    }
+    Ok(report)
+}

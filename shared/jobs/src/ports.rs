@@ -1,0 +1,61 @@
+//! What differs between AWS and one machine.
+
+use async_trait::async_trait;
+use indexwatch_core::time::{Time, whole_seconds};
+
+use crate::Message;
+
+#[async_trait]
+pub trait Queue: Send + Sync {
+    /// Delivery may repeat, reorder or lose messages. An error means that some may not have been sent.
+    async fn send(&self, messages: Vec<Message>) -> anyhow::Result<()>;
+}
+
+#[async_trait]
+pub trait Secrets: Send + Sync {
+    async fn get(&self, name: &str) -> anyhow::Result<Option<String>>;
+    async fn put(&self, name: &str, value: &str) -> anyhow::Result<()>;
+    /// Deleting what is not there is no error.
+    async fn delete(&self, name: &str) -> anyhow::Result<()>;
+}
+
+#[async_trait]
+pub trait Clock: Send + Sync {
+    /// In whole seconds.
+    fn now(&self) -> Time;
+    async fn sleep_until(&self, time: Time);
+}
+
+pub trait Process: Send + Sync {
+    fn id(&self) -> &str;
+    /// True only if that process has certainly ended, so its leases need not run out.
+    fn has_ended(&self, id: &str) -> bool;
+    /// Someone has asked this process to stop: start nothing new.
+    fn is_stopping(&self) -> bool;
+}
+
+pub struct SystemClock;
+
+#[async_trait]
+impl Clock for SystemClock {
+    fn now(&self) -> Time {
+        whole_seconds(chrono::Utc::now())
+    }
+
+    async fn sleep_until(&self, time: Time) {
+        tokio::time::sleep((time - chrono::Utc::now()).to_std().unwrap_or_default()).await;
+    }
+}
+
+/// Where the admin token comes from. It is kept apart from the credentials, out of the API's reach.
+#[async_trait]
+pub trait AdminToken: Send + Sync {
+    async fn current(&self) -> anyhow::Result<String>;
+}
+
+#[async_trait]
+impl AdminToken for String {
+    async fn current(&self) -> anyhow::Result<String> {
+        Ok(self.clone())
+    }
+}

@@ -1,0 +1,78 @@
+//! Finds the sitemaps of a site that names none, and sees whether the site has moved.
+
+use anyhow::Result;
+use indexwatch_core::robots::{self, Robots};
+use indexwatch_core::sitemap::file::{Source, Standing, file_id};
+use indexwatch_core::url::normalise;
+use indexwatch_store::items::Site;
+use url::Url;
+
+use crate::Context;
+
+/// Sources are kept in the site's item, which must stay well under 400 KB.
+const MAX_SOURCE_BYTES: usize = 150_000;
+
+pub async fn sources(context: &Context, site: &Site) -> Result<Vec<Source>> {
+    let source = |guess: bool| move |url: String| Source { url, guess };
+    if !site.settings.sitemaps.is_empty() {
+        return Ok(site.settings.sitemaps.iter().cloned().map(source(false)).collect());
+    }
+    let home = Url::parse(&site.settings.url)?;
+    let mut found: Vec<Source> = from_robots(context, &home).await.into_iter().map(source(false)).collect();
+    let robots_spoke = !found.is_empty();
+    let known = from_search_console(context, site).await?;
+    // Silence from robots.txt or Google may pass, and must not remove the URLs that they led to.
+    for earlier in site.state.sources.iter().filter(|earlier| !robots_spoke || (earlier.guess && known.is_none())) {
+        let file = context.store.get(&site.keys().files().key(file_id(&earlier.url))).await?;
+        found.extend(
+            file.filter(|file| matches!(file.standing(), Standing::Ok | Standing::Failed)).map(|_| earlier.clone()),
+        );
+    }
+    // Search Console keeps entries for files that went years ago, so its word is only a guess.
+    found.extend(known.into_iter().flatten().map(source(true)));
+    if !robots_spoke {
+        found.push(Source { url: home.join("sitemap.xml")?.into(), guess: true });
+        found.push(Source { url: home.join("/sitemap.xml")?.into(), guess: true });
+    }
+    let (mut seen, mut bytes) = (std::collections::HashSet::new(), 0);
+    found.retain(|source| seen.insert(source.url.clone()));
+    found.retain(|source| {
+        bytes += source.url.len() + 30;
+        bytes < MAX_SOURCE_BYTES
+    });
+    Ok(found)
+}
+
+async fn from_robots(context: &Context, home: &Url) -> Vec<String> {
+    let Ok(address) = home.join("/robots.txt") else { return Vec::new() };
+    match context.clients.fetcher.get(&address, &[], robots::MAX_BYTES).await {
+        Ok(page) if page.status == 200 => {
+            Robots::parse(&page.body).sitemaps(&page.url).into_iter().map(String::from).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `None` if Google could not be asked.
+async fn from_search_console(context: &Context, site: &Site) -> Result<Option<Vec<String>>> {
+    let (Ok(account), false) = (context.account(site).await?, site.state.properties.is_empty()) else {
+        return Ok(None);
+    };
+    let (scope, mut found) = (site.settings.scope(), Vec::new());
+    for property in &site.state.properties {
+        let Ok(paths) = context.clients.google.sitemaps(&account, &property.name, context.now()).await else {
+            return Ok(None);
+        };
+        // A domain property also lists the sitemaps of its other sub-domains.
+        found.extend(
+            paths.iter().filter_map(|path| normalise(path)).filter(|url| scope.contains(url)).map(String::from),
+        );
+    }
+    Ok(Some(found))
+}
+
+/// Where the home page ends up, if that is on another site.
+pub async fn home_redirect(context: &Context, site: &Site) -> Option<Url> {
+    let page = context.clients.fetcher.get(&normalise(&site.settings.url)?, &[], 0).await.ok()?;
+    Some(page.url).filter(|url| !site.settings.scope().contains(url))
+}

@@ -1,0 +1,124 @@
+//! A site's sitemap files, and the blobs that hold what each one lists.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use indexwatch_core::sitemap::file::{self, File, Source, Tree, file_id};
+use indexwatch_core::sitemap::listing::Listing;
+use indexwatch_core::url::{UrlId, digest};
+use indexwatch_store::Range;
+use indexwatch_store::items::Site;
+
+use crate::Context;
+
+pub struct Files {
+    pub by_id: BTreeMap<String, File>,
+    /// By the address of each index.
+    children: BTreeMap<String, Vec<String>>,
+}
+
+impl Files {
+    pub async fn load(context: &Context, site: &Site) -> Result<Files> {
+        let by_id: BTreeMap<_, _> =
+            context.store.list(&site.keys().files(), Range::all()).await?.items.into_iter().collect();
+        let mut children = BTreeMap::new();
+        for file in by_id.values().filter(|file| file.lists.children.is_some()) {
+            children.insert(file.url.clone(), Lists::of(context, site, file).children(file).await?);
+        }
+        Ok(Files { by_id, children })
+    }
+
+    pub fn get(&self, url: &str) -> Option<&File> {
+        self.by_id.get(&file_id(url))
+    }
+
+    pub fn walk(&self, sources: &[Source]) -> Tree {
+        self.walk_where(sources, |_| true)
+    }
+
+    pub fn walk_where(&self, sources: &[Source], follow: impl Fn(&File) -> bool) -> Tree {
+        file::walk(sources, |url| {
+            let index = self.get(url).filter(|index| follow(index))?;
+            Some((index.children_are_news, self.children.get(url)?.as_slice()))
+        })
+    }
+
+    pub fn reached<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = &'a File> {
+        tree.files.iter().filter_map(|reached| self.get(&reached.url))
+    }
+}
+
+/// One file's blobs. Each is named by its content, so a list that has not changed is never written again.
+pub struct Lists<'a> {
+    context: &'a Context,
+    site: &'a Site,
+    prefix: String,
+}
+
+impl<'a> Lists<'a> {
+    pub fn of(context: &'a Context, site: &'a Site, file: &File) -> Self {
+        Self { context, site, prefix: format!("file-{}-", file_id(&file.url)) }
+    }
+
+    pub fn name_of(bytes: &[u8]) -> Option<String> {
+        (!bytes.is_empty()).then(|| digest(bytes)[..16].to_owned())
+    }
+
+    /// A missing blob is an error, never an empty list: that could remove URLs.
+    async fn load(&self, name: &Option<String>) -> Result<Vec<u8>> {
+        let Some(name) = name else { return Ok(Vec::new()) };
+        let blob = self.context.store.blob(&self.site.keys(), &format!("{}{name}", self.prefix)).await?;
+        blob.ok_or_else(|| {
+            anyhow::anyhow!("the stored list {}{name} was replaced while it was being read", self.prefix)
+        })
+    }
+
+    pub async fn ids(&self, name: &Option<String>) -> Result<Vec<UrlId>> {
+        Ok(UrlId::unpack(&self.load(name).await?))
+    }
+
+    pub async fn listing(&self, file: &File) -> Result<Listing> {
+        Ok(Listing::decode(self.ids(&file.lists.ids).await?, &self.load(&file.lists.dates).await?))
+    }
+
+    pub async fn children(&self, file: &File) -> Result<Vec<String>> {
+        Ok(String::from_utf8_lossy(&self.load(&file.lists.children).await?).lines().map(str::to_owned).collect())
+    }
+
+    /// Stores the bytes unless `file` already has them, and returns their name.
+    pub async fn save(&self, file: &File, bytes: &[u8]) -> Result<Option<String>> {
+        let name = Self::name_of(bytes);
+        if let Some(name) = name.as_ref().filter(|name| !file.lists.names().any(|known| known == *name)) {
+            self.context.store.put_blob(&self.site.keys(), &format!("{}{name}", self.prefix), bytes, None).await?;
+        }
+        Ok(name)
+    }
+
+    pub async fn save_with_doubts(&self, file: &File, more: &[UrlId]) -> Result<Option<String>> {
+        let mut doubts = self.ids(&file.lists.doubts).await?;
+        doubts.extend_from_slice(more);
+        doubts.sort();
+        doubts.dedup();
+        self.save(file, &UrlId::pack(&doubts)).await
+    }
+
+    /// Replaces the file's item unless someone else has, then deletes the blobs that only the old one named.
+    pub async fn replace(&self, before: Option<&File>, after: Option<&File>) -> Result<bool> {
+        let Some(file) = after.or(before) else { return Ok(true) };
+        let (store, keys) = (&self.context.store, self.site.keys());
+        let swap = |stored: &mut Option<File>| (stored.as_ref() == before).then(|| *stored = after.cloned()).is_some();
+        if !store.update(&keys.files().key(file_id(&file.url)), swap).await? {
+            return Ok(false);
+        }
+        let kept: Vec<&String> = after.into_iter().flat_map(|file| file.lists.names()).collect();
+        for name in before
+            .into_iter()
+            .flat_map(|file| file.lists.names())
+            .filter(|name| !kept.contains(name))
+            .collect::<Vec<_>>()
+        {
+            store.delete_blobs(&keys, &format!("{}{name}#", self.prefix)).await?;
+        }
+        Ok(true)
+    }
+}

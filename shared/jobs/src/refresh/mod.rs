@@ -1,0 +1,98 @@
+//! Refreshes a site's sitemaps: one level of files at a time, each file a message, and then the removals.
+
+mod discover;
+pub mod download;
+mod file;
+mod import;
+pub(crate) mod lists;
+mod removal;
+mod summary;
+
+use anyhow::Result;
+use indexwatch_core::sitemap::file::{Reached, file_id};
+use indexwatch_store::items::{FanOut, Site, Task, TaskKind};
+
+use crate::schedule::{self, Ending, lease};
+use crate::{Context, Job, Message, access, planning};
+pub(crate) use discover::{home_redirect, sources};
+use lists::Files;
+
+pub(crate) async fn start(context: &Context, site: &Site, task: &Task, token: &str) -> Result<Ending> {
+    if task.fan_out.is_some() {
+        return settle(context, site, token, task.fan_out.as_ref()).await;
+    }
+    // Cleared first, so that a change made from here on asks for another refresh.
+    let site = context.update_state(site, |state| state.refresh_wanted = false).await?;
+    let site = access::review(context, &site).await?;
+    let sources = discover::sources(context, &site).await?;
+    let site = context.update_state(&site, |state| state.sources = sources.clone()).await?;
+    settle(context, &site, token, None).await
+}
+
+pub(crate) async fn report_file(context: &Context, site: &Site, token: &str, wave: u32, file: &Reached) -> Result<()> {
+    let key = site.keys().tasks().key(TaskKind::Refresh);
+    let current =
+        |task: &Task| task.fan_out.clone().filter(|fan_out| fan_out.wave == wave && lease::holds(task, token));
+    let Some(fan_out) = current(&context.store.get_or_default(&key).await?) else { return Ok(()) };
+    tracing::Span::current().record("run", &fan_out.refresh);
+    let counted = match file::read(context, site, &fan_out.refresh, file).await? {
+        file::Report::OutOfTime => {
+            return schedule::finish(context, site, TaskKind::Refresh, token, Ending::More).await;
+        }
+        file::Report::Repeated => Some(fan_out),
+        file::Report::First => {
+            let count_down = context.store.modify(&key, |task| {
+                let fan_out = current(task)?;
+                task.fan_out = Some(FanOut { pending: fan_out.pending.saturating_sub(1), ..fan_out });
+                task.lease
+                    .iter_mut()
+                    .for_each(|lease| lease.until = context.deadline.max(context.now() + context.lease_time));
+                task.fan_out.clone()
+            });
+            count_down.await?
+        }
+    };
+    match counted.filter(|fan_out| fan_out.pending == 0) {
+        Some(last) => {
+            schedule::finish(context, site, TaskKind::Refresh, token, settle(context, site, token, Some(&last)).await?)
+                .await
+        }
+        None => Ok(()),
+    }
+}
+
+/// Sends for the files that have not reported. When there are none, the refresh is decided.
+async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOut>) -> Result<Ending> {
+    let refresh = last.map_or(token, |fan_out| &fan_out.refresh);
+    let files = Files::load(context, site).await?;
+    let tree = files.walk(&site.state.sources);
+    let reported =
+        |file: &Reached| files.by_id.get(&file_id(&file.url)).is_some_and(|stored| stored.refresh == refresh);
+    // An index may have dropped a child since the last refresh, so only those that have reported are followed.
+    let known = files.walk_where(&site.state.sources, |index| index.refresh == refresh);
+    let waiting: Vec<Reached> = known.files.into_iter().filter(|file| !reported(file)).collect();
+    if waiting.is_empty() {
+        if !removal::decide(context, site, &files, &tree).await? {
+            return Ok(Ending::More);
+        }
+        summary::record(context, site, &files, &tree).await?;
+        planning::snapshot(context, site).await?;
+        return Ok(Ending::Done);
+    }
+    let next =
+        FanOut { refresh: refresh.to_owned(), wave: last.map_or(1, |it| it.wave + 1), pending: waiting.len() as u32 };
+    let key = site.keys().tasks().key(TaskKind::Refresh);
+    let won = context.store.modify(&key, |task| {
+        let won = lease::holds(task, token) && task.fan_out.as_ref().map(|it| it.wave) == last.map(|it| it.wave);
+        if let Some(lease) = task.lease.as_mut().filter(|_| won) {
+            (lease.claimed, lease.until) = (true, context.now() + context.lease_time);
+            task.fan_out = Some(next.clone());
+        }
+        won
+    });
+    if won.await? {
+        let message = |file| Message::new(site.id(), Job::File { token: token.to_owned(), wave: next.wave, file });
+        context.queue.send(waiting.into_iter().map(message).collect()).await?;
+    }
+    Ok(Ending::FannedOut)
+}

@@ -1,0 +1,104 @@
+//! Leases: a site runs one task of each kind at a time, and only the message that carries the token may run it.
+
+use anyhow::Result;
+use indexwatch_store::items::{Lease, Site, Step, Task, TaskKind};
+
+use super::Ending;
+use crate::{Context, Job, Message};
+
+pub fn is_live(context: &Context, lease: Option<&Lease>) -> bool {
+    lease.is_some_and(|lease| context.now() < lease.until && !context.process.has_ended(&lease.holder))
+}
+
+pub fn fresh(context: &Context) -> Lease {
+    let token = format!("{:016x}", fastrand::u64(..));
+    Lease { token, holder: context.process.id().to_owned(), until: context.now() + context.lease_time, claimed: false }
+}
+
+/// Marks the lease as taken by this worker. False for a repeated or outdated message.
+pub fn take(context: &Context, lease: &mut Option<Lease>, token: &str) -> bool {
+    let Some(lease) = lease.as_mut().filter(|lease| lease.token == token && !lease.claimed) else { return false };
+    *lease = Lease {
+        token: token.to_owned(),
+        holder: context.process.id().to_owned(),
+        until: context.deadline,
+        claimed: true,
+    };
+    true
+}
+
+pub fn holds(task: &Task, token: &str) -> bool {
+    task.lease.as_ref().is_some_and(|lease| lease.token == token)
+}
+
+/// Takes the lease unless someone holds it, and returns its token.
+pub async fn acquire(
+    context: &Context,
+    site: &Site,
+    kind: TaskKind,
+    step: Option<&Step>,
+    lease: Lease,
+) -> Result<Option<String>> {
+    let key = site.keys().tasks().key(kind);
+    let acquired = context.store.modify(&key, |task| {
+        if is_live(context, task.lease.as_ref()) {
+            return None;
+        }
+        // A pass reads every sitemap itself, so it does not take over another refresh.
+        task.fan_out = task.fan_out.take().filter(|_| task.step.as_ref() == step);
+        (task.lease, task.step) = (Some(lease.clone()), step.cloned());
+        task.open_since.get_or_insert(context.now());
+        task.started_at = Some(context.now());
+        Some(lease.token.clone())
+    });
+    Ok(acquired.await?)
+}
+
+pub async fn offer(context: &Context, site: &Site, kind: TaskKind, step: Option<&Step>) -> Result<()> {
+    if context.process.is_stopping() {
+        return Ok(());
+    }
+    match acquire(context, site, kind, step, fresh(context)).await? {
+        Some(token) => context.queue.send(vec![Message::new(site.id(), Job::Task { kind, token })]).await,
+        None => Ok(()),
+    }
+}
+
+pub async fn claim(context: &Context, site: &Site, kind: TaskKind, token: &str) -> Result<Option<Task>> {
+    let key = site.keys().tasks().key(kind);
+    if kind == TaskKind::Refresh {
+        // Its first steps are safe to repeat, so it claims as it fans out and saves an hourly write.
+        let mut task = context.store.get_or_default(&key).await?;
+        return Ok(take(context, &mut task.lease, token).then_some(task));
+    }
+    Ok(context.store.modify(&key, |task| take(context, &mut task.lease, token).then(|| task.clone())).await?)
+}
+
+/// Lets the same message try again after a failure.
+pub async fn unclaim(context: &Context, site: &Site, kind: TaskKind, token: &str) -> Result<()> {
+    let reopen = |task: &mut Task| {
+        task.lease.iter_mut().filter(|lease| lease.token == token).for_each(|lease| lease.claimed = false)
+    };
+    Ok(context.store.modify(&site.keys().tasks().key(kind), reopen).await?)
+}
+
+/// Returns the step of a pass that the lease was for.
+pub async fn release(
+    context: &Context,
+    site: &Site,
+    kind: TaskKind,
+    token: &str,
+    ending: Ending,
+) -> Result<Option<Step>> {
+    let key = site.keys().tasks().key(kind);
+    let released = context.store.modify(&key, |task| {
+        task.lease.take_if(|lease| lease.token == token)?;
+        task.resume_at = if let Ending::Rest(until) = ending { Some(until) } else { None };
+        task.open_since = (ending == Ending::More).then(|| context.now());
+        if ending != Ending::More {
+            (task.finished_at, task.fan_out) = (Some(context.now()), None);
+        }
+        task.step.clone()
+    });
+    Ok(released.await?)
+}

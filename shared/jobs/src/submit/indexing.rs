@@ -1,0 +1,265 @@
+//! Notifies Google's Indexing API, in batches, inside the project's quota.
+
+use anyhow::Result;
+use futures::StreamExt;
+use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::{GoogleError, MAX_BATCH, Notice, Scope};
+use indexwatch_core::page::{MAX_PAGE_BYTES, Page};
+use indexwatch_core::problem::{Problem, ProblemCode};
+use indexwatch_core::property::coverage;
+use indexwatch_core::quota::{Denial, Lane, Refusal};
+use indexwatch_core::settings::IndexingMode;
+use indexwatch_core::time::next_reset;
+use indexwatch_core::url::submission::{Channel, Offer, Submission, SubmissionOutcome};
+use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord, normalise};
+use indexwatch_store::Page as Listed;
+use indexwatch_store::items::{Site, Task, Topic};
+
+use super::{REST_AFTER_FAILURE, log};
+use crate::quota::Allowance;
+use crate::schedule::{Ending, pass};
+use crate::{Context, access};
+
+type Offered = (UrlRecord, Offer);
+
+/// One page of the submission queue, in order.
+pub async fn queue(context: &Context, site: &Site, after: Option<String>, limit: usize) -> Result<Listed<Offered>> {
+    let (keys, now) = (site.keys(), context.now());
+    let page = context.store.offers(&keys, after, limit).await?;
+    // Past the overrides the index is in order of readiness, so the first that is not ready ends it.
+    let ended = page.items.last().is_some_and(|last| last.key.starts_with('2') && last.ready_at > now.timestamp());
+    let ids: Vec<UrlId> =
+        page.items.iter().filter(|entry| entry.ready_at <= now.timestamp()).map(|entry| entry.id).collect();
+    let mut records = context.store.urls(&keys, &ids).await?;
+    let ready = |record: UrlRecord| record.offer().filter(|offer| offer.from <= now).map(|offer| (record, offer));
+    Ok(Listed {
+        items: ids.iter().filter_map(|id| ready(records.remove(id)?)).collect(),
+        next: page.next.filter(|_| !ended),
+    })
+}
+
+pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending> {
+    let allowance = Allowance::of_indexing(context, site, &context.sites().await?).await?;
+    let (Some(allowance), Ok(account)) = (allowance, context.account(site).await?) else {
+        return context.set_problem(site, Topic::Indexing, None).await.map(|()| Ending::Done);
+    };
+    // A pass has two such steps, and the second must not repeat what the first has just failed at.
+    if let Some(until) = task.resume_at.filter(|_| task.step.as_ref().is_some_and(pass::is_second_turn)) {
+        return Ok(Ending::Rest(until));
+    }
+    if allowance.is_resting(context.now()) {
+        return Ok(Ending::Done);
+    }
+    let probing = site.state.problems.get(&Topic::Indexing).is_some_and(|problem| problem.needs_person)
+        || allowance.ledger.refusal.is_some();
+    let room = allowance.room(Lane::Automatic) as usize;
+    let mut sender =
+        Sender { context, site, account, allowance, room, probing, notified: 0, postponed: false, trouble: None };
+    let ending = sender.run().await?;
+    if task.step.is_some() && sender.notified > 0 {
+        pass::update_runs(context, site, |run| run.submitted += sender.notified).await?;
+    }
+    if sender.notified > 0 || sender.trouble.is_some() || room > 0 {
+        context.set_problem(site, Topic::Indexing, sender.problem()).await?;
+    }
+    Ok(if sender.postponed || sender.trouble.is_some() {
+        Ending::Rest(context.now() + REST_AFTER_FAILURE)
+    } else {
+        ending
+    })
+}
+
+struct Sender<'a> {
+    context: &'a Context,
+    site: &'a Site,
+    account: ServiceAccount,
+    allowance: Allowance,
+    room: usize,
+    /// The last attempt was refused, so one URL goes first instead of a batch that would burn the quota.
+    probing: bool,
+    notified: u64,
+    /// Some URLs could not be decided, and stay in the queue.
+    postponed: bool,
+    trouble: Option<GoogleError>,
+}
+
+impl Sender<'_> {
+    async fn run(&mut self) -> Result<Ending> {
+        let mut after = None;
+        while self.room > 0 && self.trouble.is_none() {
+            if self.context.out_of_time() {
+                return Ok(Ending::More);
+            }
+            let page = queue(self.context, self.site, after, MAX_BATCH).await?;
+            let mut fit = self.keep_fit(page.items).await?;
+            while !fit.is_empty() && self.room > 0 && self.trouble.is_none() && !self.context.out_of_time() {
+                self.send_some(&mut fit).await?;
+            }
+            after = page.next;
+            if after.is_none() {
+                return Ok(if self.context.out_of_time() { Ending::More } else { Ending::Done });
+            }
+        }
+        Ok(Ending::Done)
+    }
+
+    /// Settles the offers that must not be sent, and returns those that may.
+    async fn keep_fit(&mut self, offers: Vec<Offered>) -> Result<Vec<Offered>> {
+        let looks: Vec<_> =
+            offers.iter().map(|(record, offer)| is_fit(self.context, self.site, record, *offer)).collect();
+        let fitness: Vec<Option<bool>> = futures::stream::iter(looks).buffered(4).collect().await;
+        self.postponed |= fitness.contains(&None) && !self.context.out_of_time();
+        let those = |wanted| {
+            offers
+                .iter()
+                .zip(&fitness)
+                .filter(|(_, fit)| **fit == Some(wanted))
+                .map(|(offer, _)| offer.clone())
+                .collect()
+        };
+        let (unfit, keys): (Vec<Offered>, _) = (those(false), self.site.keys());
+        let ids: Vec<UrlId> = unfit.iter().map(|(record, _)| record.id()).collect();
+        let settle = self.context.store.edit_urls(&keys, &ids, self.context.today(), |id, record, _| {
+            if let Some((record, place)) = record.as_mut().zip(ids.iter().position(|other| *other == id)) {
+                record.offer_settled(unfit[place].1, self.context.now());
+            }
+        });
+        settle.await?;
+        Ok(those(true))
+    }
+
+    async fn send_some(&mut self, fit: &mut Vec<Offered>) -> Result<()> {
+        let context = self.context;
+        let token = match context.clients.google.token(&self.account, Scope::Indexing, context.now()).await {
+            Ok(token) => token,
+            Err(error) => {
+                self.trouble = Some(error);
+                return Ok(());
+            }
+        };
+        let mut permits = self.allowance.permits(Lane::Automatic);
+        let units = match permits
+            .ensure(context, self.allowance.limits, if self.probing { 1 } else { fit.len() as u32 })
+            .await?
+        {
+            Ok(units) => units,
+            Err(Denial::DaySpent) => {
+                self.room = 0;
+                return Ok(());
+            }
+            Err(Denial::WaitUntil(time)) => {
+                context.wait_until(time).await;
+                return Ok(());
+            }
+        };
+        if permits.spend(units).is_none_or(|until| context.now() >= until) {
+            return Ok(());
+        }
+        self.room = self.room.saturating_sub(units as usize);
+        let batch: Vec<Offered> = fit.drain(..units as usize).collect();
+        let notices: Vec<_> = batch
+            .iter()
+            .map(|(record, offer)| Notice { url: &record.url, deleted: offer.change == Some(ChangeKind::Removed) })
+            .collect();
+        let replies = context
+            .clients
+            .google
+            .publish(&token, &notices)
+            .await
+            .unwrap_or_else(|error| vec![Err(error); batch.len()]);
+        self.record(&batch, &replies).await
+    }
+
+    async fn record(&mut self, batch: &[Offered], replies: &[Result<&str, GoogleError>]) -> Result<()> {
+        let (context, keys, at) = (self.context, self.site.keys(), self.context.now());
+        let accepted = replies.iter().filter(|reply| reply.is_ok()).count() as u64;
+        // Beside others that were accepted, a 403 is about that one URL.
+        let settled = |error: &GoogleError| {
+            matches!(error, GoogleError::Invalid(_)) || (accepted > 0 && matches!(error, GoogleError::Forbidden(_)))
+        };
+        let ids: Vec<UrlId> = batch.iter().map(|(record, _)| record.id()).collect();
+        let edit = context.store.edit_urls(&keys, &ids, context.today(), |id, record, effects| {
+            let Some((record, place)) = record.as_mut().zip(ids.iter().position(|other| *other == id)) else { return };
+            let (outcome, status, reply) = match &replies[place] {
+                Ok(reply) => (SubmissionOutcome::Notified, Some(200), (*reply).to_owned()),
+                Err(error @ GoogleError::Transient(_)) => (SubmissionOutcome::Unknown, None, error.to_string()),
+                Err(error) => (SubmissionOutcome::Refused, error.status(), error.to_string()),
+            };
+            let (url, reason) = (record.url.clone(), batch[place].1.reason(&batch[place].0));
+            record.notified_google |= outcome == SubmissionOutcome::Notified;
+            if replies[place].as_ref().err().is_none_or(settled) {
+                record.offer_settled(batch[place].1, at);
+            }
+            log(
+                self.site,
+                record,
+                &Submission { at, channel: Channel::IndexingApi, url, reason, outcome, status, reply },
+                effects,
+            );
+        });
+        edit.await?;
+        let errors = || replies.iter().filter_map(|reply| reply.as_ref().err()).filter(|error| !settled(error));
+        let passing = |error: &&GoogleError| matches!(error, GoogleError::Transient(_));
+        self.postponed |= errors().next().is_some();
+        self.trouble = errors().find(|error| !passing(error)).or(errors().next().filter(|_| accepted == 0)).cloned();
+        self.notified += accepted;
+        self.probing &= accepted == 0;
+        match self.trouble {
+            Some(GoogleError::Quota { per_minute: false, .. }) => {
+                self.allowance.set_refusal(context, Some(Refusal { at, probe_at: next_reset(at) })).await
+            }
+            _ if accepted > 0 && self.allowance.ledger.refusal.is_some() => {
+                self.allowance.set_refusal(context, None).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn problem(&self) -> Option<Problem> {
+        let failed = |message| Problem::new(ProblemCode::IndexingFailed, message);
+        Some(match self.trouble.as_ref()? {
+            // The ledger tells of a spent day, and stops telling at midnight.
+            GoogleError::Quota { .. } => return None,
+            GoogleError::Forbidden(_) => failed(not_owner(&self.account)),
+            GoogleError::ApiDisabled => failed(access::api_disabled("Web Search Indexing API", &self.account)),
+            GoogleError::Key(fault) => failed(fault.explain(&self.account.email)),
+            error => Problem {
+                needs_person: false,
+                ..failed(format!("The Indexing API did not answer ({error}). The URLs wait, and are sent again later."))
+            },
+        })
+    }
+}
+
+pub fn not_owner(account: &ServiceAccount) -> String {
+    format!(
+        "The Indexing API needs ownership of the property, and Full is too low. {}",
+        access::how_to_grant(account, "Owner")
+    )
+}
+
+/// `None` if the page could not be looked at.
+async fn is_fit(context: &Context, site: &Site, record: &UrlRecord, offer: Offer) -> Option<bool> {
+    let (removed, properties) = (offer.change == Some(ChangeKind::Removed), site.property_names());
+    let url = normalise(&record.url).filter(|url| site.settings.scope().contains(url));
+    let Some(url) = url.filter(|_| properties.is_empty() || coverage(&properties, &record.url) != 0) else {
+        return Some(false);
+    };
+    let eligible_only = site.settings.indexing_api.mode == IndexingMode::Eligible;
+    if !removed && !eligible_only {
+        return Some(true);
+    }
+    if context.out_of_time() {
+        return None;
+    }
+    let page = context.clients.fetcher.get(&url, &[], if removed { 0 } else { MAX_PAGE_BYTES }).await.ok()?;
+    match page.status {
+        429 | 500.. => None,
+        _ if page.url != url => Some(false),
+        // A page that is gone cannot show its markup, so under `eligible` it must have been sent before.
+        status if removed => Some(matches!(status, 404 | 410) && (!eligible_only || record.notified_google)),
+        200 => Some(Page::parse(&page.body).suits_indexing_api()),
+        // A new page may be listed a little before it is deployed.
+        _ => (offer.change.is_none() || context.now() - offer.from > chrono::TimeDelta::days(1)).then_some(false),
+    }
+}

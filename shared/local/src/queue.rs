@@ -1,0 +1,84 @@
+//! In-process queues: each message is a task, and each lane lets only a few run at once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use async_trait::async_trait;
+use chrono::TimeDelta;
+use indexwatch_jobs::{Context, Lane, Message, Queue, Services};
+use tokio::sync::{Semaphore, watch};
+
+pub const JOB_TIME: TimeDelta = TimeDelta::minutes(15);
+const ATTEMPTS: u32 = 3;
+
+pub struct Workers {
+    services: OnceLock<Weak<Services>>,
+    lanes: HashMap<Lane, Arc<Semaphore>>,
+    unfinished: watch::Sender<usize>,
+    failure: Arc<Mutex<Option<anyhow::Error>>>,
+}
+
+impl Workers {
+    pub fn new() -> Self {
+        let width = |lane| match lane {
+            Lane::Dispatch => 1,
+            Lane::Inspect | Lane::Check => 32,
+            _ => 4,
+        };
+        let lanes = Lane::ALL.iter().map(|lane| (*lane, Arc::new(Semaphore::new(width(*lane))))).collect();
+        Self { services: OnceLock::new(), lanes, unfinished: watch::Sender::new(0), failure: Arc::default() }
+    }
+
+    pub fn serve(&self, services: &Arc<Services>) {
+        self.services.get_or_init(|| Arc::downgrade(services));
+    }
+
+    pub async fn idle(&self) {
+        self.unfinished.subscribe().wait_for(|count| *count == 0).await.ok();
+    }
+
+    /// The error of a message that failed every attempt, if there has been one since the last call.
+    pub fn take_failure(&self) -> Option<anyhow::Error> {
+        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+async fn deliver(services: Arc<Services>, message: Message) -> Result<()> {
+    let mut attempt = 1;
+    loop {
+        match indexwatch_jobs::handle(&Context::new(services.clone(), JOB_TIME), message.clone()).await {
+            Err(_) if attempt < ATTEMPTS => tokio::time::sleep(Duration::from_millis(200 << attempt)).await,
+            outcome => {
+                return outcome.with_context(|| format!("the {} job of {} failed", message.lane(), message.site));
+            }
+        }
+        attempt += 1;
+    }
+}
+
+#[async_trait]
+impl Queue for Workers {
+    async fn send(&self, messages: Vec<Message>) -> Result<()> {
+        let services = self.services.get().and_then(Weak::upgrade).context("the host has shut down")?;
+        for message in messages {
+            let (services, lane) = (services.clone(), self.lanes[&message.lane()].clone());
+            let (unfinished, failure) = (self.unfinished.clone(), self.failure.clone());
+            unfinished.send_modify(|count| *count += 1);
+            tokio::spawn(async move {
+                let _place = lane.acquire().await;
+                if !services.process.is_stopping() {
+                    // Its own task, so that even a panic is counted and reported.
+                    let outcome =
+                        tokio::spawn(deliver(services, message)).await.unwrap_or_else(|panic| Err(panic.into()));
+                    if let Err(error) = outcome {
+                        *failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+                    }
+                }
+                unfinished.send_modify(|count| *count -= 1);
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! A host whose clock and queue move only when told to: weeks of real jobs in seconds, for the demo and tests.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use async_trait::async_trait;
+use chrono::{DateTime, TimeDelta};
+use indexwatch_clients::{Clients, Endpoints};
+use indexwatch_core::time::Time;
+use indexwatch_jobs::schedule::{self, Duty};
+use indexwatch_jobs::{Clock, Context, Message, Process, Queue, Secrets, Services, manage};
+use indexwatch_store::Store;
+
+use crate::queue::JOB_TIME;
+
+pub struct SteppedClock(AtomicI64);
+
+impl SteppedClock {
+    pub fn at(time: Time) -> Arc<Self> {
+        Arc::new(Self(AtomicI64::new(time.timestamp())))
+    }
+
+    /// It never goes back.
+    pub fn move_to(&self, time: Time) {
+        self.0.fetch_max(time.timestamp(), Ordering::SeqCst);
+    }
+
+    pub fn advance(&self, by: TimeDelta) {
+        self.move_to(self.now() + by);
+    }
+}
+
+#[async_trait]
+impl Clock for SteppedClock {
+    fn now(&self) -> Time {
+        DateTime::from_timestamp(self.0.load(Ordering::SeqCst), 0).unwrap_or_default()
+    }
+
+    async fn sleep_until(&self, time: Time) {
+        self.move_to(time);
+    }
+}
+
+#[derive(Default)]
+pub struct HeldQueue(Mutex<VecDeque<Message>>);
+
+impl HeldQueue {
+    pub fn messages(&self) -> MutexGuard<'_, VecDeque<Message>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[async_trait]
+impl Queue for HeldQueue {
+    async fn send(&self, messages: Vec<Message>) -> Result<()> {
+        self.messages().extend(messages);
+        Ok(())
+    }
+}
+
+/// As on AWS, nobody knows that a worker has died until its lease runs out.
+struct Anonymous;
+
+impl Process for Anonymous {
+    fn id(&self) -> &str {
+        "stepped"
+    }
+
+    fn has_ended(&self, _: &str) -> bool {
+        false
+    }
+
+    fn is_stopping(&self) -> bool {
+        false
+    }
+}
+
+pub struct SteppedHost {
+    pub services: Arc<Services>,
+    pub clock: Arc<SteppedClock>,
+    pub queue: Arc<HeldQueue>,
+}
+
+impl SteppedHost {
+    pub fn new(store: Store, secrets: Arc<dyn Secrets>, endpoints: Endpoints, clock: Arc<SteppedClock>) -> Self {
+        let queue = Arc::new(HeldQueue::default());
+        let (clients, process, lease_time) = (Clients::new(endpoints), Arc::new(Anonymous), TimeDelta::minutes(15));
+        let services = Arc::new(Services {
+            store,
+            clients,
+            queue: queue.clone(),
+            secrets,
+            clock: clock.clone(),
+            process,
+            lease_time,
+        });
+        Self { services, clock, queue }
+    }
+
+    pub fn context(&self) -> Context {
+        Context::new(self.services.clone(), JOB_TIME)
+    }
+
+    /// Handles messages, one at a time, until none is left.
+    pub async fn drain(&self) -> Result<()> {
+        loop {
+            let Some(message) = self.queue.messages().pop_front() else { return Ok(()) };
+            indexwatch_jobs::handle(&self.context(), message).await?;
+        }
+    }
+
+    /// One tick of both schedules, with all the work that it starts.
+    pub async fn tick(&self) -> Result<()> {
+        for duty in [Duty::Ingest, Duty::Dispatch] {
+            schedule::tick(&self.context(), duty).await?;
+            self.drain().await?;
+        }
+        Ok(())
+    }
+
+    /// A whole pass over one site.
+    pub async fn pass(&self, id: &str) -> Result<()> {
+        manage::sites::start_run(&self.context(), &manage::sites::get(&self.context(), id).await?).await?;
+        loop {
+            self.drain().await?;
+            let Some(site) = self.context().site(id).await?.filter(|site| site.state.pass.is_some()) else {
+                return Ok(());
+            };
+            self.clock.advance(TimeDelta::minutes(1));
+            schedule::follow_up(&self.context(), &site).await?;
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Search Console: inspection with its quotas, properties, sitemaps and analytics.
+
+use chrono::{DateTime, Days, NaiveDate, SecondsFormat, TimeDelta, Utc};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::world::{Incoming, text};
+use crate::{Reply, Service, World};
+
+const READ: &[&str] = &["webmasters.readonly", "webmasters"];
+const LAG_DAYS: u64 = 2;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Coverage {
+    #[default]
+    Indexed,
+    Crawled,
+    Discovered,
+    Unknown,
+    Redirect,
+    Duplicate,
+    Noindex,
+    NotFound,
+    ServerError,
+}
+
+/// Google's stored copy of a URL.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Known {
+    pub coverage: Coverage,
+    pub crawled_at: Option<DateTime<Utc>>,
+    pub canonical: Option<String>,
+    /// Clicks on each day while it is shown, with 30 impressions for each.
+    pub daily_clicks: u32,
+    /// The first Pacific day without impressions.
+    pub silent_from: Option<NaiveDate>,
+}
+
+pub(crate) fn covers(property: &str, url: &str) -> bool {
+    match (property.strip_prefix("sc-domain:"), url::Url::parse(url)) {
+        (Some(domain), Ok(url)) => {
+            url.host_str().is_some_and(|host| host == domain || host.ends_with(&format!(".{domain}")))
+        }
+        _ => url.starts_with(property),
+    }
+}
+
+fn index_status(url: &str, known: &Known) -> Value {
+    let (verdict, words, fetch) = match known.coverage {
+        Coverage::Indexed => ("PASS", "Submitted and indexed", "SUCCESSFUL"),
+        Coverage::Crawled => ("NEUTRAL", "Crawled - currently not indexed", "SUCCESSFUL"),
+        Coverage::Discovered => ("NEUTRAL", "Discovered - currently not indexed", ""),
+        Coverage::Unknown => ("NEUTRAL", "URL is unknown to Google", ""),
+        Coverage::Redirect => ("NEUTRAL", "Page with redirect", "SUCCESSFUL"),
+        Coverage::Duplicate => ("NEUTRAL", "Duplicate, Google chose different canonical than user", "SUCCESSFUL"),
+        Coverage::Noindex => ("NEUTRAL", "Excluded by ‘noindex’ tag", "SUCCESSFUL"),
+        Coverage::NotFound => ("NEUTRAL", "Not found (404)", "NOT_FOUND"),
+        Coverage::ServerError => ("FAIL", "Server error (5xx)", "SERVER_ERROR"),
+    };
+    let mut status = json!({
+        "verdict": verdict, "coverageState": words, "robotsTxtState": "ROBOTS_TXT_STATE_UNSPECIFIED",
+        "indexingState": "INDEXING_STATE_UNSPECIFIED", "pageFetchState": "PAGE_FETCH_STATE_UNSPECIFIED",
+    });
+    if !fetch.is_empty() {
+        (status["pageFetchState"], status["robotsTxtState"], status["crawledAs"]) =
+            (fetch.into(), "ALLOWED".into(), "MOBILE".into());
+        status["indexingState"] =
+            if known.coverage == Coverage::Noindex { "BLOCKED_BY_META_TAG" } else { "INDEXING_ALLOWED" }.into();
+        status["lastCrawlTime"] =
+            known.crawled_at.unwrap_or_default().to_rfc3339_opts(SecondsFormat::Secs, true).into();
+        status["userCanonical"] = url.into();
+    }
+    if let Some(canonical) = known.canonical.as_deref().or((known.coverage == Coverage::Indexed).then_some(url)) {
+        status["googleCanonical"] = canonical.into();
+    }
+    status
+}
+
+/// Empty lists are left out of replies.
+fn list(name: &str, items: Vec<Value>) -> Reply {
+    Reply::json(200, if items.is_empty() { json!({}) } else { json!({ name: items }) })
+}
+
+impl World {
+    /// Google crawls the URL now, and comes to this view of it.
+    pub fn crawl(&mut self, url: &str, coverage: Coverage) {
+        let (now, today) = (self.now(), self.pacific_day());
+        let known = self.index.entry(url.to_owned()).or_default();
+        known.silent_from = known.silent_from.or(Some(today)).filter(|_| coverage != Coverage::Indexed);
+        (known.coverage, known.crawled_at) = (coverage, Some(now));
+    }
+
+    fn level(&self, property: &str, email: &str) -> Option<&str> {
+        self.properties.get(property)?.get(email).map(String::as_str)
+    }
+
+    fn may_write(&self, property: &str, email: &str) -> bool {
+        matches!(self.level(property, email), Some("siteOwner" | "siteFullUser"))
+    }
+
+    pub(crate) fn inspect(&mut self, request: &Incoming) -> Reply {
+        let body = request.json();
+        let (property, url) = (text(&body["siteUrl"]), text(&body["inspectionUrl"]));
+        // Failed calls count too: nobody knows that they do not.
+        let used = self.inspections.entry((property.to_owned(), self.pacific_day())).or_default();
+        *used += 1;
+        let over_day = *used > self.inspections_a_day;
+        self.logged(request, Service::Inspect, (property, url), |world| {
+            let (email, _) = world.caller(request, READ)?;
+            if !world.may_write(property, &email) || !covers(property, url) {
+                return Err(Reply::google(403, "PERMISSION_DENIED", "You do not own this site, or the inspected URL is not part of this property."));
+            }
+            let minute_ago = world.now() - TimeDelta::seconds(60);
+            let recent = world.calls.iter().rev().take_while(|call| call.at > minute_ago).filter(|call| call.service == Service::Inspect && call.scope == property);
+            if over_day || (world.inspections_a_minute < usize::MAX && recent.count() >= world.inspections_a_minute) {
+                return Err(Reply::google(429, "RESOURCE_EXHAUSTED", &format!("Quota exceeded for {property}.")));
+            }
+            let known = world.index.get(url).cloned().unwrap_or(Known { coverage: Coverage::Unknown, ..Known::default() });
+            let link = format!("https://search.google.com/search-console/inspect?resource_id={property}&id={:022x}&utm_medium=link&utm_source=api", fastrand::u64(..));
+            let result = json!({"inspectionResultLink": link, "indexStatusResult": index_status(url, &known), "mobileUsabilityResult": {"verdict": "VERDICT_UNSPECIFIED"}});
+            Ok(Reply::json(200, json!({"inspectionResult": result})))
+        })
+    }
+
+    pub(crate) fn webmasters(&mut self, request: &Incoming, method: &str, path: &[&str]) -> Reply {
+        let (service, scopes): (_, &[&str]) = match (method, path) {
+            ("GET", [] | [_]) => (Service::Sites, READ),
+            ("GET", [_, "sitemaps"]) => (Service::Sitemaps, READ),
+            ("PUT", [_, "sitemaps", _]) => (Service::SubmitSitemap, &["webmasters"]),
+            ("POST", [_, "searchAnalytics", "query"]) => (Service::Analytics, READ),
+            _ => return Reply::html(404),
+        };
+        let property = path.first().copied().unwrap_or_default();
+        self.logged(request, service, (property, path.get(2).copied().unwrap_or_default()), |world| {
+            let (email, _) = world.caller(request, scopes)?;
+            let entry = |name: &str| Some(json!({"siteUrl": name, "permissionLevel": world.level(name, &email)?}));
+            let allowed = world.may_write(property, &email)
+                || (service != Service::SubmitSitemap && world.level(property, &email) == Some("siteRestrictedUser"));
+            match service {
+                Service::Sites if path.is_empty() => {
+                    Ok(list("siteEntry", world.properties.keys().filter_map(|name| entry(name)).collect()))
+                }
+                Service::Sites => entry(property).map(|entry| Reply::json(200, entry)).ok_or(Reply::google(
+                    404,
+                    "NOT_FOUND",
+                    &format!("'{property}' is not a verified Search Console site in this account."),
+                )),
+                _ if !allowed => Err(Reply::google(
+                    403,
+                    "PERMISSION_DENIED",
+                    &format!("User does not have sufficient permission for site '{property}'."),
+                )),
+                Service::Sitemaps => {
+                    let known = world.known_sitemaps.iter().filter(|url| covers(property, url));
+                    Ok(list(
+                        "sitemap",
+                        known
+                            .map(|path| json!({"path": path, "isPending": false, "errors": "0", "warnings": "0"}))
+                            .collect(),
+                    ))
+                }
+                Service::Analytics => world.analytics(property, &request.json()),
+                _ if request.header("content-length").is_empty() => Err(Reply::html(411)),
+                _ => Ok(Reply { status: 204, ..Reply::default() }),
+            }
+        })
+    }
+
+    fn analytics(&self, property: &str, query: &Value) -> Result<Reply, Reply> {
+        let invalid = || Reply::google(400, "INVALID_ARGUMENT", "Request contains an invalid argument.");
+        let date = |name: &str| text(&query[name]).parse::<NaiveDate>().map_err(|_| invalid());
+        let (first, last) = (date("startDate")?, date("endDate")?.min(self.pacific_day() - Days::new(LAG_DAYS)));
+        let limit = Some(query["rowLimit"].as_u64().unwrap_or(1000))
+            .filter(|limit| (1..=25_000).contains(limit))
+            .ok_or_else(invalid)?;
+        let clicks = |known: &Known| {
+            let end = known.silent_from.and_then(|day| day.pred_opt()).map_or(last, |day| day.min(last));
+            ((end - first).num_days() + 1).max(0) as u32 * known.daily_clicks
+        };
+        let mut rows: Vec<(&String, u32)> = self
+            .index
+            .iter()
+            .filter(|(url, _)| covers(property, url))
+            .map(|(url, known)| (url, clicks(known)))
+            .filter(|row| row.1 > 0)
+            .collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(row.1));
+        let page =
+            rows.into_iter().take(50_000).skip(query["startRow"].as_u64().unwrap_or(0) as usize).take(limit as usize);
+        Ok(list("rows", page.map(|(url, clicks)| json!({"keys": [url], "clicks": f64::from(clicks), "impressions": f64::from(clicks * 30)})).collect()))
+    }
+}

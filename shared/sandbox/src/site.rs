@@ -1,0 +1,82 @@
+//! Simulated web sites, and makers of their sitemaps and pages.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use crate::world::Incoming;
+use crate::{Reply, Service, World};
+
+#[derive(Clone, Debug, Default)]
+pub struct Resource {
+    pub reply: Reply,
+    /// Whether it sends an ETag and honours `If-None-Match`.
+    pub etag: bool,
+    /// A firewall that answers 403 to user agents containing this.
+    pub refuses: Option<String>,
+}
+
+impl World {
+    /// Everything is served as `text/html`, as careless servers do.
+    pub fn serve(&mut self, url: &str, body: impl Into<Vec<u8>>) -> &mut Resource {
+        self.answer(url, Reply::new(200, "text/html", body))
+    }
+
+    pub fn answer(&mut self, url: &str, reply: Reply) -> &mut Resource {
+        self.resources.entry(url.to_owned()).insert_entry(Resource { reply, ..Resource::default() }).into_mut()
+    }
+
+    pub(crate) fn serve_site(&mut self, request: &Incoming) -> (Reply, Duration) {
+        let url = format!("http://{}{}", request.header("host"), request.head.uri);
+        let reply = self.logged(request, Service::Site, ("", &url), |world| {
+            let resource = world.resources.get(&url).ok_or(Reply::html(404))?;
+            if resource.refuses.as_ref().is_some_and(|agent| request.header("user-agent").contains(agent)) {
+                return Err(Reply::html(403));
+            }
+            let mut hasher = DefaultHasher::new();
+            resource.reply.body.hash(&mut hasher);
+            Ok(match format!("\"{:x}\"", hasher.finish()) {
+                _ if !resource.etag => resource.reply.clone(),
+                etag if request.header("if-none-match") == etag => Reply { status: 304, ..Reply::default() },
+                etag => resource.reply.clone().with("etag", etag),
+            })
+        });
+        (reply, Duration::ZERO)
+    }
+}
+
+fn document(root: &str, entries: impl Iterator<Item = String>) -> String {
+    let entries: String = entries.collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{root} xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\">\n{entries}</{root}>\n"
+    )
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// A URL set of addresses, each with its `lastmod`.
+pub fn urlset<U: AsRef<str>, D: AsRef<str>>(entries: impl IntoIterator<Item = (U, D)>) -> String {
+    let entry = |(url, date): (U, D)| {
+        format!("<url><loc>{}</loc><lastmod>{}</lastmod></url>\n", escape(url.as_ref()), date.as_ref())
+    };
+    document("urlset", entries.into_iter().map(entry))
+}
+
+pub fn index<U: AsRef<str>>(files: impl IntoIterator<Item = U>) -> String {
+    document(
+        "sitemapindex",
+        files.into_iter().map(|url| format!("<sitemap><loc>{}</loc></sitemap>\n", escape(url.as_ref()))),
+    )
+}
+
+/// A page that passes every check, provided that its site serves `/` and `/cover.png`.
+pub fn page(url: &str, title: &str, json_ld_type: &str) -> String {
+    let (title, text) = (escape(title), "Each paragraph of this simulated page says a little more. ".repeat(30));
+    format!(
+        r#"<!DOCTYPE html><html lang="en"><head><title>{title}</title><meta name="description" content="All about {title}.">
+<link rel="canonical" href="{url}"><meta property="og:image" content="/cover.png">
+<script type="application/ld+json">{{"@context":"https://schema.org","@type":"{json_ld_type}","datePublished":"2026-01-05"}}</script>
+</head><body><h1>{title}</h1><time datetime="2026-01-05">5 January 2026</time><p>{text}</p><a href="/">Home</a></body></html>"#
+    )
+}

@@ -1,0 +1,93 @@
+//! Slack's Web API: failures come as HTTP 200, and threads come in small pages.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::world::{Incoming, text};
+use crate::{Reply, World};
+
+const REPLIES_A_PAGE: usize = 2;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SlackMessage {
+    pub channel: String,
+    pub ts: String,
+    pub thread_ts: Option<String>,
+    /// `None` for the bot.
+    pub user: Option<String>,
+    pub text: String,
+}
+
+impl World {
+    pub const SLACK_TOKEN: &str = "xoxb-sandbox";
+
+    pub fn say(&mut self, channel: &str, thread_ts: Option<&str>, user: Option<&str>, text: &str) -> String {
+        let ts = format!("{}.{:06}", self.now().timestamp(), self.messages.len());
+        let (thread_ts, user) = (thread_ts.map(str::to_owned), user.map(str::to_owned));
+        self.messages.push(SlackMessage {
+            channel: channel.to_owned(),
+            ts: ts.clone(),
+            thread_ts,
+            user,
+            text: text.to_owned(),
+        });
+        ts
+    }
+
+    pub(crate) fn slack(&mut self, request: &Incoming, method: &str) -> Reply {
+        let mut body = self.slack_call(request, method).unwrap_or_else(|error| json!({"error": error}));
+        body["ok"] = body.get("error").is_none().into();
+        Reply::json(200, body)
+    }
+
+    fn slack_call(&mut self, request: &Incoming, method: &str) -> Result<Value, &'static str> {
+        if request.bearer() != Self::SLACK_TOKEN {
+            return Err("invalid_auth");
+        }
+        let (body, query) = (request.json(), |name| request.query(name).unwrap_or_default());
+        let member = |channel: &str| {
+            (self.channels.contains(channel) || channel.starts_with('D')).then_some(()).ok_or("not_in_channel")
+        };
+        match method {
+            "chat.postMessage" if text(&body["text"]).is_empty() => Err("no_text"),
+            "chat.postMessage" => {
+                member(text(&body["channel"]))?;
+                let ts = self.say(text(&body["channel"]), body["thread_ts"].as_str(), None, text(&body["text"]));
+                Ok(json!({"channel": body["channel"], "ts": ts}))
+            }
+            "conversations.open" => Ok(
+                json!({"channel": {"id": format!("D{}", text(&body["users"]).strip_prefix('U').ok_or("user_not_found")?)}}),
+            ),
+            "chat.getPermalink" => {
+                let message = self
+                    .messages
+                    .iter()
+                    .find(|message| message.ts == query("message_ts"))
+                    .ok_or("message_not_found")?;
+                Ok(
+                    json!({"permalink": format!("https://sandbox.slack.example/archives/{}/p{}", message.channel, message.ts.replace('.', ""))}),
+                )
+            }
+            "conversations.replies" => {
+                member(&query("channel"))?;
+                let thread: Vec<_> = self
+                    .messages
+                    .iter()
+                    .filter(|it| it.ts == query("ts") || it.thread_ts == Some(query("ts")))
+                    .collect();
+                let start = query("cursor").parse().unwrap_or(0);
+                let shown = |it: &&SlackMessage| json!({"ts": it.ts, "text": it.text, "user": it.user.as_deref().unwrap_or("UBOT"), "bot_id": it.user.is_none().then_some("B1")});
+                let next = if start + REPLIES_A_PAGE < thread.len() {
+                    (start + REPLIES_A_PAGE).to_string()
+                } else {
+                    String::new()
+                };
+                let messages: Vec<_> = thread.iter().skip(start).take(REPLIES_A_PAGE).map(shown).collect();
+                (!thread.is_empty())
+                    .then(|| json!({"messages": messages, "response_metadata": {"next_cursor": next}}))
+                    .ok_or("thread_not_found")
+            }
+            _ => Err("unknown_method"),
+        }
+    }
+}

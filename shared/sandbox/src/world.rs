@@ -1,0 +1,277 @@
+//! The state of everything simulated, the log of calls, and the faults that tests inject.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::google::Grant;
+use crate::{Account, Known, PullRequest, Resource, SlackMessage};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Service {
+    Token,
+    Sites,
+    Inspect,
+    Sitemaps,
+    SubmitSitemap,
+    Analytics,
+    Batch,
+    /// One notice to the Indexing API, alone or in a batch.
+    Publish,
+    Metadata,
+    Indexnow,
+    Slack,
+    Github,
+    Webhook,
+    Site,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Call {
+    pub at: DateTime<Utc>,
+    pub service: Service,
+    /// The property, project, host or method that it was for.
+    pub scope: String,
+    pub url: String,
+    pub status: u16,
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    pub status: u16,
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Reply {
+        Reply { status, headers: vec![("content-type".into(), content_type.into())], body: body.into() }
+    }
+
+    pub fn json(status: u16, body: Value) -> Reply {
+        Reply::new(status, "application/json; charset=UTF-8", body.to_string())
+    }
+
+    pub fn html(status: u16) -> Reply {
+        Reply::new(
+            status,
+            "text/html",
+            format!("<!DOCTYPE html><html><title>Error {status}</title><p>That is an error.</html>"),
+        )
+    }
+
+    /// Google's error envelope in its barest form.
+    pub fn google(code: u16, status: &str, message: &str) -> Reply {
+        Reply::json(code, json!({"error": {"code": code, "message": message, "status": status}}))
+    }
+
+    pub fn with(mut self, name: &str, value: impl ToString) -> Reply {
+        self.headers.push((name.into(), value.to_string()));
+        self
+    }
+}
+
+impl IntoResponse for Reply {
+    fn into_response(self) -> Response {
+        let head = self
+            .headers
+            .into_iter()
+            .fold(Response::builder().status(self.status), |head, (name, value)| head.header(name, value));
+        head.body(self.body.into()).unwrap_or_default()
+    }
+}
+
+/// Answers `times` calls of a service, whose URL or scope contains `matching`, with `reply`.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub service: Service,
+    pub matching: String,
+    pub times: usize,
+    pub reply: Reply,
+}
+
+pub(crate) struct Incoming {
+    pub head: Parts,
+    pub body: Bytes,
+}
+
+impl Incoming {
+    pub fn header(&self, name: &str) -> &str {
+        self.head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn bearer(&self) -> &str {
+        self.header("authorization").strip_prefix("Bearer ").unwrap_or_default()
+    }
+
+    pub fn query(&self, name: &str) -> Option<String> {
+        serde_urlencoded::from_str::<HashMap<String, String>>(self.head.uri.query()?).ok()?.remove(name)
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).unwrap_or_default()
+    }
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub struct World {
+    pub clock: Box<dyn Fn() -> DateTime<Utc> + Send>,
+    pub calls: Vec<Call>,
+    pub faults: Vec<Fault>,
+    /// What web servers serve, by whole URL.
+    pub resources: HashMap<String, Resource>,
+    /// By address.
+    pub accounts: HashMap<String, Account>,
+    pub(crate) grants: HashMap<String, Grant>,
+    /// Each property's users, with their `permissionLevel`.
+    pub properties: BTreeMap<String, HashMap<String, String>>,
+    /// What Google has stored. Any other URL is unknown to it.
+    pub index: BTreeMap<String, Known>,
+    pub known_sitemaps: Vec<String>,
+    /// Inspections by property and Pacific day, by every tool.
+    pub inspections: HashMap<(String, NaiveDate), u32>,
+    pub inspections_a_day: u32,
+    pub inspections_a_minute: usize,
+    pub notices: HashMap<(String, NaiveDate), u32>,
+    /// How long the nth inspection takes.
+    pub latency: Box<dyn Fn(usize) -> Duration + Send>,
+    pub most_at_once: usize,
+    at_once: usize,
+    /// Channels that the Slack bot is a member of.
+    pub channels: HashSet<String>,
+    pub messages: Vec<SlackMessage>,
+    pub pull_requests: Vec<PullRequest>,
+    /// The repository's files on its main branch.
+    pub repository: HashMap<String, String>,
+}
+
+impl World {
+    pub(crate) fn new(clock: Box<dyn Fn() -> DateTime<Utc> + Send>) -> World {
+        World {
+            clock,
+            calls: Vec::new(),
+            faults: Vec::new(),
+            resources: HashMap::new(),
+            accounts: HashMap::new(),
+            grants: HashMap::new(),
+            properties: BTreeMap::new(),
+            index: BTreeMap::new(),
+            known_sitemaps: Vec::new(),
+            inspections: HashMap::new(),
+            inspections_a_day: 2000,
+            inspections_a_minute: 600,
+            notices: HashMap::new(),
+            latency: Box::new(|_| Duration::ZERO),
+            most_at_once: 0,
+            at_once: 0,
+            channels: HashSet::new(),
+            messages: Vec::new(),
+            pull_requests: Vec::new(),
+            repository: HashMap::new(),
+        }
+    }
+
+    pub fn now(&self) -> DateTime<Utc> {
+        (self.clock)()
+    }
+
+    pub fn pacific_day(&self) -> NaiveDate {
+        self.now().with_timezone(&chrono_tz::America::Los_Angeles).date_naive()
+    }
+
+    pub fn calls_to(&self, service: Service) -> Vec<Call> {
+        self.calls.iter().filter(|call| call.service == service).cloned().collect()
+    }
+
+    pub fn fail(&mut self, service: Service, matching: &str, times: usize, reply: Reply) {
+        self.faults.push(Fault { service, matching: matching.to_owned(), times, reply });
+    }
+
+    pub(crate) fn enter(&mut self) {
+        self.at_once += 1;
+        self.most_at_once = self.most_at_once.max(self.at_once);
+    }
+
+    pub(crate) fn leave(&mut self) {
+        self.at_once -= 1;
+    }
+
+    /// Logs a call, and answers it with an injected fault or else with `answer`.
+    pub(crate) fn logged(
+        &mut self,
+        request: &Incoming,
+        service: Service,
+        (scope, url): (&str, &str),
+        answer: impl FnOnce(&mut World) -> Result<Reply, Reply>,
+    ) -> Reply {
+        let applies = |fault: &&mut Fault| {
+            fault.service == service
+                && fault.times > 0
+                && (url.contains(&fault.matching) || scope.contains(&fault.matching))
+        };
+        let injected = self.faults.iter_mut().find(applies).map(|fault| {
+            fault.times -= 1;
+            fault.reply.clone()
+        });
+        let reply = injected.unwrap_or_else(|| answer(self).unwrap_or_else(|refusal| refusal));
+        let headers = request
+            .head
+            .headers
+            .keys()
+            .map(|name| (name.to_string(), request.header(name.as_str()).to_owned()))
+            .collect();
+        let body = String::from_utf8_lossy(&request.body).into_owned();
+        self.calls.push(Call {
+            at: self.now(),
+            service,
+            scope: scope.to_owned(),
+            url: url.to_owned(),
+            status: reply.status,
+            headers,
+            body,
+        });
+        reply
+    }
+
+    pub(crate) fn serve_service(&mut self, request: &Incoming) -> (Reply, Duration) {
+        let decode = |segment| percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into_owned();
+        let segments: Vec<String> = request.head.uri.path().split('/').skip(1).map(decode).collect();
+        let reply =
+            match (request.head.method.as_str(), segments.iter().map(String::as_str).collect::<Vec<_>>().as_slice()) {
+                ("POST", ["token"]) => {
+                    self.logged(request, Service::Token, ("", ""), |world| world.issue_token(request))
+                }
+                ("POST", ["v1", "urlInspection", "index:inspect"]) => {
+                    let delay = (self.latency)(self.inspections.values().sum::<u32>() as usize);
+                    return (self.inspect(request), delay);
+                }
+                (method, ["webmasters", "v3", "sites", rest @ ..]) => self.webmasters(request, method, rest),
+                ("POST", ["batch"]) => self.logged(request, Service::Batch, ("", ""), |world| world.batch(request)),
+                ("GET", ["v3", "urlNotifications", "metadata"]) => self.metadata(request),
+                ("POST", ["indexnow"]) => self.indexnow(request),
+                (_, ["api", method]) => {
+                    self.logged(request, Service::Slack, (method, ""), |world| Ok(world.slack(request, method)))
+                }
+                ("POST", ["hooks", name]) => {
+                    self.logged(request, Service::Webhook, (name, ""), |_| Ok(Reply::new(200, "text/plain", "ok")))
+                }
+                ("GET", ["repos", _, _, rest @ ..]) => {
+                    self.logged(request, Service::Github, ("", &rest.join("/")), |world| world.github(request, rest))
+                }
+                _ => Reply::html(404),
+            };
+        (reply, Duration::ZERO)
+    }
+}

@@ -1,0 +1,177 @@
+//! Where everything lives. All keys are built here, and they are a stored shape.
+
+use chrono::TimeDelta;
+use indexwatch_core::estimate::Draws;
+use indexwatch_core::event::Event;
+use indexwatch_core::quota::Ledger;
+use indexwatch_core::sitemap::file::File;
+use indexwatch_core::tally::Tally;
+use indexwatch_core::time::Time;
+use indexwatch_core::url::history::HistoryEntry;
+use indexwatch_core::url::submission::Submission;
+use indexwatch_core::url::{SHARDS, UrlId, UrlRecord, digest};
+
+use crate::items::*;
+use crate::{Key, Partition, Write};
+
+const KEEP_LOGS: TimeDelta = TimeDelta::days(400);
+const KEEP_WORK: TimeDelta = TimeDelta::days(30);
+
+pub fn sites() -> Partition<Site> {
+    Partition::new("site")
+}
+
+/// Deleted sites whose data has yet to go, by uid, with the time of deletion.
+pub fn tombstones() -> Partition<Time> {
+    Partition::new("tombstone")
+}
+
+pub fn credentials() -> Partition<CredentialInfo> {
+    Partition::new("credential")
+}
+
+pub fn tokens() -> Partition<Token> {
+    Partition::new("token")
+}
+
+/// Keyed as Google keys its allowances, so that all sites of a property or project share one.
+pub fn ledger(kind: QuotaKind, scope: &str) -> Key<Ledger> {
+    Partition::new(format!("quota#{kind}#{}", digest(scope.as_bytes()))).key("ledger")
+}
+
+fn stamp(time: Time) -> String {
+    format!("{:012}", time.timestamp())
+}
+
+/// An id that sorts by time.
+pub fn timed_id(now: Time) -> String {
+    format!("{}-{:08x}", now.format("%Y%m%d%H%M%S"), fastrand::u32(..))
+}
+
+fn content_key(at: Time, value: &impl serde::Serialize) -> String {
+    format!("{}#{}", stamp(at), &digest(&serde_json::to_vec(value).unwrap_or_default())[..12])
+}
+
+/// The keys of one site. They start with its uid, so a site added again under an old id starts clean.
+#[derive(Clone, Debug)]
+pub struct SiteKeys(String);
+
+/// Declares a site's partitions once, so that deleting a site cannot miss one.
+macro_rules! partitions {
+    ($($(#[$doc:meta])* $name:ident: $shape:ty,)+) => {
+        impl SiteKeys {
+            $($(#[$doc])* pub fn $name(&self) -> Partition<$shape> { self.partition(stringify!($name)) })+
+
+            pub fn every_partition(&self) -> Vec<Partition<()>> {
+                let sharded = (0..SHARDS).flat_map(|shard| [self.urls(shard).pk, self.history(shard).pk]);
+                sharded.chain([$(self.$name().pk,)+ self.singles().pk]).map(Partition::new).collect()
+            }
+        }
+    };
+}
+
+partitions! {
+    /// By URL shard.
+    totals: Tally,
+    folders: Tally,
+    /// By sitemap file id.
+    file_totals: Tally,
+    files: File,
+    blobs: (),
+    tasks: Task,
+    runs: Run,
+    checks: Check,
+    events: Event,
+    /// Events that the notify job has yet to see.
+    untold: Event,
+    /// Events by the message that carries them.
+    messages: Event,
+    outboxes: Outbox,
+    /// By folder.
+    incidents: Incident,
+    submissions: Submission,
+    /// Changes that IndexNow has yet to hear of, by URL id.
+    unsent: Unsent,
+    /// By day.
+    snapshots: Snapshot,
+}
+
+impl SiteKeys {
+    pub fn new(uid: &str) -> Self {
+        Self(uid.to_owned())
+    }
+
+    pub fn uid(&self) -> &str {
+        &self.0
+    }
+
+    fn partition<T>(&self, name: &str) -> Partition<T> {
+        Partition::new(format!("{}#{name}", self.0))
+    }
+
+    fn singles(&self) -> Partition<()> {
+        self.partition("single")
+    }
+
+    fn single<T>(&self, name: &str) -> Key<T> {
+        Partition::new(self.singles().pk).key(name)
+    }
+
+    pub fn plan(&self) -> Key<PlanHeader> {
+        self.single("plan")
+    }
+
+    pub fn traffic(&self) -> Key<TrafficHeader> {
+        self.single("traffic")
+    }
+
+    pub fn draws(&self) -> Key<Draws> {
+        self.single("draws")
+    }
+
+    pub fn urls(&self, shard: u8) -> Partition<UrlRecord> {
+        self.partition(&format!("u{shard:x}"))
+    }
+
+    pub fn url(&self, id: UrlId) -> Key<UrlRecord> {
+        self.urls(id.shard()).key(id)
+    }
+
+    /// Sort keys start with the URL's id.
+    pub fn history(&self, shard: u8) -> Partition<HistoryEntry> {
+        self.partition(&format!("h{shard:x}"))
+    }
+
+    pub fn history_entry(&self, id: UrlId, entry: &HistoryEntry) -> Key<HistoryEntry> {
+        self.history(id.shard()).key(format!("{id}#{}", content_key(entry.at, entry)))
+    }
+
+    pub fn run(&self, id: &str, now: Time) -> Key<Run> {
+        self.runs().key(id).expiring(now + KEEP_WORK)
+    }
+
+    pub fn check(&self, id: &str, now: Time) -> Key<Check> {
+        self.checks().key(id).expiring(now + KEEP_WORK)
+    }
+
+    pub fn event(&self, event: &Event) -> Key<Event> {
+        self.events().key(format!("{}#{}", stamp(event.at), event.id)).expiring(event.at + KEEP_LOGS)
+    }
+
+    /// Logs an event and hands it to the notify job.
+    pub fn raise(&self, event: &Event) -> [Write; 2] {
+        [self.event(event).put(event), self.untold().key(format!("{}#{}", stamp(event.at), event.id)).put(event)]
+    }
+
+    pub fn message_event(&self, message: &str, event: &Event, now: Time) -> Key<Event> {
+        self.messages().key(format!("{message}#{}", event.id)).expiring(now + KEEP_WORK)
+    }
+
+    pub fn submission(&self, submission: &Submission) -> Key<Submission> {
+        self.submissions().key(content_key(submission.at, submission)).expiring(submission.at + KEEP_LOGS)
+    }
+
+    pub fn unsent_change(&self, id: UrlId, now: Time) -> Key<Unsent> {
+        self.unsent().key(id).expiring(now + KEEP_WORK)
+    }
+}

@@ -1,0 +1,65 @@
+//! The REST routes. Their OpenAPI description is generated from the handlers.
+
+mod access;
+mod activity;
+mod backup;
+mod sites;
+mod urls;
+
+use axum::http::StatusCode;
+use axum::routing::get;
+use axum::{Json, Router, middleware};
+use serde_json::json;
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::App;
+use crate::caller::require_bearer;
+use crate::error::{ApiError, ProblemDocument};
+pub use urls::csv_page;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "indexwatch", version = "1", description = "Which pages Google has indexed, which it dropped, and why."),
+    security(("token" = [])),
+    components(schemas(ProblemDocument))
+)]
+struct Description;
+
+fn routes() -> OpenApiRouter<App> {
+    let groups = [access::routes(), sites::routes(), urls::routes(), activity::routes(), backup::routes()];
+    groups.into_iter().fold(OpenApiRouter::with_openapi(Description::openapi()), OpenApiRouter::merge)
+}
+
+pub fn openapi() -> utoipa::openapi::OpenApi {
+    let mut description = routes().into_openapi();
+    description
+        .components
+        .get_or_insert_default()
+        .add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    let problem = Content::new(Some(Ref::from_schema_name("ProblemDocument")));
+    let problem = ResponseBuilder::new().description("An error").content("application/problem+json", problem).build();
+    for path in description.paths.paths.values_mut() {
+        for operation in
+            [&mut path.get, &mut path.put, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+        {
+            operation.responses.responses.insert("default".into(), problem.clone().into());
+        }
+    }
+    description
+}
+
+pub fn router(app: &App) -> Router<App> {
+    Router::from(routes())
+        .method_not_allowed_fallback(async || {
+            ApiError::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "this route does not take that method; /openapi.json lists them",
+            )
+        })
+        .route_layer(middleware::from_fn_with_state(app.clone(), require_bearer))
+        .route("/healthz", get(async || Json(json!({"status": "ok"}))))
+        .route("/openapi.json", get(async || Json(openapi())))
+}

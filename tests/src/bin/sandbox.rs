@@ -1,0 +1,97 @@
+//! The sandbox as a program, for tests that are not written in Rust.
+//!
+//! It prints one JSON line with the environment that points indexwatch at it. Then it reads one JSON command a
+//! line from standard input, answers each with one JSON line, and ends with its input.
+
+use std::error::Error;
+
+use chrono::Utc;
+use indexwatch_sandbox::{Coverage, Sandbox, Service, World, site};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+#[derive(Deserialize)]
+#[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
+enum Command {
+    /// Answers with the origin of a new web server.
+    Site,
+    /// Answers with a key file.
+    Account {
+        name: String,
+        project: String,
+    },
+    Grant {
+        key: Value,
+        property: String,
+        level: String,
+    },
+    Serve {
+        url: String,
+        body: String,
+    },
+    /// Serves a page that passes every check.
+    Page {
+        url: String,
+        title: String,
+        json_ld_type: String,
+    },
+    Crawl {
+        urls: Vec<String>,
+        coverage: Coverage,
+    },
+    /// Lets the Slack bot into a channel.
+    Invite {
+        channel: String,
+    },
+    /// Merges a pull request; each file is a status and a name.
+    Merge {
+        title: String,
+        files: Vec<(String, String)>,
+    },
+    Calls {
+        service: Service,
+    },
+    SlackMessages,
+    /// Answers with the embedded table's definition.
+    Table,
+}
+
+async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Error>> {
+    match command {
+        Command::Site => return Ok(format!("http://{}", sandbox.web_server().await?).into()),
+        Command::Account { name, project } => return Ok(sandbox.world().add_account(&name, &project)),
+        Command::Calls { service } => return Ok(json!(sandbox.world().calls_to(service))),
+        Command::Table => return Ok(indexwatch_store::schema::definition()),
+        Command::SlackMessages => return Ok(json!(sandbox.world().messages)),
+        Command::Grant { key, property, level } => sandbox.world().grant(&key, &property, &level),
+        Command::Serve { url, body } => sandbox.world().serve(&url, body).etag = true,
+        Command::Page { url, title, json_ld_type } => {
+            sandbox.world().serve(&url, site::page(&url, &title, &json_ld_type)).etag = true
+        }
+        Command::Crawl { urls, coverage } => urls.iter().for_each(|url| sandbox.world().crawl(url, coverage)),
+        Command::Invite { channel } => sandbox.world().channels.extend([channel]),
+        Command::Merge { title, files } => {
+            let files: Vec<_> = files.iter().map(|(status, name)| (status.as_str(), name.as_str())).collect();
+            return Ok(sandbox.world().merge(&title, &files).into());
+        }
+    }
+    Ok(Value::Null)
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let sandbox = Sandbox::start(Utc::now).await?;
+    let variables: serde_json::Map<_, _> =
+        sandbox.variables().into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+    let hooks = format!("http://{}/hooks/", sandbox.services);
+    println!(
+        "{}",
+        json!({"variables": variables, "hooks": hooks, "slack_token": World::SLACK_TOKEN, "github_token": World::GITHUB_TOKEN})
+    );
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await? {
+        println!("{}", obey(&sandbox, serde_json::from_str(&line)?).await?);
+    }
+    Ok(())
+}
