@@ -45,19 +45,11 @@ Parameters:
     Default: 1800
     MinValue: 30
     MaxValue: 3600
-  # The defaults suit a new account, which may run only 10 invocations at once.
-  InspectConcurrency:
-    Description: Sites that are inspected at once.
-    Type: Number
-    Default: 3
-    MinValue: 2
-    MaxValue: 1000
-  QueueConcurrency:
-    Description: Messages that are worked at once from each other queue.
-    Type: Number
-    Default: 2
-    MinValue: 2
-    MaxValue: 1000
+  Capacity:
+    Description: How many jobs run at once. Small suits a new account, which may run only 10 invocations.
+    Type: String
+    Default: small
+    AllowedValues: [small, medium, large]
   ApiRateLimit:
     Description: Requests a second that the API takes, from all callers together.
     Type: Number
@@ -113,6 +105,13 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: ^$|^https?://.+
+
+Mappings:
+  # Jobs at once from each queue. AWS allows no fewer than 2.
+  Concurrency:
+    small: {Inspect: 3, Other: 2}
+    medium: {Inspect: 15, Other: 5}
+    large: {Inspect: 100, Other: 20}
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -315,8 +314,9 @@ Resources:
             Action: secretsmanager:GetSecretValue
             Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${AWS::StackName}/credentials/*
           # Whichever function ends a step of a pass, or finds one waiting, sends for the next.
+          # On AWS the wildcard matches SendMessage alone; the emulator gives batches an action of their own.
           - Effect: Allow
-            Action: sqs:SendMessage
+            Action: sqs:SendMessage*
             Resource:
               - !GetAtt IngestQueue.Arn
               - !GetAtt DispatchQueue.Arn
@@ -348,7 +348,8 @@ Resources:
             # One job may need the whole time-out.
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref QueueConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Other]
 
   IngestRole:
     Type: AWS::IAM::Role
@@ -402,7 +403,8 @@ Resources:
             Queue: !GetAtt DispatchQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref QueueConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Other]
 
   DispatchRole:
     Type: AWS::IAM::Role
@@ -424,7 +426,7 @@ Resources:
                 Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"]
                 Resource: !GetAtt DispatchQueue.Arn
               - Effect: Allow
-                Action: sqs:SendMessage
+                Action: sqs:SendMessage*
                 Resource: [!GetAtt CheckQueue.Arn, !GetAtt PublishQueue.Arn]
 
   DispatchLogs:
@@ -447,7 +449,8 @@ Resources:
             Queue: !GetAtt InspectQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref InspectConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Inspect]
         # A queue of their own, so that manual checks never wait behind routine work.
         Checks:
           Type: SQS
@@ -455,7 +458,8 @@ Resources:
             Queue: !GetAtt CheckQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref QueueConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Other]
 
   InspectRole:
     Type: AWS::IAM::Role
@@ -497,7 +501,8 @@ Resources:
             Queue: !GetAtt SubmitQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref QueueConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Other]
 
   SubmitRole:
     Type: AWS::IAM::Role
@@ -539,7 +544,8 @@ Resources:
             Queue: !GetAtt NotifyQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref QueueConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Other]
 
   NotifyRole:
     Type: AWS::IAM::Role
@@ -581,7 +587,8 @@ Resources:
             Queue: !GetAtt PublishQueue.Arn
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref QueueConcurrency}
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Concurrency, !Ref Capacity, Other]
 
   PublishRole:
     Type: AWS::IAM::Role
@@ -641,7 +648,7 @@ Resources:
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt ApiLogs.Arn
               - Effect: Allow
-                Action: sqs:SendMessage
+                Action: sqs:SendMessage*
                 Resource: [!GetAtt CheckQueue.Arn, !GetAtt PublishQueue.Arn]
               - Effect: Allow
                 Action: ["secretsmanager:CreateSecret", "secretsmanager:PutSecretValue", "secretsmanager:DeleteSecret"]
