@@ -1,0 +1,1 @@
+"""Starts and drives the emulator, the sandbox and the deployed stack."""
