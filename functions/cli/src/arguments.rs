@@ -50,6 +50,8 @@ pub enum Command {
         #[arg(value_name = "FILE|URL")]
         source: String,
     },
+    /// Check one live page as crawlers see it; needs no set-up
+    Audit { url: String },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -103,6 +105,13 @@ pub enum Request {
     },
     /// Try every credential, permission, sitemap and key file
     Doctor { site: Option<String> },
+    /// Run the publish-to-index pipeline now, whatever the day
+    Publish {
+        site: String,
+        /// Write and send nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Print a site's URLs as CSV
     Export {
         site: String,

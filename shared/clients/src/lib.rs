@@ -5,6 +5,7 @@
 pub mod credential;
 mod endpoints;
 pub mod fetch;
+pub mod github;
 pub mod google;
 mod http;
 pub mod indexnow;
@@ -17,6 +18,7 @@ pub const USER_AGENT: &str = concat!("indexwatch/", env!("CARGO_PKG_VERSION"), "
 
 pub struct Clients {
     pub fetcher: fetch::Fetcher,
+    pub github: github::GitHub,
     pub google: google::Google,
     pub indexnow: indexnow::IndexNow,
     pub slack: slack::Slack,
@@ -29,6 +31,7 @@ impl Clients {
             fetcher: fetch::Fetcher::new(&endpoints),
             indexnow: indexnow::IndexNow { http: http.clone(), endpoint: endpoints.indexnow.clone() },
             slack: slack::Slack { http: http.clone(), root: endpoints.slack.clone() },
+            github: github::GitHub { http: http.clone(), root: endpoints.github.clone() },
             google: google::Google::new(http, endpoints),
         }
     }

@@ -77,6 +77,10 @@ impl Event {
 pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event> {
     use ProblemCode::*;
     let access = [AccessLost, CredentialRejected, ApiDisabled].as_slice();
+    // A lost key that is swapped for a useless one is not back, and the loss has been told already.
+    let unusable = |problems: &[Problem]| {
+        problems.iter().any(|it| matches!(it.code, NoProperty | NoCredential | GoogleUnreachable))
+    };
     let sitemaps = [SitemapFailed, WrongHost].as_slice();
     let topics = [
         (access, EventKind::AccessLost, EventKind::AccessBack, "Search Console answers again"),
@@ -90,7 +94,9 @@ pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event
         };
         match (standing(before).is_empty(), standing(after)) {
             (true, message) if !message.is_empty() => events.push(Event::new(began, None, message, at)),
-            (false, message) if message.is_empty() => events.push(Event::new(ended, None, relief.to_owned(), at)),
+            (false, message) if message.is_empty() && !(codes == access && unusable(after)) => {
+                events.push(Event::new(ended, None, relief.to_owned(), at))
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@
 
 pub mod address;
 pub mod alert;
+pub mod audit;
 pub mod charset;
 pub mod estimate;
 pub mod event;
@@ -12,6 +13,7 @@ pub mod page;
 pub mod plan;
 pub mod problem;
 pub mod property;
+pub mod publish;
 pub mod quota;
 pub mod robots;
 pub mod settings;

@@ -104,6 +104,12 @@ impl Page {
         }
     }
 
+    /// An address in the page, which was fetched from `url`, as a whole one.
+    pub fn resolve(&self, url: &::url::Url, address: &str) -> Option<::url::Url> {
+        let base = self.base.as_ref().and_then(|base| url.join(base).ok());
+        crate::url::normalise(base.as_ref().unwrap_or(url).join(address).ok()?.as_str())
+    }
+
     pub fn meta(&self, name: &str) -> Option<&str> {
         self.meta
             .iter()

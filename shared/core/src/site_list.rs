@@ -70,6 +70,9 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, String> 
     };
     let rows: Vec<Row> =
         body.iter().filter(|(_, record)| wanted(record)).map(|(line, record)| (*line, site(record))).collect();
+    if rows.is_empty() {
+        return Err("the file has a header row, but no site under it".into());
+    }
     if rows.len() > MAX_ROWS {
         return Err("the file has over 1,000 sites; split it".into());
     }

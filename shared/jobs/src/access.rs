@@ -100,7 +100,11 @@ pub async fn survey(context: &Context, site: &Site, account: &ServiceAccount) ->
         // A property that another one stands in for is no loss.
         let root =
             |name: &str| if name.starts_with("sc-domain:") { site.settings.url.clone() } else { name.to_owned() };
-        access.lost.retain(|lost| !access.usable.iter().any(|it| property::covers(&it.name, &root(lost))));
+        let covered = |url: &str| access.usable.iter().any(|it| property::covers(&it.name, url));
+        // So is one for the other scheme or the www twin, as long as the site's own address is covered.
+        let own_part =
+            |lost: &str| !covered(&site.settings.url) || site.settings.hosts.iter().any(|host| lost.contains(host));
+        access.lost.retain(|lost| !covered(&root(lost)) && own_part(lost));
     }
     access.usable.drain(..access.usable.len().saturating_sub(MAX_PROPERTIES));
     access.problem = diagnose(site, account, &access, &listed, too_low);

@@ -3,6 +3,7 @@
 //! Internal to indexwatch: this API may change in any release.
 
 mod access;
+pub mod audit;
 pub mod backup;
 mod context;
 pub mod doctor;
@@ -12,6 +13,7 @@ mod message;
 mod notify;
 mod planning;
 mod ports;
+pub mod publish;
 mod queue;
 mod quota;
 pub mod refresh;

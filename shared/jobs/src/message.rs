@@ -57,6 +57,7 @@ impl Message {
                 TaskKind::Inspect => Lane::Inspect,
                 TaskKind::Indexnow | TaskKind::Indexing | TaskKind::Resubmit => Lane::Submit,
                 TaskKind::Notify => Lane::Notify,
+                TaskKind::Publish => Lane::Publish,
             },
         }
     }

@@ -43,13 +43,14 @@ impl Host {
         Context::new(self.services.clone(), JOB_TIME)
     }
 
-    /// Does a tick's work for one site's requested pass and checks. True while any is unfinished.
-    pub async fn follow_up(&self, site: &str) -> Result<bool> {
+    /// Does a tick's work for one site's requested pass, checks and publish run.
+    pub async fn follow_up(&self, site: &str) -> Result<()> {
         self.workers.take_failure().map_or(Ok(()), Err)?;
         let context = self.context();
-        let Some(site) = context.site(site).await? else { return Ok(false) };
-        schedule::follow_up(&context, &site).await?;
-        Ok(site.state.pass.is_some() || !site.state.open_checks.is_empty())
+        match context.site(site).await? {
+            Some(site) => schedule::follow_up(&context, &site).await,
+            None => Ok(()),
+        }
     }
 
     /// Deletes the data of deleted sites, and expired items.

@@ -123,9 +123,19 @@ impl SteppedHost {
     /// A whole pass over one site.
     pub async fn pass(&self, id: &str) -> Result<()> {
         manage::sites::start_run(&self.context(), &manage::sites::get(&self.context(), id).await?).await?;
+        self.finish_requested(id).await
+    }
+
+    /// Works until the site has no pass or publish run under way.
+    pub async fn finish_requested(&self, id: &str) -> Result<()> {
         loop {
             self.drain().await?;
-            let Some(site) = self.context().site(id).await?.filter(|site| site.state.pass.is_some()) else {
+            let Some(site) = self
+                .context()
+                .site(id)
+                .await?
+                .filter(|site| site.state.pass.is_some() || site.state.publishing.is_some())
+            else {
                 return Ok(());
             };
             self.clock.advance(TimeDelta::minutes(1));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Context;
 use aws_sdk_dynamodb::config::retry::RetryConfig;
 use aws_sdk_dynamodb::config::timeout::TimeoutConfig;
-use aws_sdk_dynamodb::config::{Credentials, Region, StalledStreamProtectionConfig};
+use aws_sdk_dynamodb::config::{Region, StalledStreamProtectionConfig};
 use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
@@ -57,14 +57,14 @@ impl Table {
         Ok(self)
     }
 
-    /// Static credentials and an endpoint that is never dialled: the AWS default chain is not loaded.
+    /// No credentials, no signing, and an endpoint that is never dialled: the AWS default chain is not loaded.
     pub fn store(&self, tap: Option<Arc<dyn Tap>>) -> Store {
         let connector = SharedHttpConnector::new(Connector { table: self.clone(), tap });
         let config = aws_sdk_dynamodb::Config::builder()
             .behavior_version_latest()
             .region(Region::from_static("local"))
             .endpoint_url("http://127.0.0.1")
-            .credentials_provider(Credentials::new("local", "local", None, None, "embedded"))
+            .allow_no_auth()
             .http_client(http_client_fn(move |_, _| connector.clone()))
             .retry_config(RetryConfig::standard().with_max_attempts(6).with_initial_backoff(Duration::from_millis(5)))
             .timeout_config(TimeoutConfig::disabled())

@@ -3,6 +3,8 @@
 use chrono::TimeDelta;
 use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
+use indexwatch_core::publish::Published;
+use indexwatch_core::publish::requests::Candidate;
 use indexwatch_core::quota::Ledger;
 use indexwatch_core::sitemap::file::File;
 use indexwatch_core::tally::Tally;
@@ -94,6 +96,17 @@ partitions! {
     unsent: Unsent,
     /// By day.
     snapshots: Snapshot,
+    /// Pages that the pipeline has yet to report, by URL id.
+    pending: Published,
+    /// The changelog, by day.
+    published: Published,
+    /// By URL id.
+    touches: Touch,
+    /// Pages that may need "Request indexing", by URL id.
+    requests: Candidate,
+    /// Reports, by day.
+    evenings: Evening,
+    publish_runs: PublishRun,
 }
 
 impl SiteKeys {
@@ -123,6 +136,14 @@ impl SiteKeys {
 
     pub fn traffic(&self) -> Key<TrafficHeader> {
         self.single("traffic")
+    }
+
+    pub fn pipeline(&self) -> Key<Pipeline> {
+        self.single("pipeline")
+    }
+
+    pub fn publish_run(&self, id: &str, now: Time) -> Key<PublishRun> {
+        self.publish_runs().key(id).expiring(now + KEEP_WORK)
     }
 
     pub fn draws(&self) -> Key<Draws> {

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 pub type Result<T> = std::result::Result<T, ApiError>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ApiError {
     pub status: StatusCode,
     pub detail: String,
@@ -69,9 +69,16 @@ impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let title = self.status.canonical_reason().unwrap_or_default();
         let document =
-            ProblemDocument { r#type: "about:blank", title, status: self.status.as_u16(), detail: self.detail };
+            ProblemDocument { r#type: "about:blank", title, status: self.status.as_u16(), detail: self.detail.clone() };
         let challenge = (self.status == StatusCode::UNAUTHORIZED).then_some(("www-authenticate", "Bearer"));
-        (self.status, [("content-type", "application/problem+json")], AppendHeaders(challenge), Json(document))
+        // The dashboard shows the error as a page instead.
+        (
+            self.status,
+            [("content-type", "application/problem+json")],
+            AppendHeaders(challenge),
+            axum::Extension(self),
+            Json(document),
+        )
             .into_response()
     }
 }

@@ -4,6 +4,7 @@
 
 mod api;
 mod caller;
+mod dashboard;
 mod error;
 mod extract;
 mod paging;
@@ -37,6 +38,7 @@ impl App {
 
 pub fn router(app: App) -> Router {
     api::router(&app)
+        .merge(dashboard::router(&app))
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them"))
         .layer(axum::middleware::map_response(harden))
         .with_state(app)

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use axum::response::AppendHeaders;
 use indexwatch_store::{Page, Range};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -89,6 +90,10 @@ impl<F> Listing<F> {
 
     pub fn next_link(&self, next: Option<String>) -> Option<String> {
         self.cursor(next).map(|cursor| self.link(Some(&cursor)))
+    }
+
+    pub fn link_header(&self, next: Option<String>) -> AppendHeaders<Option<(&'static str, String)>> {
+        AppendHeaders(self.next_link(next).map(|link| ("link", format!("<{link}>; rel=\"next\""))))
     }
 
     pub fn range(&self) -> Range {

@@ -3,6 +3,7 @@
 mod backup;
 mod check;
 mod credential;
+mod publish;
 mod read;
 mod rest;
 mod run;
@@ -29,6 +30,7 @@ pub async fn perform(command: Command, output: Output) -> Result<bool> {
         Command::Demo { no_serve, listen } => demo::perform(!no_serve, listen, output).await,
         Command::Serve { listen, no_schedule } => server::serve(&listen, !no_schedule, output).await,
         Command::Sitemap { source } => standalone::sitemap(&source, output).await,
+        Command::Audit { url } => standalone::audit(&url, output).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "indexwatch", &mut script);
@@ -64,6 +66,7 @@ async fn send(client: &Client, request: Request, output: Output) -> Result<bool>
         Request::Export { site, filter } => read::export(client, &site, &filter, output).await,
         Request::Check { urls } => check::urls(client, &urls, output).await,
         Request::Doctor { site } => check::doctor(client, site.as_deref(), output).await,
+        Request::Publish { site, dry_run } => publish::perform(client, &site, dry_run, output).await,
         Request::Backup { file } => backup::write(client, &file, output).await,
         Request::Restore { file } => backup::restore(client, &file, output).await,
         Request::Api { method, path, data } => rest::perform(client, &method, &path, data, output).await,

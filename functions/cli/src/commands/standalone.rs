@@ -8,10 +8,12 @@ use indexwatch_core::sitemap;
 use indexwatch_core::text::{count, plain};
 use indexwatch_core::time::rfc3339;
 use indexwatch_core::url::normalise;
+use indexwatch_jobs::audit::Auditor;
 use indexwatch_jobs::refresh::download::{Download, TIME_LIMIT, Validators, download};
+use indexwatch_jobs::{Clock, SystemClock};
 
 use crate::client::endpoints;
-use crate::output::{Output, note};
+use crate::output::{Output, Usage, note, table};
 
 pub async fn sitemap(source: &str, output: Output) -> Result<bool> {
     let sitemap = match normalise(source) {
@@ -30,4 +32,25 @@ pub async fn sitemap(source: &str, output: Output) -> Result<bool> {
         sitemap.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
     }
     Ok(true)
+}
+
+pub async fn audit(address: &str, output: Output) -> Result<bool> {
+    let url = normalise(address).ok_or(Usage(format!("\"{address}\" is not a whole http or https address")))?;
+    let fetcher = Fetcher::new(&endpoints()?);
+    let mut auditor = Auditor::new(&fetcher);
+    let mut evidence = auditor.look(&url).await;
+    if evidence.copy_for(0).is_some() {
+        let listed = auditor.search_sitemaps(&evidence).await;
+        auditor.look_around(&mut evidence, listed).await;
+    }
+    let audit = evidence.judge(&Default::default(), SystemClock.now());
+    let rows = audit
+        .checks
+        .iter()
+        .map(|check| vec![check.result.to_string(), check.agent.clone(), check.id.clone(), check.detail.clone()]);
+    let indexable = audit.indexable.map_or("cannot tell", |indexable| if indexable { "yes" } else { "no" });
+    output.show(&audit, || {
+        format!("{}\nGoogle can index it: {indexable}", table(&["result", "agent", "check", "detail"], rows))
+    })?;
+    Ok(!audit.has_failure())
 }

@@ -14,6 +14,7 @@ pub async fn perform(client: &Client, site: Option<&str>, output: Output) -> Res
     for id in client.site_ids(site).await? {
         sites.push(load(client, &id).await?);
     }
+    sites.sort_by_key(|stats| std::cmp::Reverse(stats["clicks_at_risk"].as_u64()));
     match (site, sites.as_slice()) {
         (Some(_), [one]) => output.show(one, || describe(one))?,
         (_, []) => output.show(&json!({"sites": []}), || {

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::time::Time;
-use indexwatch_jobs::Clock;
 use indexwatch_jobs::manage::{credentials, sites};
+use indexwatch_jobs::{Clock, publish};
 use indexwatch_local::stepped::SteppedHost;
 use indexwatch_sandbox::{Coverage, Known, Reply, Sandbox, World, site};
 use serde_json::json;
@@ -83,6 +83,10 @@ pub async fn play(host: &SteppedHost, sandbox: &Sandbox) -> Result<()> {
         }
         // A drop is confirmed half an hour later.
         host.clock.advance(TimeDelta::minutes(61));
+        if day == DAYS - 1 {
+            publish::start(&host.context(), &sites::get(&host.context(), cast[1].id).await?).await?;
+            host.finish_requested(cast[1].id).await?;
+        }
         for site in &cast {
             let context = host.context();
             if context.store.tally(&sites::get(&context, site.id).await?.keys()).await?.confirming() > 0 {
@@ -114,10 +118,15 @@ async fn set_up(host: &SteppedHost, sandbox: &Sandbox) -> Result<[Site; 3]> {
     let context = host.context();
     credentials::put(&context, "agency", &json!({"kind": "google", "key": key})).await?;
     credentials::put(&context, "slack", &json!({"kind": "slack", "token": World::SLACK_TOKEN})).await?;
+    credentials::put(&context, "github", &json!({"kind": "github", "token": World::GITHUB_TOKEN})).await?;
     let own_settings = [
         // A small ration makes 231 URLs behave as 9,000 would.
         json!({"inspection": {"daily_limit": 60, "manual_reserve": 10}}),
-        json!({"indexing_api": {"mode": "eligible"}, "resubmit_sitemaps": true}),
+        json!({"indexing_api": {"mode": "eligible"}, "resubmit_sitemaps": true, "publish": {
+            "github": {"credential": "github", "repository": "ledgerly/site"}, "templates": ["layouts/**"],
+            "routes": [{"file": "content/{path...}.md", "url": "/{path}"}], "buyer_pages": ["/compare/**"],
+            "slack": {"credential": "slack", "channel": CHANNEL, "owner_id": "U0SEO", "owner_name": "SEO lead"},
+        }}),
         json!({}),
     ];
     for (site, mut settings) in cast.iter().zip(own_settings) {
@@ -152,6 +161,14 @@ fn happen(day: i64, cast: &mut [Site; 3], world: &mut World) {
             }
         }
         7 => drop(saas.add("jobs/platform-engineer", now, world)),
+        20 => {
+            for path in ["compare/spreadsheets", "compare/paper-ledgers", "blog/year-end-checklist"] {
+                saas.add(path, now, world);
+                world.merge(&format!("Add {path}"), &[("added", &format!("content/{path}.md"))]);
+            }
+            saas.pages[16].1 = now;
+            world.merge("Update prices", &[("modified", "content/compare/birch-1.md")]);
+        }
         12 => drop(shop.pages.remove(200)),
         _ => {}
     }

@@ -182,6 +182,13 @@ impl Publish {
                 return Err("`publish.github.repository` must be written as owner/name".into());
             }
         }
+        self.routes.iter().try_for_each(Route::check).map_err(|cause| format!("`publish.routes`: {cause}"))?;
+        let checks = &self.checks;
+        let patterns =
+            [&self.templates, &self.buyer_pages, &checks.not_in_sitemap, &checks.not_in_llms_txt].into_iter().flatten();
+        for pattern in patterns.chain(checks.json_ld.iter().map(|rule| &rule.pages)) {
+            crate::publish::patterns::compile(pattern).map_err(|cause| format!("`publish`: {cause}"))?;
+        }
         if self.deploy_wait_minutes > 1440 || self.limits.requests_per_day > 100 {
             return Err(
                 "`publish.deploy_wait_minutes` is at most 1440, and `publish.limits.requests_per_day` at most 100"

@@ -59,7 +59,8 @@ fn numeric(text: &str) -> Option<Time> {
 }
 
 fn named_month(text: &str) -> Option<Time> {
-    let words: Vec<&str> = text.split([' ', ',', '\t', '\n']).filter(|word| !word.is_empty()).take(12).collect();
+    let words: Vec<&str> =
+        text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty()).take(12).collect();
     let month_of =
         |word: &str| MONTHS.iter().position(|month| word.get(..3).is_some_and(|it| it.eq_ignore_ascii_case(month)));
     // Searching from the end passes over a weekday that looks like a month, as French "mar." does.

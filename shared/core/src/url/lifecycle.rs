@@ -10,7 +10,7 @@ use crate::verdict::{Status, Verdict};
 
 const CONFIRM_AFTER: TimeDelta = TimeDelta::minutes(30);
 /// How long after a pull request the sitemap's report of the page is the same change.
-const SAME_CHANGE: TimeDelta = TimeDelta::hours(12);
+const SAME_CHANGE: TimeDelta = TimeDelta::hours(20);
 const RETIRE_AFTER: u8 = 3;
 
 /// One sitemap entry that is new to its file, or whose date has moved there.
@@ -60,7 +60,7 @@ impl UrlRecord {
 
     /// Applies a sitemap entry, and returns the news in it. `fresh` is true for a record just made.
     pub fn listed(&mut self, entry: &Listed, fresh: bool, now: Time) -> Option<ChangeKind> {
-        let returned = self.monitoring == Monitoring::Removed && !self.by_hand;
+        let returned = !self.is_active() && !self.by_hand && self.sitemap.is_none();
         // Two files may give one URL two dates, so a file that is new to it counts only if its date is later.
         let later = entry.lastmod > self.lastmod;
         let date_moved = if entry.moved { entry.lastmod != self.lastmod } else { later && self.lastmod.is_some() };
@@ -70,7 +70,7 @@ impl UrlRecord {
             (self.lastmod, self.sitemap_priority) = (entry.lastmod, entry.priority);
         }
         if returned {
-            self.monitoring = Monitoring::Active;
+            (self.monitoring, self.not_found_streak) = (Monitoring::Active, 0);
             self.change = self.change.filter(|change| change.kind != ChangeKind::Removed);
             self.wake(Cause::Revived, now, entry.front);
         }
@@ -104,8 +104,32 @@ impl UrlRecord {
         true
     }
 
-    pub fn note_change(&mut self, kind: ChangeKind, now: Time) {
-        self.change = Some(Change { kind, at: now, unsent: true, ahead_of_sitemap: false });
+    /// The pipeline has seen a change of time `at` go live. True if IndexNow has yet to hear of it.
+    pub fn published(&mut self, kind: ChangeKind, at: Time, now: Time) -> bool {
+        let removal = kind == ChangeKind::Removed;
+        let seen = self
+            .change
+            .is_some_and(|change| change.at >= at.min(now) && (change.kind == ChangeKind::Removed) == removal);
+        if !seen && removal {
+            self.note_change(kind, now);
+            if self.sitemap.is_none() && self.is_active() {
+                (self.monitoring, self.wake) = (Monitoring::Removed, None);
+            }
+        } else if !seen && !self.changed(kind, now, true) {
+            return false;
+        }
+        let unlisted_yet = if removal { self.sitemap.is_some() } else { self.lastmod < Some(at) };
+        if let Some(change) = &mut self.change {
+            change.reported = true;
+            if !seen {
+                (change.at, change.ahead_of_sitemap) = (at.min(now), unlisted_yet);
+            }
+        }
+        self.indexnow_status.is_none()
+    }
+
+    fn note_change(&mut self, kind: ChangeKind, now: Time) {
+        self.change = Some(Change { kind, at: now, unsent: true, ahead_of_sitemap: false, reported: false });
         self.indexnow_status = None;
     }
 
@@ -149,6 +173,8 @@ impl UrlRecord {
             (newly && !self.awaits_confirmation()).then_some(EventKind::CanonicalOverruled)
         });
         self.follow_not_found();
+        self.follow_up_at = self.follow_up_at.filter(|time| *time > asked_at && self.is_active());
+        self.follow_up_at.into_iter().for_each(|time| self.wake(Cause::Submitted, time, false));
         Outcome { changed, event: event.filter(|_| was_watched) }
     }
 

@@ -69,6 +69,9 @@ pub struct Change {
     /// It came from a pull request, so the sitemap will soon report the same change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ahead_of_sitemap: bool,
+    /// The publish pipeline has taken it up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reported: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -138,6 +141,9 @@ pub struct UrlRecord {
     pub offered_at: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub notified_google: bool,
+    /// After a submission it is inspected from then on, even if it is inspected before.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub follow_up_at: Option<Time>,
     /// IndexNow's status for the latest change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub indexnow_status: Option<u16>,

@@ -101,6 +101,7 @@ impl UrlRecord {
     /// A search engine was told, so look tomorrow whether Google came.
     pub fn submitted(&mut self, now: Time) {
         if self.is_active() {
+            self.follow_up_at = Some(next_reset(now));
             self.wake(Cause::Submitted, next_reset(now), false);
         }
     }

@@ -8,6 +8,8 @@ mod write;
 
 use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
+use indexwatch_core::publish::Published;
+use indexwatch_core::publish::requests::Candidate;
 use indexwatch_core::quota::Ledger;
 use indexwatch_core::settings::Settings;
 use indexwatch_core::sitemap::file::{File, Source};
@@ -15,7 +17,7 @@ use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::history::HistoryEntry;
 use indexwatch_core::url::submission::Submission;
 use indexwatch_core::url::{UrlId, UrlRecord, normalise};
-use indexwatch_store::items::{CredentialInfo, QuotaKind, Snapshot, Token};
+use indexwatch_store::items::{CredentialInfo, Evening, Pipeline, QuotaKind, Snapshot, Token, Touch};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -73,6 +75,30 @@ pub enum Record {
         site: String,
         snapshot: Snapshot,
     },
+    Pipeline {
+        site: String,
+        pipeline: Pipeline,
+    },
+    /// A line of the changelog, or without a key a page that is still to be reported.
+    Published {
+        site: String,
+        key: Option<String>,
+        page: Box<Published>,
+    },
+    Touch {
+        site: String,
+        id: UrlId,
+        touch: Touch,
+    },
+    Request {
+        site: String,
+        candidate: Candidate,
+    },
+    Report {
+        site: String,
+        key: String,
+        report: Box<Evening>,
+    },
     /// The site is whole, and its jobs may start.
     SiteEnd {
         site: String,
@@ -103,6 +129,14 @@ impl Record {
                 return Err("a sitemap has no web address".into());
             }
             Record::Event { event, .. } if event.id.len() > 64 => return Err("an event's id is malformed".into()),
+            Record::Published { key: Some(key), .. } | Record::Report { key, .. }
+                if !(10..100).contains(&key.len()) =>
+            {
+                return Err("a key is malformed".into());
+            }
+            Record::Published { page, .. } if normalise(&page.url).is_none() => {
+                return Err("a published page has no web address".into());
+            }
             Record::Token { token } => indexwatch_core::settings::check_name("the token's name", &token.name)?,
             _ => {}
         }

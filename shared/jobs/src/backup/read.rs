@@ -25,12 +25,22 @@ enum Section {
     Events,
     Submissions,
     Snapshots,
+    Pending,
+    Published,
+    Touches,
+    Requests,
+    Reports,
     End,
 }
 
 fn sections() -> Vec<Section> {
     let before = [Section::Site, Section::Sitemaps, Section::Urls].into_iter().chain((0..SHARDS).map(Section::History));
-    before.chain([Section::Events, Section::Submissions, Section::Snapshots, Section::End]).collect()
+    let publishing = [Section::Pending, Section::Published, Section::Touches, Section::Requests, Section::Reports];
+    before
+        .chain([Section::Events, Section::Submissions, Section::Snapshots])
+        .chain(publishing)
+        .chain([Section::End])
+        .collect()
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -132,6 +142,33 @@ async fn read(
         Section::Snapshots => {
             each(context, keys.snapshots(), range, |_, snapshot| Some(Record::Snapshot { site: id(), snapshot })).await
         }
+        Section::Pending => {
+            each(context, keys.pending(), range, |_, page| {
+                Some(Record::Published { site: id(), key: None, page: Box::new(page) })
+            })
+            .await
+        }
+        Section::Published => {
+            each(context, keys.published(), range, |key, page| {
+                Some(Record::Published { site: id(), key: Some(key), page: Box::new(page) })
+            })
+            .await
+        }
+        Section::Touches => {
+            each(context, keys.touches(), range, |key, touch| {
+                Some(Record::Touch { site: id(), id: key.parse().ok()?, touch })
+            })
+            .await
+        }
+        Section::Requests => {
+            each(context, keys.requests(), range, |_, candidate| Some(Record::Request { site: id(), candidate })).await
+        }
+        Section::Reports => {
+            each(context, keys.evenings(), range, |key, report| {
+                Some(Record::Report { site: id(), key, report: Box::new(report) })
+            })
+            .await
+        }
         Section::End => Ok(Page { items: vec![Record::SiteEnd { site: id() }], next: None }),
     }
 }
@@ -144,6 +181,13 @@ async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
         first_inspected_on: site.state.first_inspected_on,
         draws: context.store.get_or_default(&site.keys().draws()).await?,
     }];
+    records.extend(
+        context
+            .store
+            .get(&site.keys().pipeline())
+            .await?
+            .map(|pipeline| Record::Pipeline { site: site.id().to_owned(), pipeline }),
+    );
     let properties =
         site.property_names().into_iter().chain(site.state.lost.clone()).map(|name| (QuotaKind::Inspection, name));
     for (kind, scope) in

@@ -89,6 +89,22 @@ impl Restorer<'_> {
             Record::Snapshot { site, snapshot } => {
                 self.writes.push(self.site(&site)?.keys().snapshots().key(snapshot.day).put(&snapshot))
             }
+            Record::Pipeline { site, pipeline } => self.writes.push(self.site(&site)?.keys().pipeline().put(&pipeline)),
+            Record::Published { site, key: Some(key), page } => {
+                self.writes.push(self.site(&site)?.keys().published().key(key).put(&page))
+            }
+            Record::Published { site, key: None, page } => {
+                self.writes.push(self.site(&site)?.keys().pending().key(UrlId::of(&page.url)).put(&page))
+            }
+            Record::Touch { site, id, touch } => {
+                self.writes.push(self.site(&site)?.keys().touches().key(id).put(&touch))
+            }
+            Record::Request { site, candidate } => {
+                self.writes.push(self.site(&site)?.keys().requests().key(UrlId::of(&candidate.url)).put(&candidate))
+            }
+            Record::Report { site, key, report } => {
+                self.writes.push(self.site(&site)?.keys().evenings().key(key).put(&report))
+            }
             Record::SiteEnd { site } => {
                 self.flush().await?;
                 let whole = context

@@ -43,7 +43,8 @@ pub async fn work(context: &Context, site: &Site, id: &str, token: &str) -> Resu
     };
     let Some(check) = context.store.update(&key, claim).await? else { return Ok(()) };
     tracing::Span::current().record("run", id);
-    let outcome = inspect(context, site, &check).await;
+    let outcome =
+        async { inspect(context, site, &unanswered(context, site, &check).await?, Purpose::Manual, id).await }.await;
     let save = |stored: &mut Option<Check>| {
         let Some(stored) = stored else { return };
         stored.lease = None;
@@ -59,14 +60,22 @@ pub async fn work(context: &Context, site: &Site, id: &str, token: &str) -> Resu
     planning::snapshot(context, site).await
 }
 
-/// Why URLs got no verdict, and whether all have had their turn.
-async fn inspect(context: &Context, site: &Site, check: &Check) -> Result<(HashMap<UrlId, String>, bool)> {
-    let site = &if site.state.properties.is_empty() { access::review(context, site).await? } else { site.clone() };
-    let ids: Vec<UrlId> = check.urls.iter().map(|url| url.id).collect();
-    let mut records = context.store.urls(&site.keys(), &ids).await?;
+async fn unanswered(context: &Context, site: &Site, check: &Check) -> Result<Vec<UrlRecord>> {
+    let mut records =
+        context.store.urls(&site.keys(), &check.urls.iter().map(|url| url.id).collect::<Vec<_>>()).await?;
     let open = check.urls.iter().filter(|url| url.error.is_none());
-    let open: Vec<UrlRecord> =
-        open.filter_map(|url| records.remove(&url.id).filter(|record| record.verdicts == url.verdicts)).collect();
+    Ok(open.filter_map(|url| records.remove(&url.id).filter(|record| record.verdicts == url.verdicts)).collect())
+}
+
+/// Inspects URLs now. Returns why some got no verdict, and whether all have had their turn.
+pub async fn inspect(
+    context: &Context,
+    site: &Site,
+    open: &[UrlRecord],
+    purpose: Purpose,
+    pass: &str,
+) -> Result<(HashMap<UrlId, String>, bool)> {
+    let site = &if site.state.properties.is_empty() { access::review(context, site).await? } else { site.clone() };
     let no_access = site.state.problems.get(&Topic::Access).filter(|_| site.state.properties.is_empty());
     let account = match no_access.map_or(context.account(site).await?, |problem| Err(problem.message.clone())) {
         Ok(account) => account,
@@ -76,11 +85,11 @@ async fn inspect(context: &Context, site: &Site, check: &Check) -> Result<(HashM
         .await?
         .into_iter()
         .map(|allowance| Desk::new(allowance.clone(), allowance.limits));
-    let mut inspector = Inspector::new(context, site, account, desks.collect(), &check.id);
+    let mut inspector = Inspector::new(context, site, account, desks.collect(), pass);
     let mut refused = HashMap::new();
     let feed = async {
-        for record in &open {
-            match inspector.admit(record, Purpose::Manual).await? {
+        for record in open {
+            match inspector.admit(record, purpose).await? {
                 Admission::OutOfTime => return Ok(false),
                 Admission::NoRoom => drop(refused.insert(record.id(), why_not(&inspector, record))),
                 Admission::Sent | Admission::Done => {}

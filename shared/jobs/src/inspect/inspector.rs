@@ -25,6 +25,8 @@ use crate::{Context, access};
 const FORBIDDEN_BEFORE_ASKING: u32 = 3;
 /// So many first failures in a row mean an outage, which would otherwise burn the day's quota.
 const FAILURES_BEFORE_HALT: u32 = 25;
+/// While an outage stands, calls go one at a time, and this many failures end the attempt.
+const FAILURES_OF_A_PROBE: u64 = 5;
 /// The project's ceiling is far off, so its units come in large blocks that cost few writes.
 const PROJECT_BLOCK: (u32, TimeDelta) = (100, TimeDelta::seconds(30));
 
@@ -93,6 +95,10 @@ impl<'a> Inspector<'a> {
         open.fold(0, |mask, (index, _)| mask | 1 << index)
     }
 
+    fn in_outage(&self) -> bool {
+        self.site.state.problems.contains_key(&Topic::Google) && self.results.verdicts.is_empty()
+    }
+
     /// Waits for a place in the window and a unit of quota, then starts the call.
     pub async fn admit(&mut self, queued: &UrlRecord, purpose: Purpose) -> Result<Admission> {
         let (context, concurrency) = (self.context, self.site.settings.inspection.concurrency);
@@ -106,7 +112,8 @@ impl<'a> Inspector<'a> {
             else {
                 return Ok(Admission::NoRoom);
             };
-            if self.window.len() >= if self.desks[index].probing { 1 } else { concurrency as usize } {
+            if self.window.len() >= if self.desks[index].probing || self.in_outage() { 1 } else { concurrency as usize }
+            {
                 self.land_one().await?;
                 continue;
             }
@@ -209,7 +216,10 @@ impl<'a> Inspector<'a> {
                 if error == GoogleError::TokenExpired && !repeated {
                     self.again.push((record, purpose));
                 }
-                if self.failures_in_a_row >= FAILURES_BEFORE_HALT + self.site.settings.inspection.concurrency {
+                let probe_failed = self.in_outage() && self.results.failed >= FAILURES_OF_A_PROBE;
+                if probe_failed
+                    || self.failures_in_a_row >= FAILURES_BEFORE_HALT + self.site.settings.inspection.concurrency
+                {
                     self.results.halted.get_or_insert(error.to_string());
                 }
             }
@@ -219,9 +229,11 @@ impl<'a> Inspector<'a> {
 
     async fn ask_about_access(&mut self, index: usize) -> Result<()> {
         let desk = &mut self.desks[index];
+        // One or two 403s on a site that has had verdicts are about those URLs, whatever the permission.
+        let answers =
+            desk.answered || (self.site.state.first_inspected_on.is_some() && desk.forbidden < FORBIDDEN_BEFORE_ASKING);
         if desk.stopped.is_none()
-            && access::confirm_loss(self.context, &self.site, &self.account, &desk.allowance.scope, desk.answered)
-                .await?
+            && access::confirm_loss(self.context, &self.site, &self.account, &desk.allowance.scope, answers).await?
         {
             desk.stopped = Some(format!("access to {} is lost", desk.allowance.scope));
         }
@@ -268,9 +280,10 @@ impl<'a> Inspector<'a> {
 
     async fn report_outage(&mut self) -> Result<()> {
         let (results, explained) = (&self.results, self.desks.iter().any(|desk| desk.stopped.is_some()));
-        let all_failed = results.verdicts.is_empty() && self.failures_in_a_row >= 5 && !explained;
+        let all_failed =
+            !explained && (self.in_outage() || (results.verdicts.is_empty() && self.failures_in_a_row >= 3));
         let cause = results.halted.as_ref().or(results.errors.values().next().filter(|_| all_failed));
-        if cause.is_none() && !self.site.state.problems.contains_key(&Topic::Google) {
+        if cause.is_none() && (self.in_outage() || !self.site.state.problems.contains_key(&Topic::Google)) {
             return Ok(());
         }
         let problem = cause.map(|cause| {

@@ -5,3 +5,5 @@ pub mod check;
 mod desk;
 mod inspector;
 pub mod routine;
+
+pub use desk::Purpose;

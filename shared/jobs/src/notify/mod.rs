@@ -2,6 +2,7 @@
 
 mod destination;
 mod incident;
+mod live_check;
 mod outbox;
 
 use anyhow::Result;
@@ -34,7 +35,8 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     let mut after = None;
     loop {
         let page = store.list(&keys.untold(), Range::first(EVENTS_AT_ONCE).after(after)).await?;
-        let sorted = incident::sort(context, site, page.items).await?;
+        let mut sorted = incident::sort(context, site, page.items).await?;
+        live_check::explain(context, site, &mut sorted.tell).await?;
         for destination in &destinations {
             outbox::add(context, site, *destination, &sorted.tell).await?;
         }

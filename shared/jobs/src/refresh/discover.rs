@@ -28,9 +28,10 @@ pub async fn sources(context: &Context, site: &Site) -> Result<Vec<Source>> {
             file.filter(|file| matches!(file.standing(), Standing::Ok | Standing::Failed)).map(|_| earlier.clone()),
         );
     }
+    let vouched = found.iter().any(|source| !source.guess);
     // Search Console keeps entries for files that went years ago, so its word is only a guess.
     found.extend(known.into_iter().flatten().map(source(true)));
-    if !robots_spoke {
+    if !vouched {
         found.push(Source { url: home.join("sitemap.xml")?.into(), guess: true });
         found.push(Source { url: home.join("/sitemap.xml")?.into(), guess: true });
     }

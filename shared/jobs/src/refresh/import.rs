@@ -1,9 +1,10 @@
 //! Writes the URLs that joined a sitemap file or whose dates moved there.
 
 use anyhow::Result;
-use indexwatch_core::sitemap::Entry;
+use indexwatch_core::property::coverage;
 use indexwatch_core::sitemap::file::file_id;
 use indexwatch_core::sitemap::listing::{Difference, is_stamped};
+use indexwatch_core::sitemap::{Entry, Kind};
 use indexwatch_core::text::thousands;
 use indexwatch_core::url::{Listed, Monitoring, UrlId, UrlRecord};
 use indexwatch_store::items::Site;
@@ -14,6 +15,7 @@ use crate::{Context, submit};
 const CHUNK: usize = 900;
 /// More news than this is planned and paced like routine work, instead of jumping the queue.
 const MAX_URGENT: usize = 500;
+const MIN_STAMPED_TAIL: usize = 5;
 
 /// Files read side by side in one process take turns, so that together they cannot pass `max_urls`.
 static TURN: Mutex<()> = Mutex::const_new(());
@@ -56,7 +58,13 @@ impl<'a> Import<'a> {
                     .count();
             }
         }
-        import.stamped = is_stamped(moved, pages.len());
+        // On a site known to stamp, a short last file whose every date moved is stamped too.
+        let known_habit = site.state.last_stamp.is_some() && moved == pages.len() && moved >= MIN_STAMPED_TAIL;
+        import.stamped = known_habit || is_stamped(moved, pages.len());
+        if import.stamped {
+            let stamp = pages.iter().filter_map(|page| page.1.lastmod).max().min(Some(context.now()));
+            context.update_state(site, |state| state.last_stamp = state.last_stamp.max(stamp)).await?;
+        }
         Ok(import)
     }
 
@@ -83,6 +91,15 @@ impl<'a> Import<'a> {
                 .filter(|record| record.monitoring != Monitoring::Removed)
                 .count() as u64;
         }
+        if total > limit && self.news {
+            // URLs that other files have dropped still count until the refresh ends, which a refusal would prevent.
+            let others = store.list(&keys.files(), indexwatch_store::Range::all()).await?.items;
+            let others = others.iter().filter(|(id, file)| *id != self.file && file.kind != Some(Kind::Index));
+            total = total.min(
+                self.pages.len() as u64
+                    + others.map(|(_, file)| file.entries.saturating_sub(file.foreign)).sum::<u64>(),
+            );
+        }
         Ok((total > limit && total > staying).then(|| {
             format!(
                 "it would bring the site to {} URLs, past its max_urls of {}; raise `max_urls`",
@@ -104,7 +121,7 @@ impl<'a> Import<'a> {
             if let Some(cause) = self.refusal(if moved { &[] } else { ids }).await? {
                 return Ok(Imported::Refused(cause));
             }
-            let (keys, now) = (self.site.keys(), self.context.now());
+            let (keys, now, properties) = (self.site.keys(), self.context.now(), self.site.property_names());
             let edit = self.context.store.edit_urls(&keys, ids, self.context.today(), |id, record, effects| {
                 let Some(entry) = self.entry(id) else { return };
                 let fresh = record.is_none();
@@ -114,15 +131,10 @@ impl<'a> Import<'a> {
                     ..UrlRecord::default()
                 });
                 let (lastmod, priority) = (entry.lastmod, entry.priority);
-                let listed = Listed {
-                    file: &self.file,
-                    lastmod,
-                    priority,
-                    news: self.news,
-                    dates_count: !self.stamped,
-                    moved,
-                    front,
-                };
+                // A record keeps its date from before a stamp, so the stamp must not count when the URL changes files.
+                let dates_count = !self.stamped && (moved || lastmod > self.site.state.last_stamp);
+                let front = front && (properties.is_empty() || coverage(&properties, &entry.loc) != 0);
+                let listed = Listed { file: &self.file, lastmod, priority, news: self.news, dates_count, moved, front };
                 if record.listed(&listed, fresh, now).is_some() {
                     submit::indexnow::enqueue(self.site, record, effects);
                 }

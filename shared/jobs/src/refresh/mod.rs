@@ -63,6 +63,10 @@ pub(crate) async fn report_file(context: &Context, site: &Site, token: &str, wav
 
 /// Sends for the files that have not reported. When there are none, the refresh is decided.
 async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOut>) -> Result<Ending> {
+    // The settings changed under this refresh, and have asked for another.
+    if site.state.sources.is_empty() {
+        return Ok(Ending::Done);
+    }
     let refresh = last.map_or(token, |fan_out| &fan_out.refresh);
     let files = Files::load(context, site).await?;
     let tree = files.walk(&site.state.sources);

@@ -40,6 +40,13 @@ impl Facts<'_> {
         {
             stored.insert(Topic::Access, Problem::new(ProblemCode::NoCredential, message));
         }
+        if self.uncovered > 0 && self.uncovered >= self.tally.total() {
+            let message = format!(
+                "The key's properties ({}) cover none of the site's URLs: a URL-prefix property covers only its own scheme, host and folder. Give the key a domain property, or one for exactly that address.",
+                self.site.property_names().join(", ")
+            );
+            stored.entry(Topic::Access).or_insert(Problem::new(ProblemCode::NoProperty, message));
+        }
         let noticed = |code, number: u64, what: &str| {
             (number > 0).then(|| Problem::new(code, format!("{} {what}", count(number, "URL"))))
         };

@@ -33,7 +33,7 @@ pub async fn tasks(context: &Context, site: &Site, sites: &[Site], duty: Duty) -
         let wanted = site.state.refresh_wanted
             || refresh.open_since.is_some()
             || next_refresh(&refresh).is_none_or(|time| time <= now);
-        let own_step = pass::current_step(site) == Some(TaskKind::Refresh);
+        let own_step = pass::current_step(site) == Some(TaskKind::Refresh) || site.state.publishing.is_some();
         return Ok((wanted && free(TaskKind::Refresh) && !own_step).then_some(TaskKind::Refresh).into_iter().collect());
     }
     if !site.state.had_first_pass {
@@ -75,8 +75,12 @@ pub async fn tasks(context: &Context, site: &Site, sites: &[Site], duty: Duty) -
         due.push(TaskKind::Notify);
     }
     // A task that died with nothing left to do would otherwise look stalled for ever.
-    let abandoned =
-        |kind: &TaskKind| *kind != TaskKind::Refresh && !in_pass && !busy(*kind) && task(*kind).open_since.is_some();
+    let abandoned = |kind: &TaskKind| {
+        !matches!(kind, TaskKind::Refresh | TaskKind::Publish)
+            && !in_pass
+            && !busy(*kind)
+            && task(*kind).open_since.is_some()
+    };
     due.extend(TaskKind::ALL.iter().copied().filter(abandoned));
     due.sort();
     due.dedup();

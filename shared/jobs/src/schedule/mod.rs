@@ -10,7 +10,7 @@ use indexwatch_core::time::Time;
 use indexwatch_store::items::{Site, Task, TaskKind, Trigger};
 use tracing::Instrument;
 
-use crate::{Context, inspect, manage, notify, planning, refresh, submit};
+use crate::{Context, inspect, manage, notify, planning, publish, refresh, submit};
 pub(crate) use due::next_refresh;
 
 /// Which part of the work a tick looks after.
@@ -63,6 +63,9 @@ async fn tick_site(context: &Context, site: &Site, sites: &[Site], duty: Duty) -
     if duty == Duty::Ingest && !site.state.had_first_pass && site.state.pass.is_none() {
         return pass::start(context, site, Trigger::First).await.map(drop);
     }
+    if duty == Duty::Dispatch {
+        publish::on_tick(context, site).await?;
+    }
     for kind in due::tasks(context, site, sites, duty).await? {
         lease::offer(context, site, kind, None).await?;
     }
@@ -74,6 +77,7 @@ pub async fn follow_up(context: &Context, site: &Site) -> Result<()> {
     for id in &site.state.open_checks {
         inspect::check::offer(context, site, id).await?;
     }
+    publish::advance(context, site).await?;
     pass::advance(context, site).await
 }
 
@@ -90,6 +94,15 @@ pub(crate) async fn work(context: &Context, site: &Site, kind: TaskKind, token: 
     }
 }
 
+/// Runs a task inside another job, under its own lease. If someone else holds that, the work is left to them.
+pub(crate) async fn perform_here(context: &Context, site: &Site, kind: TaskKind) -> Result<()> {
+    let lease = indexwatch_store::items::Lease { until: context.deadline, ..lease::fresh(context) };
+    match lease::acquire(context, site, kind, None, lease).await? {
+        Some(token) => Box::pin(work(context, site, kind, &token)).await,
+        None => Ok(()),
+    }
+}
+
 async fn perform(context: &Context, site: &Site, kind: TaskKind, task: &Task, token: &str) -> Result<Ending> {
     match kind {
         TaskKind::Refresh => Box::pin(refresh::start(context, site, task, token)).await,
@@ -98,6 +111,7 @@ async fn perform(context: &Context, site: &Site, kind: TaskKind, task: &Task, to
         TaskKind::Indexnow => Box::pin(submit::indexnow::work(context, site, task)).await,
         TaskKind::Indexing => Box::pin(submit::indexing::work(context, site, task)).await,
         TaskKind::Resubmit => Box::pin(submit::sitemaps::work(context, site)).await,
+        TaskKind::Publish => Box::pin(publish::work(context, site)).await,
         TaskKind::Notify => Box::pin(notify::work(context, site, task)).await,
     }
 }

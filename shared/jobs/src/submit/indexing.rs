@@ -6,7 +6,7 @@ use indexwatch_clients::credential::ServiceAccount;
 use indexwatch_clients::google::{GoogleError, MAX_BATCH, Notice, Scope};
 use indexwatch_core::page::{MAX_PAGE_BYTES, Page};
 use indexwatch_core::problem::{Problem, ProblemCode};
-use indexwatch_core::property::coverage;
+use indexwatch_core::property::{Permission, coverage};
 use indexwatch_core::quota::{Denial, Lane, Refusal};
 use indexwatch_core::settings::IndexingMode;
 use indexwatch_core::time::next_reset;
@@ -240,7 +240,11 @@ pub fn not_owner(account: &ServiceAccount) -> String {
 
 /// `None` if the page could not be looked at.
 async fn is_fit(context: &Context, site: &Site, record: &UrlRecord, offer: Offer) -> Option<bool> {
-    let (removed, properties) = (offer.change == Some(ChangeKind::Removed), site.property_names());
+    let removed = offer.change == Some(ChangeKind::Removed);
+    // A key that owns nothing is let through, so that Google's refusal can be reported.
+    let owned = site.state.properties.iter().filter(|it| it.permission == Permission::Owner).map(|it| it.name.clone());
+    let properties =
+        Some(owned.collect::<Vec<_>>()).filter(|owned| !owned.is_empty()).unwrap_or_else(|| site.property_names());
     let url = normalise(&record.url).filter(|url| site.settings.scope().contains(url));
     let Some(url) = url.filter(|_| properties.is_empty() || coverage(&properties, &record.url) != 0) else {
         return Some(false);

@@ -53,10 +53,18 @@ pub struct SiteState {
     /// The settings or a credential changed, so the next tick refreshes.
     pub refresh_wanted: bool,
     pub resubmit_wanted: bool,
+    /// The latest date with which a build has stamped a sitemap.
+    pub last_stamp: Option<Time>,
     /// Ids of manual checks that are not finished.
     pub open_checks: Vec<String>,
     /// Folders whose neighbours are being inspected after a drop.
     pub open_incidents: u32,
+    /// The id of the publish run that is under way.
+    pub publishing: Option<String>,
+    /// The latest scheduled time for which a publish run was started.
+    pub published_for: Option<Time>,
+    /// A publish run left pages to wait for, or a report to post.
+    pub publish_again_at: Option<Time>,
     /// The IndexNow key, where it comes from the repository.
     pub repository_key: Option<String>,
     /// A restore is filling it, so no job may touch it.

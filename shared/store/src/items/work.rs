@@ -14,6 +14,7 @@ indexwatch_core::named_enum! {
         Inspect = "inspect",
         Indexing = "indexing",
         Notify = "notify",
+        Publish = "publish",
     }
 }
 

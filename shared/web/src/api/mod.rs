@@ -3,6 +3,7 @@
 mod access;
 mod activity;
 mod backup;
+mod publish;
 mod sites;
 mod urls;
 
@@ -18,7 +19,8 @@ use utoipa_axum::router::OpenApiRouter;
 use crate::App;
 use crate::caller::require_bearer;
 use crate::error::{ApiError, ProblemDocument};
-pub use urls::csv_page;
+pub use publish::get_changelog;
+pub use urls::{QueueFilter, csv_page};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -29,7 +31,8 @@ pub use urls::csv_page;
 struct Description;
 
 fn routes() -> OpenApiRouter<App> {
-    let groups = [access::routes(), sites::routes(), urls::routes(), activity::routes(), backup::routes()];
+    let groups =
+        [access::routes(), sites::routes(), urls::routes(), activity::routes(), publish::routes(), backup::routes()];
     groups.into_iter().fold(OpenApiRouter::with_openapi(Description::openapi()), OpenApiRouter::merge)
 }
 

@@ -1,7 +1,7 @@
 //! URLs: lists, details, overrides, the queues and the export.
 
 use axum::Json;
-use axum::response::{AppendHeaders, IntoResponse, Response};
+use axum::response::{IntoResponse, Response};
 use indexwatch_core::url::filter::Filter;
 use indexwatch_core::url::{Monitoring, Overrides, Tier};
 use indexwatch_jobs::manage::urls;
@@ -103,10 +103,10 @@ async fn list_queue(visit: Visit, listing: Listing<QueueFilter>) -> Result<Json<
 #[utoipa::path(get, path = "/v1/sites/{site}/export.csv", operation_id = "export_urls", params(("site" = String, Path), Filter, ("cursor" = Option<String>, Query)), responses((status = OK, body = String, content_type = "text/csv")))]
 pub async fn csv_page(visit: Visit, listing: Listing<Filter>) -> Result<Response> {
     let (csv, next) = report::export(&visit.context, &visit.site, &listing.filter, listing.after.clone()).await?;
-    let link = listing.next_link(next).map(|link| ("link", format!("<{link}>; rel=\"next\"")));
+
     let headers = [
         ("content-type", "text/csv; charset=utf-8".to_owned()),
         ("content-disposition", format!("attachment; filename=\"{}.csv\"", visit.site.id())),
     ];
-    Ok((headers, AppendHeaders(link), csv).into_response())
+    Ok((headers, listing.link_header(next), csv).into_response())
 }

@@ -1,0 +1,120 @@
+//! The pages that a person should push with Search Console's "Request indexing" button.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Class;
+use crate::time::{Day, Time};
+use crate::url::{UrlRecord, path};
+use crate::verdict::Status;
+
+/// A request that Google has ignored for this long may be made again.
+const REQUEST_LASTS: TimeDelta = TimeDelta::days(14);
+
+/// A page that may need a request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub url: String,
+    pub class: Class,
+    /// Its tier, if it is tracked; 3 if it names none.
+    pub tracked: Option<u8>,
+    pub changed_at: Option<Time>,
+    pub since: Day,
+    pub requested: Option<Requested>,
+    /// The key of its line in the changelog.
+    pub entry: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Requested {
+    pub by: String,
+    pub at: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RequestItem {
+    pub url: String,
+    pub reason: String,
+    /// Opens the page's result in Search Console, where the button is.
+    pub link: String,
+    pub requested: Option<Requested>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Need {
+    /// Its rank, lowest first, and the reason.
+    Request(u8, String),
+    /// There is no inspection to go by yet.
+    Unknown,
+    None(&'static str),
+}
+
+impl Candidate {
+    pub fn need(&self, record: Option<&UrlRecord>, today: Day, now: Time) -> Need {
+        let Some(record) = record.filter(|record| record.is_active()) else { return Need::None("no longer watched") };
+        if record.checked_at.is_none() || record.checked_at < self.changed_at {
+            return Need::Unknown;
+        }
+        let (unindexed, outdated) =
+            (record.status() != Status::Indexed, self.changed_at.is_some() && record.crawled_at() < self.changed_at);
+        let state =
+            if unindexed { record.coverage().unwrap_or("not indexed") } else { "last crawled before the change" };
+        let (rank, why) = match self.requested.as_ref().map(|requested| requested.at) {
+            _ if !unindexed && !outdated => return Need::None("indexed, and crawled since the change"),
+            Some(at) if record.crawled_at() > Some(at) || (self.class == Class::New && !unindexed) => {
+                return Need::None("crawled since the request");
+            }
+            Some(at) if now - at > REQUEST_LASTS => return Need::None("requested two weeks ago"),
+            _ if self.since < today => (0, "carried over"),
+            _ if self.class == Class::New && unindexed => (1, "new"),
+            _ if outdated && self.class == Class::Refresh => (2, "refreshed"),
+            _ if outdated && self.tracked.is_some() => (2, "tracked and changed"),
+            _ if unindexed && self.tracked <= Some(2) && self.tracked.is_some() => (3, "tracked"),
+            _ => (4, "changed"),
+        };
+        Need::Request(rank, format!("{why}: {state}"))
+    }
+}
+
+/// Reads the owner's reply in the thread. `None` unless it says "done"; else the listed URLs that it names as failed.
+pub fn read_reply<'a>(text: &str, listed: &'a [String]) -> Option<Vec<&'a String>> {
+    let text = text.replace("&amp;", "&");
+    let words: Vec<&str> = text
+        .split(|c: char| c.is_whitespace() || "<>|".contains(c))
+        .map(|word| word.trim_matches(|c| ".,;:!*_()".contains(c)))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let place = words.iter().position(|word| word.eq_ignore_ascii_case("done"))?;
+    let hedges = ["not", "nearly", "almost", "when", "once", "be", "half"];
+    if words[..place]
+        .iter()
+        .any(|word| hedges.contains(&word.to_lowercase().as_str()) || word.ends_with("n't") || word.ends_with("n’t"))
+    {
+        return None;
+    }
+    let named = |url: &&String| {
+        words.iter().map(|word| word.trim_end_matches('/')).any(|word| {
+            !word.is_empty() && [url.as_str(), path(url)].map(|it| it.trim_end_matches('/')).contains(&word)
+        })
+    };
+    Some(listed.iter().filter(named).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn done_leaves_out_exactly_the_urls_that_it_names() {
+        let listed = ["https://a.com/x".to_owned(), "https://a.com/x-2".to_owned(), "https://a.com/y?a&b".to_owned()];
+        assert_eq!(read_reply("Done!", &listed), Some(vec![]));
+        assert_eq!(
+            read_reply("done, failed: <https://a.com/x-2|a.com/x-2>, /y?a&amp;b", &listed),
+            Some(vec![&listed[1], &listed[2]])
+        );
+        for text in ["not done yet", "I haven't done it", "will be done tomorrow", "abandoned", "done?"] {
+            assert_eq!(read_reply(text, &listed), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Turns a repository's file names into the site's addresses.
+
+use crate::settings::publish::{Preset, Publish, Route};
+
+const MAX_PLACEHOLDERS: usize = 4;
+
+#[derive(Debug, PartialEq)]
+enum Piece<'a> {
+    Text(&'a str),
+    /// Its name, and whether it may span several segments.
+    Placeholder(&'a str, bool),
+}
+
+fn pieces(pattern: &str) -> Result<Vec<Piece<'_>>, String> {
+    let mut parts = pattern.split('{');
+    let mut pieces = vec![Piece::Text(parts.next().unwrap_or_default())];
+    for part in parts {
+        let (name, text) = part.split_once('}').ok_or(format!("\"{pattern}\" has a {{ that is not closed"))?;
+        pieces.extend([Piece::Placeholder(name.trim_end_matches("..."), name.ends_with("...")), Piece::Text(text)]);
+    }
+    Ok(pieces)
+}
+
+fn capture<'a>(pieces: &[Piece<'a>], path: &'a str) -> Option<Vec<(&'a str, &'a str)>> {
+    // Shortest first, remembering dead ends, so that no name makes the search explode.
+    fn search<'a>(
+        pieces: &[Piece<'a>],
+        path: &'a str,
+        dead: &mut std::collections::HashSet<(usize, usize)>,
+    ) -> Option<Vec<(&'a str, &'a str)>> {
+        match pieces {
+            [] => path.is_empty().then(Vec::new),
+            _ if !dead.insert((pieces.len(), path.len())) => None,
+            [Piece::Text(text), rest @ ..] => search(rest, path.strip_prefix(text)?, dead),
+            [Piece::Placeholder(name, several), rest @ ..] => {
+                let longest = path.find('/').filter(|_| !several).unwrap_or(path.len());
+                let (end, mut found) =
+                    (1..=longest).find_map(|end| Some((end, search(rest, path.get(end..)?, dead)?)))?;
+                found.insert(0, (*name, &path[..end]));
+                Some(found)
+            }
+        }
+    }
+    search(pieces, path, &mut Default::default()).filter(|_| path.len() < 1000)
+}
+
+impl Route {
+    pub fn check(&self) -> Result<(), String> {
+        let names = |pattern| {
+            pieces(pattern).map(|pieces| {
+                pieces
+                    .into_iter()
+                    .filter_map(|piece| if let Piece::Placeholder(name, _) = piece { Some(name) } else { None })
+                    .collect::<Vec<_>>()
+            })
+        };
+        let known = names(&self.file)?;
+        if known.len() > MAX_PLACEHOLDERS {
+            return Err(format!("\"{}\" has more than {MAX_PLACEHOLDERS} placeholders", self.file));
+        }
+        names(&self.url)?
+            .into_iter()
+            .find(|name| !known.contains(name))
+            .map_or(Ok(()), |name| Err(format!("{{{name}}} is in \"{}\" but not in \"{}\"", self.url, self.file)))
+    }
+
+    /// The page's address, if the route is for this file. `source` is the file's text, where it could be read.
+    pub fn address(&self, file: &str, source: Option<&str>) -> Option<String> {
+        let (mut values, url) = (capture(&pieces(&self.file).ok()?, file)?, pieces(&self.url).ok()?);
+        let own = |key| source.and_then(|source| front_matter(source, key));
+        if let Some(whole) = own("permalink")
+            .filter(|it| !it.contains(':') || it.contains("://"))
+            .or(own("url").filter(|it| it.starts_with('/')))
+        {
+            return Some(if whole.contains("://") || whole.starts_with('/') {
+                whole.to_owned()
+            } else {
+                format!("/{whole}")
+            });
+        }
+        let last =
+            url.iter().rev().find_map(|piece| if let Piece::Placeholder(name, _) = piece { Some(*name) } else { None });
+        let renamed = own("slug").zip(values.iter().position(|value| Some(value.0) == last)).map(|(slug, place)| {
+            // A slug replaces the page's own segment; one that starts with a slash replaces its folders too.
+            let folders = values[place]
+                .1
+                .rfind('/')
+                .filter(|_| !slug.starts_with('/'))
+                .map_or("", |end| &values[place].1[..=end]);
+            (place, format!("{folders}{}", slug.trim_matches('/')))
+        });
+        if let Some((place, value)) = &renamed {
+            values[*place].1 = value;
+        }
+        let fill = |piece: &Piece| match piece {
+            Piece::Text(text) => Some((*text).to_owned()),
+            Piece::Placeholder(name, _) => {
+                Some(values.iter().find(|value| value.0 == *name)?.1.replace('?', "%3F").replace('#', "%23"))
+            }
+        };
+        url.iter().map(fill).collect()
+    }
+}
+
+/// A top-level value of YAML or TOML front matter.
+pub fn front_matter<'a>(source: &'a str, key: &str) -> Option<&'a str> {
+    let mut lines = source.trim_start_matches('\u{feff}').lines();
+    let fence = lines.next().map(str::trim_end).filter(|line| matches!(*line, "---" | "+++"))?;
+    let value = lines
+        .take_while(|line| line.trim_end() != fence && !line.starts_with('['))
+        .find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix([':', '=']))?
+        .trim();
+    let value = match value.chars().next() {
+        Some(quote @ ('"' | '\'')) => value[1..].split(quote).next()?,
+        _ => value.split(" #").next()?.trim(),
+    };
+    (!value.is_empty()).then_some(value)
+}
+
+impl Preset {
+    /// Each generator's default layout: routes without file endings, the endings of pages, and templates.
+    fn layout(self) -> (&'static [(&'static str, &'static str)], &'static [&'static str], &'static [&'static str]) {
+        match self {
+            Preset::Hugo => (
+                &[
+                    ("content/_index", "/"),
+                    ("content/{path...}/_index", "/{path}/"),
+                    ("content/{path...}/index", "/{path}/"),
+                    ("content/{path...}", "/{path}/"),
+                ],
+                &["md", "html"],
+                &["layouts/**", "themes/**", "hugo.*", "config.*", "config/**"],
+            ),
+            Preset::Jekyll => (
+                &[
+                    ("_posts/{year}-{month}-{day}-{slug}", "/{year}/{month}/{day}/{slug}.html"),
+                    ("index", "/"),
+                    ("_pages/{path...}", "/{path}/"),
+                    ("{page}", "/{page}.html"),
+                ],
+                &["md", "markdown", "html"],
+                &["_layouts/**", "_includes/**", "_config.yml"],
+            ),
+            Preset::Astro => (
+                &[
+                    ("src/pages/index", "/"),
+                    ("src/pages/{path...}/index", "/{path}/"),
+                    ("src/pages/{path...}", "/{path}/"),
+                    ("src/content/{path...}/index", "/{path}/"),
+                    ("src/content/{path...}", "/{path}/"),
+                ],
+                &["astro", "md", "mdx"],
+                &["src/layouts/**", "src/components/**", "astro.config.*"],
+            ),
+            Preset::Docusaurus => (
+                &[
+                    ("docs/{path...}/index", "/docs/{path}/"),
+                    ("docs/{path...}", "/docs/{path}"),
+                    ("blog/{year}-{month}-{day}-{slug}/index", "/blog/{year}/{month}/{day}/{slug}"),
+                    ("blog/{year}-{month}-{day}-{slug}", "/blog/{year}/{month}/{day}/{slug}"),
+                    ("src/pages/index", "/"),
+                    ("src/pages/{path...}", "/{path}"),
+                ],
+                &["md", "mdx", "js", "tsx"],
+                &["src/theme/**", "src/components/**", "docusaurus.config.*"],
+            ),
+            Preset::Nextjs => (
+                &[
+                    ("app/page", "/"),
+                    ("app/{path...}/page", "/{path}"),
+                    ("pages/index", "/"),
+                    ("pages/{path...}/index", "/{path}"),
+                    ("pages/{path...}", "/{path}"),
+                ],
+                &["tsx", "jsx", "js", "mdx"],
+                &["**/app/**/layout.*", "**/components/**", "**/pages/_*", "next.config.*"],
+            ),
+        }
+    }
+
+    fn address(self, file: &str, source: Option<&str>) -> Option<String> {
+        let (routes, endings, _) = self.layout();
+        let file = if self == Preset::Nextjs { file.strip_prefix("src/").unwrap_or(file) } else { file };
+        let (stem, _) = file.rsplit_once('.').filter(|(_, ending)| endings.contains(ending))?;
+        let own = |key| source.and_then(|source| front_matter(source, key));
+        let address = match own("slug").filter(|_| self == Preset::Docusaurus && file.starts_with("blog/")) {
+            Some(slug) => format!("/blog/{}", slug.trim_start_matches('/')),
+            None => routes
+                .iter()
+                .find_map(|(file, url)| Route { file: (*file).into(), url: (*url).into() }.address(stem, source))?,
+        };
+        // Dynamic routes, partials, API handlers and a repository's own notes are no pages.
+        let no_page = address.contains('[')
+            || address.contains("/_")
+            || address.starts_with("/api/")
+            || (!stem.contains('/') && stem == stem.to_uppercase());
+        // Next.js leaves a folder in brackets out of the address.
+        let address = address.split('/').filter(|segment| !segment.starts_with('(')).collect::<Vec<_>>().join("/");
+        (!no_page).then(|| if address.is_empty() { "/".into() } else { address })
+    }
+}
+
+impl Publish {
+    /// `None` for a file that matches nothing, and for a draft.
+    pub fn address_of(&self, file: &str, source: Option<&str>) -> Option<String> {
+        let says = |key, value| source.and_then(|source| front_matter(source, key)) == Some(value);
+        let address = self
+            .routes
+            .iter()
+            .find_map(|route| route.address(file, source))
+            .or_else(|| self.preset?.address(file, source));
+        address.filter(|_| !says("draft", "true") && !says("published", "false"))
+    }
+
+    pub fn is_template(&self, file: &str) -> bool {
+        let preset = self.preset.into_iter().flat_map(|preset| preset.layout().2).map(|pattern| (*pattern).to_owned());
+        super::patterns::any_match(&self.templates.iter().cloned().chain(preset).collect::<Vec<_>>(), file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn front_matter_wins_over_the_file_name() {
+        let route = Route { file: "content/{path...}.md".into(), url: "/docs/{path}".into() };
+        let address = |source| route.address("content/a/b.md", Some(source)).unwrap();
+        assert_eq!(address("slug: no front matter"), "/docs/a/b");
+        assert_eq!(address("---\r\ntitle: x\r\nslug: 'c' # note\r\n---"), "/docs/a/c");
+        assert_eq!(address("+++\npermalink = \"/own/\"\n+++"), "/own/");
+        assert_eq!(Route { file: "content/{slug}.md".into(), ..route.clone() }.address("content/a/b.md", None), None);
+        assert!(Route { file: "{a}".into(), url: "/{b}".into() }.check().is_err());
+    }
+
+    #[test]
+    fn each_preset_knows_its_generators_layout() {
+        for (preset, file, address) in [
+            (Preset::Hugo, "content/blog/post/index.md", Some("/blog/post/")),
+            (Preset::Jekyll, "_posts/2026-12-25-a-b.md", Some("/2026/12/25/a-b.html")),
+            (Preset::Jekyll, "README.md", None),
+            (Preset::Astro, "src/pages/blog/[slug].astro", None),
+            (Preset::Astro, "src/content/blog/a.mdx", Some("/blog/a/")),
+            (Preset::Docusaurus, "docs/guide/start.md", Some("/docs/guide/start")),
+            (Preset::Nextjs, "src/app/(shop)/pricing/page.tsx", Some("/pricing")),
+            (Preset::Nextjs, "pages/_app.tsx", None),
+        ] {
+            assert_eq!(
+                Publish { preset: Some(preset), ..Publish::default() }.address_of(file, None).as_deref(),
+                address,
+                "{file}"
+            );
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Looks at the live pages that have just dropped, so that the alert can say what is wrong and who last touched them.
+
+use anyhow::Result;
+use indexwatch_core::audit::{GOOGLEBOT, Grade};
+use indexwatch_core::event::{Event, EventKind};
+use indexwatch_core::url::history::{HistoryEntry, HistoryKind};
+use indexwatch_core::url::{UrlId, normalise};
+use indexwatch_store::items::Site;
+
+use crate::Context;
+use crate::audit::Auditor;
+
+/// The most valuable go first. More would hammer a site that may be down already.
+const MAX_PAGES: usize = 20;
+
+pub async fn explain(context: &Context, site: &Site, events: &mut [Event]) -> Result<()> {
+    let (store, keys, auditor) = (&context.store, site.keys(), Auditor::new(&context.clients.fetcher));
+    let mut drops: Vec<&mut Event> = events.iter_mut().filter(|event| event.kind == EventKind::Dropped).collect();
+    drops.sort_by_key(|event| std::cmp::Reverse((event.clicks, event.priority)));
+    drops.truncate(MAX_PAGES);
+    for event in drops {
+        let Some(url) = event.url.as_deref().and_then(normalise).filter(|_| !context.out_of_time()) else { continue };
+        let (id, audit) =
+            (UrlId::of(url.as_str()), auditor.look(&url).await.judge(&site.settings.publish.checks, context.now()));
+        let fault = audit.faults().into_iter().find(|fault| fault.agent == GOOGLEBOT && fault.result < Grade::Warn);
+        let found = fault
+            .map_or("Live page: nothing blocks indexing".to_owned(), |fault| format!("Live page: {}", fault.detail));
+        let pull = store.get_or_default(&keys.touches().key(id)).await?.pull;
+        let number = pull.as_ref().map_or(String::new(), |pull| format!(". Last touched by PR #{}", pull.number));
+        let entry = HistoryEntry::new(event.at, HistoryKind::LiveCheck, format!("{found}{number}"));
+        event.finding = Some(pull.map_or(found, |pull| {
+            format!("{} ({}, merged {})", entry.detail, pull.title, pull.merged_at.date_naive())
+        }));
+        store.write_all(vec![keys.history_entry(id, &entry).put(&entry), keys.event(event).put(event)]).await?;
+    }
+    Ok(())
+}

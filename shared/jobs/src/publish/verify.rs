@@ -1,0 +1,151 @@
+//! Looks at each changed page on the live site, and records the change with its URL.
+
+use anyhow::Result;
+use chrono::TimeDelta;
+use indexwatch_core::audit::{Check, Evidence, GOOGLEBOT, Grade};
+use indexwatch_core::event::{Event, EventKind};
+use indexwatch_core::publish::{Class, Published, slash_twin};
+use indexwatch_core::url::history::{HistoryEntry, HistoryKind};
+use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord};
+use indexwatch_core::verdict::Status;
+use indexwatch_store::items::{Site, Touch};
+use url::Url;
+
+use crate::audit::Auditor;
+use crate::{Context, submit, traffic};
+
+/// Past this many, long-tail pages that only the sitemap reported are taken on trust.
+const MAX_LONG_TAIL_AUDITS: usize = 200;
+const FAULTS_KEPT: usize = 5;
+
+/// Decides each undecided page. False if time ran out.
+pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry: bool) -> Result<bool> {
+    let (mut auditor, mut long_tail) = (Auditor::new(&context.clients.fetcher), 0);
+    for page in pages.iter_mut() {
+        let minor = page.class == Class::LongTail && !page.tracked && page.pull.is_none();
+        long_tail += usize::from(minor);
+        if page.live.is_some() {
+            continue;
+        }
+        if context.out_of_time() {
+            return Ok(false);
+        }
+        let listed_as = UrlId::of(&page.url);
+        // The sitemap's word that a page has left is all there is to know.
+        if (minor && long_tail > MAX_LONG_TAIL_AUDITS)
+            || (page.pull.is_none() && page.change == Some(ChangeKind::Removed))
+        {
+            page.live = Some(true);
+        } else {
+            examine(context, site, &mut auditor, page, dry).await?;
+        }
+        if !dry {
+            record(context, site, page, listed_as).await?;
+        }
+    }
+    pages.sort_by(|one, other| (&one.url, one.pull.is_none()).cmp(&(&other.url, other.pull.is_none())));
+    pages.dedup_by(|later, earlier| later.url == earlier.url);
+    Ok(true)
+}
+
+fn own_check(id: &str, result: Grade, detail: &str) -> Check {
+    Check { id: id.into(), agent: GOOGLEBOT.into(), result, detail: detail.into() }
+}
+
+fn landing(evidence: &Evidence) -> Option<(&Url, u16)> {
+    let response = evidence.copy_for(0).or(evidence.as_crawlers.first()?.as_ref().ok())?;
+    Some((&response.url, response.status))
+}
+
+async fn examine(
+    context: &Context,
+    site: &Site,
+    auditor: &mut Auditor<'_>,
+    page: &mut Published,
+    dry: bool,
+) -> Result<()> {
+    let (publish, now) = (&site.settings.publish, context.now());
+    let mut evidence = auditor.look(&Url::parse(&page.url)?).await;
+    if let Some((twin, _)) =
+        landing(&evidence).filter(|(url, _)| page.pull.is_some() && url.as_str() == slash_twin(&page.url))
+    {
+        page.url = twin.to_string();
+        evidence = auditor.look(&Url::parse(&page.url)?).await;
+    }
+    let removed = page.change == Some(ChangeKind::Removed);
+    let deployed = match landing(&evidence) {
+        Some((url, status)) if removed => *url != evidence.url || matches!(status, 404 | 410),
+        Some((_, status)) => !matches!(status, 404 | 410 | 500..),
+        None => false,
+    };
+    let waited =
+        now - *page.first_tried_at.get_or_insert(now) >= TimeDelta::minutes(publish.deploy_wait_minutes.into());
+    page.live = (deployed || waited || dry).then_some(deployed);
+    if removed {
+        page.faults = (!deployed)
+            .then(|| own_check("removed", Grade::Warn, "was removed from the repository, but still answers"))
+            .into_iter()
+            .collect();
+        return Ok(());
+    }
+    let record = context.store.get(&site.keys().url(UrlId::of(&page.url))).await?;
+    auditor.look_around(&mut evidence, Some(record.is_some_and(|record| record.sitemap.is_some()))).await;
+    let audit = evidence.judge(&publish.checks, now);
+    (page.indexable, page.faults) = (audit.indexable, audit.faults());
+    if let Some(status) = page.faults.first_mut().filter(|_| !deployed) {
+        status.detail = format!("is not live: it {}", status.detail);
+    }
+    if page.class == Class::New && !page.tracked && publish.tracked.iter().any(|tracked| tracked.question.is_some()) {
+        let place = page.faults.partition_point(|fault| fault.result < Grade::Warn);
+        page.faults
+            .insert(place, own_check("tracked", Grade::Warn, "is a new buyer page that answers no tracked question"));
+    }
+    page.faults.truncate(FAULTS_KEPT);
+    Ok(())
+}
+
+/// The page's progress is written with its record, so a change is queued for the search engines exactly once.
+async fn record(context: &Context, site: &Site, page: &Published, listed_as: UrlId) -> Result<()> {
+    let (keys, id, now) = (site.keys(), UrlId::of(&page.url), context.now());
+    let broken =
+        page.pull.as_ref().zip(page.faults.first()).filter(|_| page.live.is_some() && page.indexable == Some(false));
+    let clicks =
+        if broken.is_some() { traffic::clicks(context, site, &[id]).await?.remove(&id).unwrap_or(0) } else { 0 };
+    let url = Url::parse(&page.url)?;
+    let edit = context.store.edit_url(&keys, id, context.today(), |record, effects| {
+        effects.writes.push(keys.pending().key(id).put(page));
+        effects.writes.extend((listed_as != id).then(|| keys.pending().key(listed_as).delete()));
+        if let Some((record, (pull, fault))) =
+            record.as_ref().filter(|record| record.status() == Status::Indexed).zip(broken)
+        {
+            let finding = Some(format!("PR #{}: {}", pull.number, pull.title));
+            effects.events.push(Event {
+                clicks,
+                priority: record.priority,
+                finding,
+                ..Event::new(EventKind::Unindexable, Some(&page.url), fault.detail.clone(), now)
+            });
+            effects.history.push(HistoryEntry::new(
+                now,
+                HistoryKind::LiveCheck,
+                format!("The live page {}", fault.detail),
+            ));
+        }
+        let Some((kind, live)) = page.change.zip(page.live) else { return };
+        if !live {
+            record.iter_mut().filter_map(|record| record.change.as_mut()).for_each(|change| change.reported = true);
+            return;
+        }
+        let record = record.get_or_insert_with(|| UrlRecord::new(&url, now));
+        if record.published(kind, page.at, now) {
+            submit::indexnow::enqueue(site, record, effects);
+        }
+        if page.pull.is_some() || page.class == Class::New {
+            effects.writes.push(keys.touches().key(id).put(&Touch { pull: page.pull.clone() }));
+        }
+        effects.history.extend(page.pull.as_ref().map(|pull| {
+            HistoryEntry::new(pull.merged_at, HistoryKind::Published, format!("PR #{} was merged", pull.number))
+        }));
+    });
+    Ok(edit.await?)
+}

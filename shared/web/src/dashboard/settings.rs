@@ -1,0 +1,82 @@
+//! A site's settings, and its doctor.
+
+use askama::Template;
+use axum::response::Response;
+use indexwatch_core::settings::{IndexingMode, Settings};
+use indexwatch_jobs::doctor::{self, Diagnosis};
+use indexwatch_jobs::manage::sites;
+use indexwatch_store::items::CredentialInfo;
+use indexwatch_store::{Range, keys};
+use serde_json::{Value, json};
+
+use super::form::Form;
+use super::frame::{Frame, html};
+use crate::caller::Visit;
+use crate::error::{ApiError, Result};
+
+#[derive(Template)]
+#[template(path = "settings.html")]
+struct SettingsPage {
+    frame: Frame,
+    settings: Settings,
+    credentials: Vec<CredentialInfo>,
+}
+
+impl SettingsPage {
+    /// The stored credentials of those kinds, each with whether it is the chosen one.
+    fn choices(&self, kinds: &str, chosen: Option<&String>) -> Vec<(String, bool)> {
+        let stored = self.credentials.iter().filter(|it| kinds.contains(&it.kind) && Some(&it.name) != chosen);
+        chosen.map(|name| (name.clone(), true)).into_iter().chain(stored.map(|it| (it.name.clone(), false))).collect()
+    }
+
+    fn slack_choices(&self) -> Vec<(String, bool)> {
+        self.choices("slack webhook", self.settings.alerts.slack.as_ref().map(|slack| &slack.credential))
+    }
+
+    fn channel(&self) -> &str {
+        self.settings.alerts.slack.as_ref().and_then(|slack| slack.channel.as_deref()).unwrap_or_default()
+    }
+
+    fn publish_json(&self) -> String {
+        serde_json::to_string_pretty(&self.settings.publish).unwrap_or_default()
+    }
+}
+
+pub async fn show(Visit { context, caller, site }: Visit, frame: Frame) -> Result<Response> {
+    caller.require_admin()?;
+    let credentials = context.store.values(&keys::credentials(), Range::all()).await?;
+    Ok(html(&SettingsPage { frame: frame.on(&site, "/settings"), settings: site.settings, credentials }))
+}
+
+pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
+    let lines = |name| form.get(name).unwrap_or_default().split_whitespace().collect::<Vec<_>>();
+    let number = |name| form.number::<u32>(name);
+    let publish: Value = serde_json::from_str(form.get("publish").unwrap_or("null"))
+        .map_err(|error| ApiError::invalid(format!("`publish` is not valid JSON: {error}")))?;
+    let patch = json!({
+        "credential": form.get("credential"), "sitemaps": lines("sitemaps"), "hosts": lines("hosts"), "properties": lines("properties"),
+        "inspection": {
+            "daily_limit": number("daily_limit")?, "manual_reserve": number("manual_reserve")?,
+            "per_minute": number("per_minute")?, "concurrency": number("concurrency")?,
+        },
+        "indexing_api": {"mode": form.get("mode"), "acknowledge_risk": form.get("acknowledge_risk").is_some()},
+        "indexnow": {"key": form.get("indexnow_key")},
+        "resubmit_sitemaps": form.get("resubmit_sitemaps").is_some(),
+        "alerts": {"webhook": form.get("webhook"), "slack": form.get("slack").map(|name| json!({"credential": name, "channel": form.get("channel")}))},
+        "publish": publish,
+    });
+    let warnings = sites::patch(&context, &site, &patch).await?.settings.warnings();
+    Ok(form.say(["Saved.".to_owned()].into_iter().chain(warnings).collect(), true))
+}
+
+#[derive(Template)]
+#[template(path = "doctor.html", blocks = ["findings"])]
+struct DoctorPage {
+    frame: Frame,
+    diagnosis: Diagnosis,
+}
+
+pub async fn doctor(Visit { context, site, .. }: Visit, frame: Frame, form: Form) -> Result<Response> {
+    let page = DoctorPage { frame: frame.on(&site, "/settings"), diagnosis: doctor::examine(&context, &site).await? };
+    Ok(if form.htmx { html(&page.as_findings()) } else { html(&page) })
+}
