@@ -1,0 +1,111 @@
+"""A read-only token sees its own site's results, and nothing else by any route."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness.api import Api
+from harness.sandbox import Website
+
+ROUTER = Path(__file__).parents[2] / "shared/web/src/dashboard/mod.rs"
+SERVICES = ["token", "sites", "inspect", "sitemaps", "analytics", "metadata", "github", "site"]
+
+
+def dashboard_routes():
+    """Read from the router, so that a new page is tried without anyone remembering to list it."""
+    source = ROUTER.read_text().split("session::require")[0]
+    routes = re.findall(r'\.route\(\s*"([^"]+)",(.*?)(?=\.route)', source, re.DOTALL)
+    assert len(routes) == source.count(".route(") > 10
+    return [(method.upper(), path) for path, calls in routes for method in re.findall(r"\b(get|post)\(", calls)]
+
+
+def api_routes(api):
+    return [(method.upper(), path) for path, item in api.get("/openapi.json")["paths"].items() for method in item]
+
+
+@pytest.fixture
+def other(sandbox, key, watch):
+    website = Website(sandbox, key)
+    return watch(website, website.pages("confidential", 2))
+
+
+@pytest.fixture
+def token(admin, site, other):
+    """Made in the dashboard, for `site` alone."""
+    admin.open("/setup")
+    admin.fill("[placeholder=client-name]", site.id)
+    admin.find(f"[name=site][value='{site.id}']").click()
+    admin.press("Make a token")
+    admin.wait_for("Copy the token now", ".result")
+    token = admin.texts(".result p")[-1]
+    admin.follow("Sign out")
+    return token
+
+
+@pytest.fixture
+def reader(browser, token):
+    browser.sign_in(token)
+    return browser
+
+
+def test_a_reader_sees_results_and_no_controls(reader, site):
+    assert reader.texts("tbody th a") == [site.id]
+    assert reader.texts("header nav a") == ["Portfolio"]
+    reader.follow(site.id)
+    assert "60.0%" in reader.text(".tiles")
+    assert reader.texts(".tabs a") == ["Overview", "URLs", "Queue", "Publishing"]
+    for tab in reader.texts(".tabs a"):
+        reader.follow(tab)
+        assert reader.all("main form[method=post] button") == [], tab
+
+
+@pytest.mark.parametrize("door", ["dashboard", "api"])
+def test_no_route_leads_to_another_site(door, reader, token, api, sandbox, key, site, other):
+    def start(route, body=None):
+        return api.finish(api.start(f"/v1/sites/{other.id}/{route}", body))["id"]
+
+    url = other.website.url + "confidential/0"
+    ids = {
+        "urls": other.record(url)["id"],
+        "checks": start("checks", {"urls": [url]}),
+        "runs": start("runs"),
+        "publish": start("publish"),
+    }
+    # With a genuine form token, a refusal is about the caller and not about the form.
+    reader.open(site.page_of(site.website.url + "guides/0"))
+    csrf = reader.value("[name=csrf]")
+
+    def request(method, path):
+        if door == "dashboard":
+            return reader.fetch(method, path, csrf=csrf, action="pause")
+        reply = Api(api.url, token).request(method, path, None if method == "GET" else {})
+        return reply.status, reply.text
+
+    def fill(route, site_id):
+        route = re.sub(r"(\w+)/\{id\}", lambda found: f"{found[1]}/{ids[found[1]]}", route)
+        return route.format(site=site_id, name="google")
+
+    calls = {service: len(sandbox.calls(service)) for service in SERVICES}
+    private = [other.id, other.website.url, "confidential", key["client_email"], "daily_limit"]
+    for method, route in dashboard_routes() if door == "dashboard" else api_routes(api):
+        if method != "GET":
+            allowed = {site.id: {403}, other.id: {403}}
+        elif "{site}" not in route:
+            allowed = {site.id: {200} if route in ["/", "/v1/sites"] else {403}}
+        else:
+            # The other site's ids must not open under the reader's own site either.
+            allowed = {site.id: {403, 404} if "{id}" in route else {200, 403}, other.id: {404}}
+            assert request(method, fill(route, other.id)) == request(method, fill(route, "no-such-site")), route
+        for site_id, statuses in allowed.items():
+            status, text = request(method, fill(route, site_id))
+            assert status in statuses, f"{method} {route} for {site_id}"
+            assert [word for word in private if word in text] == [], f"{method} {route} for {site_id}"
+    assert {service: len(sandbox.calls(service)) for service in SERVICES} == calls
+
+
+def test_revoking_a_token_ends_its_session(reader, api, site):
+    assert reader.path == "/"
+    api.call("DELETE", f"/v1/tokens/{site.id}")
+    reader.open(f"/sites/{site.id}")
+    assert reader.path == "/signin"
