@@ -1,1 +1,8 @@
+//! What the integration tests, the fault simulation and the benchmarks share.
 
+pub mod drops;
+pub mod meter;
+mod rig;
+pub mod simulation;
+
+pub use rig::{Answer, Rig, TOKEN, url};

@@ -291,6 +291,18 @@ async fn alerts(context: &Context, site: &Site) -> Result<Vec<Finding>> {
                 Ok(()) => finding(Health::Pass, "slack", format!("The Slack bot can post in {channel}.")),
                 Err(error) => finding(Health::Fail, "slack", format!("{channel}: {error}.")),
             },
+            (Ok(Credential::GitHub(token)), _) => {
+                let Some(github) = &site.settings.publish.github else { continue };
+                let repository = context.clients.github.repository(&github.repository, &github.branch, Some(token));
+                match repository.merged_since(context.now()).await {
+                    Ok(_) => finding(
+                        Health::Pass,
+                        "github",
+                        format!("The pull requests of {} can be read.", github.repository),
+                    ),
+                    Err(cause) => finding(Health::Fail, "github", format!("{cause}.")),
+                }
+            }
             // A webhook cannot be tried without delivering something, so its last delivery speaks.
             (Ok(_), _) => match site.state.problems.get(&topic) {
                 Some(problem) => finding(Health::Fail, "webhook", problem.message.clone()),

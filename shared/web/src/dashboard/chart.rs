@@ -83,7 +83,7 @@ impl History {
     fn shares(&self) -> Vec<f64> {
         let known = |day: &Snapshot| {
             Some(Split::of(&day.by_status))
-                .filter(|it| it.unchecked * 20 <= it.total() || day.estimate.is_some())?
+                .filter(|it| it.unchecked * 20 <= it.total() || day.estimate.is_some_and(|it| it.sample >= 100))?
                 .share(&day.estimate)
         };
         self.0.iter().filter_map(known).collect()

@@ -1,0 +1,239 @@
+//! The real jobs, store and router against the sandbox, on a clock that moves when told to.
+
+use std::sync::{Arc, MutexGuard};
+
+use axum::Router;
+use axum::http::{HeaderMap, Request};
+use chrono::TimeDelta;
+use indexwatch_clients::Endpoints;
+use indexwatch_core::url::UrlId;
+use indexwatch_core::url::filter::View;
+use indexwatch_jobs::Clock;
+use indexwatch_local::FileSecrets;
+use indexwatch_local::stepped::{SteppedClock, SteppedHost};
+use indexwatch_local::table::{Table, Tap};
+use indexwatch_sandbox::{Coverage, Sandbox, Service, World, site};
+use indexwatch_web::App;
+use serde_json::{Value, json};
+use tower::ServiceExt;
+
+pub const TOKEN: &str = "example-token";
+const ORIGIN: &str = "http://example.test";
+
+/// A page of the usual site.
+pub fn url(path: &str) -> String {
+    format!("{ORIGIN}/{path}")
+}
+
+pub struct Rig {
+    pub sandbox: Sandbox,
+    pub host: SteppedHost,
+    pub router: Router,
+    pub table: Table,
+    /// The key of the credential "key", which has Full permission on `sc-domain:example.test`.
+    pub key: Value,
+    _secrets: tempfile::TempDir,
+}
+
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub text: String,
+    pub json: Value,
+}
+
+impl Rig {
+    /// Ten in the morning, Pacific time, on a Tuesday.
+    pub const START: &str = "2026-06-02T17:00:00Z";
+
+    pub async fn new() -> Rig {
+        Rig::at(Rig::START, None).await
+    }
+
+    pub async fn at(start: &str, tap: Option<Arc<dyn Tap>>) -> Rig {
+        let clock = SteppedClock::at(start.parse().unwrap());
+        let ticking = clock.clone();
+        let sandbox = Sandbox::start(move || ticking.now()).await.unwrap();
+        let variables = sandbox.variables();
+        let mut endpoints = Endpoints::read(|name| Some(variables.iter().find(|it| it.0 == name)?.1.clone())).unwrap();
+        endpoints.only_web_server = Some(sandbox.web_server().await.unwrap());
+        let (table, secrets) = (Table::in_memory().unwrap(), tempfile::tempdir().unwrap());
+        let host = SteppedHost::new(table.store(tap), Arc::new(FileSecrets(secrets.path().into())), endpoints, clock);
+        let app = App {
+            services: host.services.clone(),
+            admin_token: Arc::new(TOKEN.to_owned()),
+            request_time: TimeDelta::minutes(15),
+        };
+        let key = sandbox.world().add_account("monitor", "project");
+        sandbox.world().grant(&key, "sc-domain:example.test", "siteFullUser");
+        let rig = Rig { sandbox, host, router: indexwatch_web::router(app), table, key, _secrets: secrets };
+        rig.ok("PUT", "/v1/credentials/key", json!({"kind": "google", "key": rig.key})).await;
+        rig
+    }
+
+    pub fn world(&self) -> MutexGuard<'_, World> {
+        self.sandbox.world()
+    }
+
+    pub async fn request(&self, method: &str, path: &str, headers: &[(&str, &str)], body: String) -> Answer {
+        let request = headers
+            .iter()
+            .fold(Request::builder().method(method).uri(path), |request, (name, value)| request.header(*name, *value));
+        let (head, body) = self.router.clone().oneshot(request.body(body).unwrap()).await.unwrap().into_parts();
+        let text = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
+        Answer {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            json: serde_json::from_str(&text).unwrap_or_default(),
+            text,
+        }
+    }
+
+    /// A path without a first slash is one of the site "s".
+    pub async fn send(&self, method: &str, path: &str, body: Value) -> Answer {
+        let path = if path.starts_with('/') {
+            path.to_owned()
+        } else {
+            format!("/v1/sites/s/{path}").trim_end_matches('/').to_owned()
+        };
+        self.request(
+            method,
+            &path,
+            &[("authorization", &format!("Bearer {TOKEN}"))],
+            if body.is_null() { String::new() } else { body.to_string() },
+        )
+        .await
+    }
+
+    pub async fn ok(&self, method: &str, path: &str, body: Value) -> Value {
+        let answer = self.send(method, path, body).await;
+        assert!(answer.status < 300, "{method} {path}: {}", answer.text);
+        answer.json
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        self.ok("GET", path, Value::Null).await
+    }
+
+    /// Every item of a list, read in small pages.
+    pub async fn all(&self, path: &str) -> Vec<Value> {
+        let (mut items, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = self
+                .get(&format!("{path}{}limit=37&cursor={cursor}", if path.contains('?') { '&' } else { '?' }))
+                .await;
+            items.extend(page["items"].as_array().unwrap().clone());
+            let Some(next) = page["next_cursor"].as_str() else { return items };
+            cursor = next.to_owned();
+        }
+    }
+
+    /// One text field of each item, with the usual site's origin left out.
+    pub async fn column(&self, path: &str, field: &str) -> Vec<String> {
+        self.all(path).await.iter().map(|item| item[field].as_str().unwrap_or_default().replace(&url(""), "")).collect()
+    }
+
+    pub async fn page(&self, path: &str) -> Value {
+        self.get(&format!("urls/{}", UrlId::of(&url(path)))).await
+    }
+
+    pub async fn edit(&self, path: &str, patch: Value) -> Value {
+        self.ok("PATCH", &format!("urls/{}", UrlId::of(&url(path))), patch).await
+    }
+
+    pub async fn problems(&self) -> Vec<String> {
+        self.get("stats").await["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["code"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    /// Adds the site "s", unless the settings name another.
+    pub async fn add(&self, settings: Value) {
+        let mut site = json!({"id": "s", "url": url(""), "credential": "key"});
+        site.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
+        self.ok("POST", "/v1/sites", site).await;
+    }
+
+    /// Serves a sitemap of paths. `path@date` gives a `lastmod`.
+    pub fn list(&self, file: &str, paths: &[impl AsRef<str>]) {
+        let entries = paths
+            .iter()
+            .map(|entry| entry.as_ref().split_once('@').unwrap_or((entry.as_ref(), "2026-01-01")))
+            .map(|(path, date)| (url(path), date));
+        self.world().serve(&url(file), site::urlset(entries));
+    }
+
+    pub fn crawl(&self, paths: &[impl AsRef<str>], coverage: Coverage) {
+        paths.iter().for_each(|path| self.world().crawl(&url(path.as_ref()), coverage));
+    }
+
+    /// Lists `count` indexed pages in /sitemap.xml, and returns their paths.
+    pub fn indexed_pages(&self, folder: &str, count: usize) -> Vec<String> {
+        let paths: Vec<String> = (0..count).map(|n| format!("{folder}p{n}")).collect();
+        self.list("sitemap.xml", &paths);
+        self.crawl(&paths, Coverage::Indexed);
+        paths
+    }
+
+    pub async fn pass(&self) {
+        self.host.pass("s").await.unwrap();
+    }
+
+    pub async fn pass_after(&self, minutes: i64) {
+        self.host.clock.advance(TimeDelta::minutes(minutes));
+        self.pass().await;
+    }
+
+    pub async fn daily_passes(&self, days: usize) {
+        for _ in 0..days {
+            self.pass_after(24 * 60).await;
+        }
+    }
+
+    pub async fn tick_after(&self, minutes: i64) {
+        self.host.clock.advance(TimeDelta::minutes(minutes));
+        self.host.tick().await.unwrap();
+    }
+
+    pub async fn check(&self, paths: &[&str]) -> Value {
+        let accepted =
+            self.ok("POST", "checks", json!({"urls": paths.iter().map(|path| url(path)).collect::<Vec<_>>()})).await;
+        self.host.drain().await.unwrap();
+        self.get(&format!("checks/{}", accepted["id"].as_str().unwrap())).await["items"].take()
+    }
+
+    /// The paths that a service has been asked about since the last time, in order.
+    pub fn asked(&self, service: Service) -> Vec<String> {
+        self.world()
+            .calls
+            .extract_if(.., |call| call.service == service)
+            .map(|call| call.url.replace(&url(""), ""))
+            .collect()
+    }
+
+    /// Holds every number in a site's stats against the list behind it.
+    pub async fn assert_totals(&self, site: &str) {
+        let stats = self.get(&format!("/v1/sites/{site}/stats")).await;
+        let mut totals = vec![("urls".to_owned(), &stats["total"]), ("queue".to_owned(), &stats["due"])];
+        totals.extend(["removed", "retired"].map(|state| (format!("urls?monitoring={state}"), &stats[state])));
+        totals.extend(View::ALL.iter().map(|view| (format!("urls?view={view}"), &stats["views"][view.name()])));
+        for (field, name) in [("by_status", "status"), ("by_tier", "tier")] {
+            totals.extend(
+                stats[field].as_object().unwrap().iter().map(|(value, total)| (format!("urls?{name}={value}"), total)),
+            );
+        }
+        totals.extend(
+            stats["folders"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|it| (format!("urls?folder={}", it["folder"].as_str().unwrap()), &it["total"])),
+        );
+        for (list, total) in totals {
+            assert_eq!(*total, self.all(&format!("/v1/sites/{site}/{list}")).await.len(), "{site}: {list}");
+        }
+    }
+}

@@ -1,0 +1,116 @@
+use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
+use indexwatch_tests::{Rig, url};
+use serde_json::{Value, json};
+
+use crate::NONE;
+
+pub async fn with_slack(rig: &Rig, mut settings: Value) {
+    rig.world().channels.insert("C1".into());
+    rig.ok("PUT", "/v1/credentials/slack", json!({"kind": "slack", "token": World::SLACK_TOKEN})).await;
+    settings["alerts"] = json!({"slack": {"credential": "slack", "channel": "C1"}});
+    rig.add(settings).await;
+}
+
+pub fn told(rig: &Rig) -> Vec<String> {
+    rig.world().messages.drain(..).map(|message| message.text).collect()
+}
+
+#[tokio::test]
+async fn a_drop_is_told_only_once_confirmed_and_a_blip_never() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("blog/", 3);
+    rig.world().serve(
+        &url("blog/p0"),
+        site::page(&url("blog/p0"), "x", "Article").replace("<head>", "<head><meta name=ROBOTS content=none>"),
+    );
+    with_slack(&rig, json!({})).await;
+    rig.pass().await;
+    rig.crawl(&["blog/p0", "blog/p1"], Coverage::Noindex);
+    rig.daily_passes(1).await;
+    rig.check(&["blog/p0"]).await;
+    rig.pass_after(29).await;
+    assert_eq!((told(&rig), &rig.get("stats").await["pending_confirmations"]), (vec![], &json!(2)));
+    rig.crawl(&["blog/p1"], Coverage::Indexed);
+    rig.pass_after(1).await;
+    let [message] = &told(&rig)[..] else { panic!("one message") };
+    assert!(
+        message.contains("1 page in http://example.test/blog/ dropped: blocked")
+            && message.contains("Live page: has noindex")
+            && message.contains("Next: "),
+        "{message}"
+    );
+    rig.crawl(&["blog/p0"], Coverage::Indexed);
+    rig.check(&["blog/p0"]).await;
+    rig.pass_after(30).await;
+    assert_eq!(told(&rig), NONE, "one message an hour");
+    rig.tick_after(30).await;
+    assert!(told(&rig)[0].contains("recovered"));
+    assert_eq!(rig.column("events", "kind").await, ["recovered", "dropped"]);
+}
+
+#[tokio::test]
+async fn confirmations_may_use_half_of_the_reserve() {
+    let rig = Rig::new().await;
+    let paths = rig.indexed_pages("", 5);
+    rig.add(json!({"inspection": {"daily_limit": 9, "manual_reserve": 4}})).await;
+    rig.pass().await;
+    rig.crawl(&paths, Coverage::Crawled);
+    rig.daily_passes(1).await;
+    rig.pass_after(30).await;
+    let stats = rig.get("stats").await;
+    assert_eq!((&stats["quota"][0]["used"], &stats["pending_confirmations"]), (&json!(7), &json!(3)));
+    rig.assert_totals("s").await;
+}
+
+#[tokio::test]
+async fn a_failing_destination_is_a_problem_and_gets_its_message_later() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 1);
+    rig.crawl(&["p0"], Coverage::Discovered);
+    with_slack(&rig, json!({})).await;
+    rig.pass().await;
+    rig.crawl(&["p0"], Coverage::Indexed);
+    rig.world().fail(Service::Slack, "", 2, Reply::json(200, json!({"ok": false, "error": "not_in_channel"})));
+    rig.daily_passes(1).await;
+    assert_eq!(rig.problems().await, ["alert_failed"]);
+    for minutes in [0, 1, 4] {
+        rig.tick_after(minutes).await;
+    }
+    assert_eq!(rig.asked(Service::Slack).len(), 2, "it backs off");
+    rig.tick_after(1).await;
+    assert!(told(&rig)[0].contains("indexed for the first time"));
+    assert_eq!(rig.problems().await, NONE);
+}
+
+#[tokio::test]
+async fn doctor_tells_each_fault_apart() {
+    type Breakage = fn(&mut World, &Value);
+    let cases: [(&str, Breakage); 10] = [
+        ("", |_, _| {}),
+        ("key_deleted", |world, _| world.accounts.values_mut().for_each(|it| it.key_deleted = true)),
+        ("clock_skew", |world, _| world.clock = Box::new(|| "2020-01-01T00:00:00Z".parse().unwrap())),
+        ("api_disabled", |world, _| world.accounts.values_mut().for_each(|it| it.search_console_disabled = true)),
+        ("no_access", |world, _| world.properties.clear()),
+        ("wrong_property", |world, key| {
+            world.properties.clear();
+            world.grant(key, "https://www.example.test/", "siteOwner");
+        }),
+        ("permission_too_low", |world, key| world.grant(key, "sc-domain:example.test", "siteRestrictedUser")),
+        ("indexnow_key_file", |world, _| drop(world.resources.remove(&url("indexnow-key.txt")))),
+        ("sitemap_unreadable", |world, _| world.serve(&url("sitemap.xml"), "<html>").etag = false),
+        ("slack", |world, _| world.channels.clear()),
+    ];
+    for (expected, breakage) in cases {
+        let rig = Rig::new().await;
+        rig.indexed_pages("", 1);
+        rig.world().serve(&url("indexnow-key.txt"), "indexnow-key\n");
+        with_slack(&rig, json!({"indexnow": {"key": "indexnow-key"}})).await;
+        breakage(&mut rig.world(), &rig.key);
+        let checks = rig.ok("POST", "doctor", Value::Null).await["checks"].take();
+        let failed: Vec<_> = checks.as_array().unwrap().iter().filter(|check| check["result"] == "fail").collect();
+        assert_eq!(failed.iter().map(|check| check["id"].as_str().unwrap()).collect::<String>(), expected, "{checks}");
+        let about_google = !["", "indexnow_key_file", "sitemap_unreadable", "slack"].contains(&expected);
+        assert!(!about_google || failed[0]["detail"].as_str().unwrap().contains("monitor@project."), "{checks}");
+        assert_eq!((told(&rig), rig.asked(Service::Inspect)), (vec![], vec![]));
+    }
+}

@@ -1,0 +1,20 @@
+//! The real jobs, store and router against the sandbox.
+
+mod alerts;
+mod api;
+mod capacity;
+mod faults;
+mod inspection;
+mod lambda;
+mod large_sites;
+mod publishing;
+mod quota;
+mod sitemaps;
+mod submission;
+
+fn sorted(mut items: Vec<String>) -> Vec<String> {
+    items.sort();
+    items
+}
+
+const NONE: [&str; 0] = [];

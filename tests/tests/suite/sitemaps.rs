@@ -1,0 +1,158 @@
+use indexwatch_sandbox::{Reply, Service, site};
+use indexwatch_tests::{Rig, url};
+use serde_json::json;
+
+use crate::{NONE, sorted};
+
+async fn two_files() -> Rig {
+    let rig = Rig::new().await;
+    rig.world().serve(&url("sitemap.xml"), site::index([url("a.xml"), url("b.xml")]));
+    rig.list("a.xml", &["one", "two"]);
+    rig.list("b.xml", &["three", "two"]);
+    rig.add(json!({})).await;
+    rig.pass().await;
+    rig
+}
+
+async fn active(rig: &Rig) -> Vec<String> {
+    sorted(rig.column("urls", "url").await)
+}
+
+#[tokio::test]
+async fn sitemaps_are_found_in_robots_and_search_console_through_redirects_and_cycles() {
+    let rig = Rig::new().await;
+    rig.world().serve(&url("robots.txt"), "SITEMAP: /moved.xml");
+    rig.world().answer(&url("moved.xml"), Reply::html(301).with("location", "http://cdn.test/index.xml"));
+    rig.world().serve("http://cdn.test/index.xml", site::index([url("moved.xml"), url("inner.xml")]));
+    rig.world()
+        .serve(&url("inner.xml"), format!("{}\nhttp://elsewhere.test/x\nhttp://www.example.test/twin", url("text")))
+        .etag = true;
+    rig.world().known_sitemaps = vec![url("known.xml"), url("long-gone.xml")];
+    rig.list("known.xml", &["known"]);
+    rig.add(json!({})).await;
+    rig.pass().await;
+    assert_eq!(active(&rig).await, ["http://www.example.test/twin", "known", "text"]);
+    assert_eq!(rig.problems().await, NONE);
+    assert_eq!(rig.all("sitemaps").await.iter().map(|file| file["foreign"].as_u64().unwrap()).sum::<u64>(), 1);
+    rig.pass_after(60).await;
+    let last = rig.world().calls_to(Service::Site).into_iter().rfind(|call| call.url == url("inner.xml")).unwrap();
+    assert_eq!((last.status, last.headers["user-agent"].starts_with("indexwatch/")), (304, true));
+    assert_eq!(active(&rig).await.len(), 3);
+}
+
+#[tokio::test]
+async fn new_changed_and_removed_are_seen_and_a_move_is_none_of_them() {
+    let rig = two_files().await;
+    assert_eq!(rig.column("urls", "changed_at").await, ["", "", ""], "the first read is a baseline");
+    rig.asked(Service::Inspect);
+    rig.list("a.xml", &["three", "four"]);
+    rig.list("b.xml", &["two@2026-06-02"]);
+    rig.pass_after(60).await;
+    assert_eq!(sorted(rig.asked(Service::Inspect)), ["four", "two"]);
+    assert_eq!(rig.column("urls?monitoring=removed", "url").await, ["one"]);
+    assert!(rig.page("three").await["changed_at"].is_null());
+    rig.assert_totals("s").await;
+}
+
+#[tokio::test]
+async fn a_failing_file_is_named_and_removes_nothing() {
+    let rig = two_files().await;
+    let cut = site::urlset([(url("three"), ""), (url("two"), "")]).replace("</urlset>", "").replace("two</loc>", "");
+    let foreign = site::urlset([("http://staging.test/three", "")]);
+    rig.list("a.xml", &["two"]);
+    for reply in [
+        Reply::html(403),
+        Reply::html(500),
+        Reply::html(200),
+        Reply::new(200, "", cut),
+        Reply::new(200, "", "<urlset/>"),
+        Reply::new(200, "", foreign),
+    ] {
+        rig.world().answer(&url("b.xml"), reply);
+        rig.pass_after(60).await;
+        let problems = rig.get("stats").await["problems"].take();
+        assert!(
+            problems[0]["code"] == "sitemap_failed" && problems[0]["message"].as_str().unwrap().contains("b.xml"),
+            "{problems}"
+        );
+        assert_eq!(active(&rig).await, ["one", "three", "two"]);
+    }
+    rig.list("b.xml", &["three"]);
+    rig.pass_after(60).await;
+    assert_eq!(active(&rig).await, ["three", "two"]);
+    assert_eq!(rig.column("events", "kind").await, ["sitemap_back", "sitemap_failed"]);
+}
+
+#[tokio::test]
+async fn a_file_is_gone_after_seven_days_of_404_or_when_its_index_drops_it() {
+    let rig = two_files().await;
+    rig.world().resources.remove(&url("b.xml"));
+    rig.daily_passes(7).await;
+    assert_eq!((rig.problems().await, active(&rig).await.len()), (vec!["sitemap_failed".into()], 3));
+    rig.daily_passes(1).await;
+    assert_eq!((rig.problems().await, active(&rig).await.len()), (vec![], 2));
+    rig.list("c.xml", &["two"]);
+    rig.world().serve(&url("sitemap.xml"), site::index([url("c.xml")]));
+    rig.pass_after(60).await;
+    assert_eq!(active(&rig).await, ["two"]);
+}
+
+#[tokio::test]
+async fn leaving_a_feed_removes_nothing_and_neither_does_being_added_by_hand() {
+    let rig = Rig::new().await;
+    let feed = |path: &str| format!("<rss><channel><item><link>{}</link></item></channel></rss>", url(path));
+    rig.world().serve(&url("sitemap.xml"), feed("old"));
+    rig.add(json!({})).await;
+    rig.pass().await;
+    rig.check(&["by-hand"]).await;
+    rig.world().serve(&url("sitemap.xml"), feed("new"));
+    rig.pass_after(60).await;
+    assert_eq!(active(&rig).await, ["by-hand", "new", "old"]);
+}
+
+#[tokio::test]
+async fn stamped_dates_are_no_change_but_a_later_real_one_is() {
+    let rig = Rig::new().await;
+    let paths = rig.indexed_pages("", 100);
+    rig.add(json!({"credential": null})).await;
+    rig.pass().await;
+    let mut stamped: Vec<String> = paths.iter().map(|path| format!("{path}@2026-06-02")).collect();
+    rig.list("sitemap.xml", &stamped);
+    rig.pass_after(60).await;
+    assert!(rig.all("sitemaps").await[0]["warnings"][0].as_str().unwrap().contains("stamps"));
+    stamped[7] = "p7@2026-06-03".into();
+    rig.list("sitemap.xml", &stamped);
+    rig.pass_after(60).await;
+    let changed: Vec<_> = rig
+        .all("urls")
+        .await
+        .into_iter()
+        .filter(|page| !page["changed_at"].is_null())
+        .map(|page| page["url"].clone())
+        .collect();
+    assert_eq!(changed, [url("p7")]);
+}
+
+#[tokio::test]
+async fn the_wrong_host_a_missing_sitemap_and_the_limits_each_say_so() {
+    let rig = Rig::new().await;
+    rig.add(json!({"max_urls": 2})).await;
+    let says = async |code: &str, words: &str| {
+        rig.pass_after(60).await;
+        let problem = rig.get("stats").await["problems"][0].take();
+        assert!(problem["code"] == code && problem["message"].as_str().unwrap().contains(words), "{problem}");
+    };
+    says("sitemap_failed", "No readable sitemap").await;
+    rig.world().serve(&url("sitemap.xml"), "http://other.test/a");
+    says("wrong_host", "url=http://other.test/").await;
+    rig.list("sitemap.xml", &["a", "b", "c"]);
+    says("sitemap_failed", "max_urls").await;
+    for level in 0..6 {
+        let name = |level| url(&if level == 0 { "sitemap.xml".into() } else { format!("{level}.xml") });
+        rig.world().serve(&name(level), site::index([name(level + 1)]));
+    }
+    says("sitemap_failed", "5 levels").await;
+    rig.list("sitemap.xml", &["a"]);
+    rig.world().answer(&url(""), Reply::html(302).with("location", "http://new.test/"));
+    says("wrong_host", "redirects").await;
+}
