@@ -214,6 +214,19 @@ impl Rig {
             .collect()
     }
 
+    /// Restores a backup into an empty store, whose own backup must then say the same.
+    pub async fn assert_backup_restores(&self) {
+        let (records, copy) = (self.all("/v1/backup").await, Rig::at(&self.host.clock.now().to_rfc3339(), None).await);
+        for batch in records.chunks(200) {
+            copy.ok("POST", "/v1/restore", json!({"records": batch})).await;
+        }
+        // Credentials are stored by hand, and a site's quotas are listed once it has found its properties.
+        let lasting = |records: Vec<Value>| {
+            records.into_iter().filter(|it| it["type"] != "credential" && it["type"] != "quota").collect::<Vec<_>>()
+        };
+        assert_eq!(lasting(copy.all("/v1/backup").await), lasting(records));
+    }
+
     /// Holds every number in a site's stats against the list behind it.
     pub async fn assert_totals(&self, site: &str) {
         let stats = self.get(&format!("/v1/sites/{site}/stats")).await;

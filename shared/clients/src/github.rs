@@ -43,6 +43,8 @@ struct Listed {
     html_url: String,
     updated_at: Time,
     merged_at: Option<Time>,
+    #[serde(default)]
+    base: serde_json::Value,
 }
 
 impl GitHub {
@@ -101,8 +103,9 @@ impl Repository<'_> {
         Err("GitHub's list does not end".into())
     }
 
-    /// Oldest first. The list is sorted by update, so old pull requests that were commented on turn up in it too.
-    pub async fn merged_since(&self, since: Time) -> Result<Vec<Pull>, String> {
+    /// Oldest first, each with the commit that it was based on.
+    /// The list is sorted by update, so old pull requests that were commented on turn up in it too.
+    pub async fn merged_since(&self, since: Time) -> Result<Vec<(Pull, Option<String>)>, String> {
         let query = [
             ("state", "closed"),
             ("base", self.branch),
@@ -112,16 +115,14 @@ impl Repository<'_> {
         ];
         let listed = self.list(self.address(["pulls"], &query)?, |pull: &Listed| pull.updated_at < since).await?;
         let merged = |it: Listed| {
-            Some(Pull {
-                merged_at: it.merged_at.filter(|at| *at >= since)?,
-                number: it.number,
-                title: clip(&it.title, 100),
-                link: clip(&it.html_url, 200),
-            })
+            let merged_at = it.merged_at.filter(|at| *at >= since)?;
+            let pull =
+                Pull { merged_at, number: it.number, title: clip(&it.title, 100), link: clip(&it.html_url, 200) };
+            Some((pull, it.base["sha"].as_str().map(str::to_owned)))
         };
-        let mut pulls: Vec<Pull> = listed.into_iter().filter_map(merged).collect();
-        pulls.sort_by_key(|pull| (pull.merged_at, pull.number));
-        pulls.dedup_by_key(|pull| pull.number);
+        let mut pulls: Vec<_> = listed.into_iter().filter_map(merged).collect();
+        pulls.sort_by_key(|(pull, _)| (pull.merged_at, pull.number));
+        pulls.dedup_by_key(|(pull, _)| pull.number);
         Ok(pulls)
     }
 
@@ -129,10 +130,16 @@ impl Repository<'_> {
         self.list(self.address(["pulls", &number.to_string(), "files"], &[("per_page", "100")])?, |_| false).await
     }
 
-    /// A file's text on the branch; `None` if it is not there.
-    pub async fn text(&self, path: &str) -> Result<Option<String>, String> {
-        let reply =
-            self.get(self.address(["contents"].into_iter().chain(path.split('/')), &[("ref", self.branch)])?).await?;
+    /// A file's text at a commit, or else on the branch; `None` if it is not there.
+    pub async fn text(&self, path: &str, commit: Option<&str>) -> Result<Option<String>, String> {
+        let reply = self
+            .get(
+                self.address(
+                    ["contents"].into_iter().chain(path.split('/')),
+                    &[("ref", commit.unwrap_or(self.branch))],
+                )?,
+            )
+            .await?;
         let encoded = reply.json()["content"].as_str().map(|content| content.replace(['\n', '\r'], ""));
         Ok(encoded
             .and_then(|text| BASE64_STANDARD.decode(text).ok())

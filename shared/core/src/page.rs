@@ -81,8 +81,8 @@ impl Page {
         match element.value().name() {
             "title" if self.title.is_none() => self.title = Some(squeeze(element.text())),
             "meta" => {
-                let name = attribute("name").or(attribute("property")).or(attribute("http-equiv"));
-                self.meta.extend(name.map(|name| name.to_lowercase()).zip(attribute("content")));
+                let names = ["name", "property", "http-equiv"].into_iter().filter_map(attribute);
+                self.meta.extend(names.filter_map(|name| Some((name.to_lowercase(), attribute("content")?))));
             }
             "base" if self.base.is_none() => self.base = attribute("href"),
             "link" if in_head && has_word("rel", "canonical") => self.canonicals.extend(attribute("href")),

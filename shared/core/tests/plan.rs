@@ -12,14 +12,7 @@ fn page(random: &mut fastrand::Rng, today: i32) -> Candidate {
     let (tier, known_on) = (*random.choice(Tier::ALL).unwrap(), today - random.i32(0..60));
     let priority = random.u8(..100);
     let rank = random
-        .choice([
-            Rank::Override(priority),
-            Rank::Changed,
-            Rank::Unchecked,
-            Rank::Routine,
-            Rank::Routine,
-            Rank::Routine,
-        ])
+        .choice([Rank::Override(priority), Rank::Changed, Rank::Unchecked, Rank::Routine, Rank::Routine, Rank::Routine])
         .unwrap();
     let due_on = if rank == Rank::Routine { known_on + tier.interval_days() as i32 } else { today };
     Candidate {

@@ -72,7 +72,7 @@ impl World {
                 pulls.sort_by_key(|(number, pull)| std::cmp::Reverse((pull.updated_at, *number)));
                 let shown = |(number, pull): (usize, &PullRequest)| {
                     json!({
-                        "number": number, "title": pull.title, "html_url": format!("https://github.example/pull/{number}"), "base": {"ref": "main"},
+                        "number": number, "title": pull.title, "html_url": format!("https://github.example/pull/{number}"), "base": {"ref": "main", "sha": format!("base{number}")},
                         "merged_at": pull.merged_at, "updated_at": pull.updated_at, "user": {"login": "writer"},
                     })
                 };
@@ -88,8 +88,10 @@ impl World {
                 Ok(paged(request, pull.ok_or(refuse(404, "Not Found"))?.files.iter().map(shown).collect()))
             }
             ["contents", file @ ..] => {
-                let encoded =
-                    BASE64_STANDARD.encode(self.repository.get(&file.join("/")).ok_or(refuse(404, "Not Found"))?);
+                let commit =
+                    request.query("ref").filter(|name| name != "main").map_or(String::new(), |commit| commit + ":");
+                let encoded = BASE64_STANDARD
+                    .encode(self.repository.get(&(commit + &file.join("/"))).ok_or(refuse(404, "Not Found"))?);
                 let lines: Vec<_> = encoded.as_bytes().chunks(60).map(String::from_utf8_lossy).collect();
                 Ok(Reply::json(200, json!({"type": "file", "encoding": "base64", "content": lines.join("\n") + "\n"})))
             }

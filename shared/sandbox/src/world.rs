@@ -153,7 +153,7 @@ pub struct World {
     pub channels: HashSet<String>,
     pub messages: Vec<SlackMessage>,
     pub pull_requests: Vec<PullRequest>,
-    /// The repository's files on its main branch.
+    /// The repository's files on its main branch, and as `base7:NAME` before pull request 7.
     pub repository: HashMap<String, String>,
 }
 

@@ -29,6 +29,7 @@ async fn a_first_pass_takes_pages_with_clicks_first_and_gives_an_estimate_and_a_
     );
     assert_eq!(stats["suggestions"], json!([{"property": url("shop/"), "urls": 400, "cycle_days": 2}]));
     rig.assert_totals("s").await;
+    rig.assert_backup_restores().await;
 }
 
 #[tokio::test]

@@ -90,6 +90,7 @@ async fn a_new_comparison_page_goes_all_the_way_and_only_once() {
         [true; 3]
     );
     assert_eq!(told(&team.rig).len(), 3);
+    team.rig.assert_backup_restores().await;
 }
 
 #[tokio::test]
@@ -201,4 +202,63 @@ async fn an_outage_loses_nothing_and_a_change_that_blocks_an_indexed_page_is_ale
         messages.contains("can no longer be indexed") && messages.matches("1 refreshed").count() == 1,
         "{messages}"
     );
+}
+
+fn block(team: &Team, path: &str) {
+    team.rig
+        .world()
+        .resources
+        .get_mut(&url(path))
+        .unwrap()
+        .reply
+        .headers
+        .push(("x-robots-tag".into(), "noindex".into()));
+}
+
+#[tokio::test]
+async fn a_page_checked_before_its_deploy_is_checked_again() {
+    let team = Team::at(Rig::START).await;
+    team.rig.world().merge("Oops", &[("modified", "content/compare/old.md")]);
+    assert_eq!(team.publish().await["pages"][0]["indexable"], true);
+    block(&team, "compare/old");
+    for _ in 0..6 {
+        team.rig.tick_after(5).await;
+    }
+    assert!(told(&team.rig).concat().contains("can no longer be indexed"));
+    assert_eq!(team.rig.column("request-queue", "url").await, NONE);
+}
+
+#[tokio::test]
+async fn a_failing_page_is_queued_only_once_it_is_mended() {
+    let mut team = Team::at(Rig::START).await;
+    team.add("compare/new");
+    block(&team, "compare/new");
+    for _ in 0..2 {
+        assert_eq!(team.publish().await["queue"], json!([]));
+        team.rig.host.clock.advance(TimeDelta::days(1));
+    }
+    team.deploy("compare/new");
+    assert_eq!(team.publish().await["queue"][0]["url"], url("compare/new"));
+}
+
+#[tokio::test]
+async fn a_removed_file_is_known_by_the_slug_that_it_had() {
+    let team = Team::at(Rig::START).await;
+    team.rig.world().merge("Remove", &[("removed", "content/compare/file.md")]);
+    team.rig.world().repository.insert("base1:content/compare/file.md".into(), "---\nslug: old\n---".into());
+    team.rig.world().resources.remove(&url("compare/old"));
+    team.publish().await;
+    assert!(team.changelog().await.contains("removed http://example.test/compare/old (PR #1)"));
+}
+
+#[tokio::test]
+async fn a_change_that_the_sitemap_told_during_an_outage_is_not_told_again() {
+    let mut team = Team::at(Rig::START).await;
+    team.add("compare/new");
+    team.rig.host.clock.advance(TimeDelta::minutes(5));
+    team.rig.world().fail(Service::Github, "", 1, Reply::html(503));
+    assert_eq!(team.publish().await["pages"][0]["class"], "new");
+    assert_eq!(team.publish().await["report"], json!([]));
+    team.rig.world().answer(&url("sitemap.xml"), Reply::html(500));
+    assert!(team.publish().await["errors"][0].as_str().unwrap().contains("sitemap.xml"));
 }

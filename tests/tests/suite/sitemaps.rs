@@ -156,3 +156,14 @@ async fn the_wrong_host_a_missing_sitemap_and_the_limits_each_say_so() {
     rig.world().answer(&url(""), Reply::html(302).with("location", "http://new.test/"));
     says("wrong_host", "redirects").await;
 }
+
+#[tokio::test]
+async fn a_url_that_moves_between_the_readings_of_two_files_is_not_removed() {
+    let rig = two_files().await;
+    rig.list("b.xml", &["two"]);
+    rig.list("a.xml", &["one", "two", "three"]);
+    let before_the_move = site::urlset([(url("one"), "2026-01-01"), (url("two"), "2026-01-01")]);
+    rig.world().fail(Service::Site, "a.xml", 1, Reply::new(200, "", before_the_move));
+    rig.pass_after(60).await;
+    assert_eq!(active(&rig).await, ["one", "three", "two"]);
+}

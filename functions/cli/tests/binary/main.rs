@@ -4,6 +4,8 @@ mod audit;
 mod crashes;
 mod data;
 mod main_job;
+mod released;
+mod tls;
 
 use std::process::Stdio;
 

@@ -150,6 +150,9 @@ impl Evidence {
                 Grade::Inconclusive,
                 "a firewall refuses the crawler's name from our address; the real one may get through".into(),
             ),
+            Ok(response) if response.status == 429 => {
+                (Grade::Inconclusive, "answers 429, so we were too quick for it".into())
+            }
             Ok(response) => (Grade::Fail, format!("answers {}", response.status)),
             Err(cause) => (Grade::Fail, format!("could not be fetched: {cause}")),
         };

@@ -38,7 +38,7 @@ pub struct Pull {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Published {
     pub url: String,
-    /// Null for the home page when it is only checked, because a template changed.
+    /// Null for a page that is only checked: the home page after a template changed, or any page after its deploy.
     pub change: Option<ChangeKind>,
     pub at: DateTime<Utc>,
     pub pull: Option<Pull>,

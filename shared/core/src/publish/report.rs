@@ -111,7 +111,7 @@ impl Report<'_> {
             let label = match page.change {
                 Some(ChangeKind::Removed) => "removed",
                 Some(_) => page.class.name(),
-                None => "template changed",
+                None => "checked",
             };
             let facts = [
                 checks,

@@ -82,7 +82,7 @@ pub fn read_reply<'a>(text: &str, listed: &'a [String]) -> Option<Vec<&'a String
     let text = text.replace("&amp;", "&");
     let words: Vec<&str> = text
         .split(|c: char| c.is_whitespace() || "<>|".contains(c))
-        .map(|word| word.trim_matches(|c| ".,;:!*_()".contains(c)))
+        .map(|word| word.trim_matches(|c| ".,;:!*_()`\"“”#".contains(c)))
         .filter(|word| !word.is_empty())
         .collect();
     let place = words.iter().position(|word| word.eq_ignore_ascii_case("done"))?;
@@ -93,12 +93,23 @@ pub fn read_reply<'a>(text: &str, listed: &'a [String]) -> Option<Vec<&'a String
     {
         return None;
     }
-    let named = |url: &&String| {
-        words.iter().map(|word| word.trim_end_matches('/')).any(|word| {
-            !word.is_empty() && [url.as_str(), path(url)].map(|it| it.trim_end_matches('/')).contains(&word)
-        })
+    let named = |(number, url): &(usize, &String)| {
+        let names =
+            [url.trim_end_matches('/'), path(url).trim_end_matches('/'), &number.to_string()].map(str::to_owned);
+        words
+            .iter()
+            .map(|word| word.trim_end_matches('/'))
+            .any(|word| !word.is_empty() && names.iter().any(|name| name == word))
     };
-    Some(listed.iter().filter(named).collect())
+    let (named, others): (Vec<_>, Vec<_>) = (1..).zip(listed).partition(named);
+    let says = |any: &[&str]| words.iter().any(|word| any.iter().any(|it| word.to_lowercase().starts_with(it)));
+    let failed = match () {
+        // "Done with this one" names what is done, and "all 10 done" names nothing.
+        () if says(&["fail", "except", "but", "error", "not", "couldn", "didn", "minus", "apart"]) => named,
+        () if says(&["with", "only", "rest"]) && !says(&["all"]) && !named.is_empty() => others,
+        () => named.into_iter().filter(|(_, url)| text.contains(path(url).trim_end_matches('/'))).collect(),
+    };
+    Some(failed.into_iter().map(|(_, url)| url).collect())
 }
 
 #[cfg(test)]
@@ -113,6 +124,9 @@ mod tests {
             read_reply("done, failed: <https://a.com/x-2|a.com/x-2>, /y?a&amp;b", &listed),
             Some(vec![&listed[1], &listed[2]])
         );
+        assert_eq!(read_reply("done, except `/x` and 3", &listed), Some(vec![&listed[0], &listed[2]]));
+        assert_eq!(read_reply("done with /x, the rest tomorrow", &listed), Some(vec![&listed[1], &listed[2]]));
+        assert_eq!(read_reply("all 3 done", &listed), Some(vec![]));
         for text in ["not done yet", "I haven't done it", "will be done tomorrow", "abandoned", "done?"] {
             assert_eq!(read_reply(text, &listed), None, "{text}");
         }

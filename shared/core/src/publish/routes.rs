@@ -117,6 +117,14 @@ pub fn front_matter<'a>(source: &'a str, key: &str) -> Option<&'a str> {
     (!value.is_empty()).then_some(value)
 }
 
+/// Docusaurus orders `01-intro` by its number, and leaves that out of the address.
+fn without_number(segment: &str) -> &str {
+    let rest = segment.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.strip_prefix(['-', '_', '.'])
+        .filter(|name| rest != segment && name.starts_with(char::is_alphabetic))
+        .unwrap_or(segment)
+}
+
 impl Preset {
     /// Each generator's default layout: routes without file endings, the endings of pages, and templates.
     fn layout(self) -> (&'static [(&'static str, &'static str)], &'static [&'static str], &'static [&'static str]) {
@@ -154,6 +162,7 @@ impl Preset {
             ),
             Preset::Docusaurus => (
                 &[
+                    ("docs/index", "/docs/"),
                     ("docs/{path...}/index", "/docs/{path}/"),
                     ("docs/{path...}", "/docs/{path}"),
                     ("blog/{year}-{month}-{day}-{slug}/index", "/blog/{year}/{month}/{day}/{slug}"),
@@ -182,6 +191,12 @@ impl Preset {
         let (routes, endings, _) = self.layout();
         let file = if self == Preset::Nextjs { file.strip_prefix("src/").unwrap_or(file) } else { file };
         let (stem, _) = file.rsplit_once('.').filter(|(_, ending)| endings.contains(ending))?;
+        let numbered = self == Preset::Docusaurus && stem.starts_with("docs/");
+        let stem = &stem
+            .split('/')
+            .map(|segment| if numbered { without_number(segment) } else { segment })
+            .collect::<Vec<_>>()
+            .join("/");
         let own = |key| source.and_then(|source| front_matter(source, key));
         let address = match own("slug").filter(|_| self == Preset::Docusaurus && file.starts_with("blog/")) {
             Some(slug) => format!("/blog/{}", slug.trim_start_matches('/')),
@@ -193,7 +208,7 @@ impl Preset {
         let no_page = address.contains('[')
             || address.contains("/_")
             || address.starts_with("/api/")
-            || (!stem.contains('/') && stem == stem.to_uppercase());
+            || (!stem.contains('/') && *stem == stem.to_uppercase());
         // Next.js leaves a folder in brackets out of the address.
         let address = address.split('/').filter(|segment| !segment.starts_with('(')).collect::<Vec<_>>().join("/");
         (!no_page).then(|| if address.is_empty() { "/".into() } else { address })
@@ -210,6 +225,10 @@ impl Publish {
             .find_map(|route| route.address(file, source))
             .or_else(|| self.preset?.address(file, source));
         address.filter(|_| !says("draft", "true") && !says("published", "false"))
+    }
+
+    pub fn deployed_by(&self, pull: &super::Pull) -> crate::time::Time {
+        pull.merged_at + chrono::TimeDelta::minutes(self.deploy_wait_minutes.into())
     }
 
     pub fn is_template(&self, file: &str) -> bool {
@@ -241,7 +260,7 @@ mod tests {
             (Preset::Jekyll, "README.md", None),
             (Preset::Astro, "src/pages/blog/[slug].astro", None),
             (Preset::Astro, "src/content/blog/a.mdx", Some("/blog/a/")),
-            (Preset::Docusaurus, "docs/guide/start.md", Some("/docs/guide/start")),
+            (Preset::Docusaurus, "docs/02-guide/01-start.md", Some("/docs/guide/start")),
             (Preset::Nextjs, "src/app/(shop)/pricing/page.tsx", Some("/pricing")),
             (Preset::Nextjs, "pages/_app.tsx", None),
         ] {

@@ -81,6 +81,8 @@ pub struct File {
     pub read_under: String,
     /// The refresh to which it last reported.
     pub refresh: String,
+    /// The refresh in which URLs last left it.
+    pub lost_urls_in: String,
     pub read_at: Option<Time>,
     pub changed_at: Option<Time>,
     pub resubmit: bool,

@@ -18,7 +18,8 @@ use indexwatch_core::url::history::HistoryEntry;
 use indexwatch_core::url::submission::Submission;
 use indexwatch_core::url::{UrlId, UrlRecord, normalise};
 use indexwatch_store::items::{CredentialInfo, Evening, Pipeline, QuotaKind, Snapshot, Token, Touch};
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub use file::{Contents, Writer, records, verify};
@@ -37,6 +38,7 @@ pub enum Record {
         created_at: Time,
         sources: Vec<Source>,
         first_inspected_on: Option<Day>,
+        #[serde(deserialize_with = "through_json")]
         draws: Draws,
     },
     Quota {
@@ -77,6 +79,7 @@ pub enum Record {
     },
     Pipeline {
         site: String,
+        #[serde(deserialize_with = "through_json")]
         pipeline: Pipeline,
     },
     /// A line of the changelog, or without a key a page that is still to be reported.
@@ -142,6 +145,11 @@ impl Record {
         }
         Ok(record)
     }
+}
+
+/// serde buffers the fields of a tagged enum, and then no longer reads a map's key "1" as a number.
+fn through_json<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
+    serde_json::from_value(Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 /// Arithmetic on the far ends of the calendar would overflow.

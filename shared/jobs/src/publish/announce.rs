@@ -6,6 +6,7 @@ use indexwatch_clients::credential::Credential;
 use indexwatch_core::publish::requests::read_reply;
 use indexwatch_core::settings::publish::Slack;
 use indexwatch_core::text::{self, count};
+use indexwatch_core::time::{Day, add_days};
 use indexwatch_store::items::{Evening, Site};
 use indexwatch_store::{Key, Range};
 use secrecy::SecretString;
@@ -22,12 +23,26 @@ async fn token(context: &Context, slack: &Slack) -> Result<Result<SecretString, 
     }))
 }
 
-/// Sends whatever of today's reports Slack has not acknowledged. Returns what failed.
+/// A report that Slack has not taken is tried until it is this old.
+const POSTED_FOR_DAYS: i64 = 3;
+
+pub fn is_overdue(site: &Site, evening: &Evening, today: Day) -> bool {
+    site.settings.publish.slack.is_some()
+        && evening.post_ts.is_none()
+        && evening.day >= add_days(today, -POSTED_FOR_DAYS)
+}
+
+/// Sends whatever of the recent reports Slack has not acknowledged. Returns what failed.
 pub async fn post(context: &Context, site: &Site) -> Result<Option<String>> {
     let (publish, keys) = (&site.settings.publish, site.keys());
     let Some(slack) = &publish.slack else { return Ok(None) };
     let today = publish.schedule.day_of(context.now());
-    for (key, evening) in context.store.list(&keys.evenings(), Range::all().under(today.to_string())).await?.items {
+    for (key, evening) in context
+        .store
+        .list(&keys.evenings(), Range::all().after(Some(add_days(today, -POSTED_FOR_DAYS).to_string())))
+        .await?
+        .items
+    {
         let sent = match token(context, slack).await? {
             Ok(token) => send(context, site, slack, &token, &keys.evenings().key(key), evening).await,
             Err(cause) => return Ok(Some(cause)),

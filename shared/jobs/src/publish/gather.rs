@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::credential::Credential;
-use indexwatch_clients::github::Repository;
+use indexwatch_clients::github::{ChangedFile, Repository};
 use indexwatch_core::publish::{Class, Published, Pull, own_url, slash_twin};
 use indexwatch_core::settings::Settings;
+use indexwatch_core::settings::publish::Publish;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::{ChangeKind, UrlId};
 use indexwatch_store::Range;
@@ -36,6 +37,7 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
     let mut sightings = from_sitemaps(context, site, pipeline.sitemaps_since.unwrap_or(first)).await?;
     pipeline.sitemaps_since = Some(now - OVERLAP);
     pipeline.github_since.get_or_insert(first);
+    from_rechecks(context, site, &mut pipeline, &mut sightings).await;
     let (mut key, mut error) = (site.state.repository_key.clone(), None);
     if let Some(github) = &site.settings.publish.github {
         let token = match &github.credential {
@@ -51,7 +53,7 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
             key = None;
             let Some(file) = &github.indexnow_key_file else { return Ok(()) };
             key = repository
-                .text(file)
+                .text(file, None)
                 .await?
                 .map(|text| text.trim().to_owned())
                 .filter(|key| Settings::is_indexnow_key(key));
@@ -73,7 +75,9 @@ pub async fn save(context: &Context, site: &Site, found: &Found) -> Result<Site>
         .write_all(found.pages.iter().map(|page| keys.pending().key(UrlId::of(&page.url)).put(page)).collect())
         .await?;
     store
-        .modify(&keys.pipeline(), |stored| *stored = Pipeline { lowered: stored.lowered, ..found.pipeline.clone() })
+        .modify(&keys.pipeline(), |stored| {
+            *stored = Pipeline { lowered: stored.lowered, requested: stored.requested, ..found.pipeline.clone() }
+        })
         .await?;
     context.update_state(site, |state| state.repository_key = found.key.clone()).await
 }
@@ -106,7 +110,7 @@ async fn from_github(
     sightings: &mut Vec<Sighting>,
 ) -> Result<(), String> {
     let (publish, started) = (&site.settings.publish, context.now());
-    for pull in repository.merged_since(pipeline.github_since.unwrap_or(started)).await? {
+    for (pull, base) in repository.merged_since(pipeline.github_since.unwrap_or(started)).await? {
         if pipeline.seen_pulls.contains_key(&pull.number) {
             continue;
         }
@@ -121,24 +125,7 @@ async fn from_github(
             if context.out_of_time() {
                 return Err("time ran out while reading GitHub; the next run reads the rest".into());
             }
-            let is_page = file.status != "removed" && publish.address_of(&file.filename, None).is_some();
-            let source = if is_page { repository.text(&file.filename).await? } else { None };
-            let address = publish.address_of(&file.filename, source.as_deref());
-            let before = file
-                .previous_filename
-                .as_ref()
-                .filter(|_| file.status == "renamed")
-                .map(|old| publish.address_of(old, source.as_deref()));
-            let kind = match file.status.as_str() {
-                "removed" => ChangeKind::Removed,
-                "added" | "copied" => ChangeKind::New,
-                _ if before.as_ref().is_some_and(|before| *before != address) => ChangeKind::New,
-                _ => ChangeKind::Changed,
-            };
-            changes.extend(
-                before.flatten().filter(|_| kind == ChangeKind::New).map(|old| (old, Some(ChangeKind::Removed))),
-            );
-            changes.extend(address.map(|address| (address, Some(kind))));
+            changes.extend(page_changes(publish, repository, &file, base.as_deref()).await?);
             changes.extend(publish.is_template(&file.filename).then(|| (site.settings.url.clone(), None)));
         }
         // Removals first: a file that was deleted and added under another name may keep its address.
@@ -152,6 +139,47 @@ async fn from_github(
     pipeline.github_since = pipeline.github_since.max(Some(started - OVERLAP));
     pipeline.seen_pulls.retain(|_, merged_at| *merged_at >= started - OVERLAP);
     Ok(())
+}
+
+/// A file's front matter may name its address or unpublish it, so it is read both before and after the merge.
+async fn page_changes(
+    publish: &Publish,
+    repository: &Repository<'_>,
+    file: &ChangedFile,
+    base: Option<&str>,
+) -> Result<Vec<(String, Option<ChangeKind>)>, String> {
+    let is_page = |name: &&String| publish.address_of(name, None).is_some();
+    let new_name = Some(&file.filename).filter(|_| file.status != "removed").filter(is_page);
+    let old_name = Some(file.previous_filename.as_ref().unwrap_or(&file.filename))
+        .filter(|_| !matches!(file.status.as_str(), "added" | "copied"))
+        .filter(is_page);
+    let new_source = match new_name {
+        Some(name) => repository.text(name, None).await?,
+        None => None,
+    };
+    let old_source = match old_name.zip(base) {
+        Some((name, base)) => repository.text(name, Some(base)).await?,
+        None => None,
+    };
+    // A side that could not be read is taken to be like the other.
+    let after = new_name.and_then(|name| publish.address_of(name, new_source.as_deref().or(old_source.as_deref())));
+    let before = old_name.and_then(|name| publish.address_of(name, old_source.as_deref().or(new_source.as_deref())));
+    let changes = if before == after {
+        [None, after.zip(Some(ChangeKind::Changed))]
+    } else {
+        [before.zip(Some(ChangeKind::Removed)), after.zip(Some(ChangeKind::New))]
+    };
+    Ok(changes.into_iter().flatten().map(|(address, kind)| (address, Some(kind))).collect())
+}
+
+/// Looks again at pages whose deploy has now had its time. Only one that has become unindexable is news.
+async fn from_rechecks(context: &Context, site: &Site, pipeline: &mut Pipeline, sightings: &mut Vec<Sighting>) {
+    let due = pipeline.rechecks.extract_if(.., |_, pull| site.settings.publish.deployed_by(pull) <= context.now());
+    for (url, pull) in due.collect::<Vec<_>>() {
+        if super::verify::is_blocked(context, site, &url).await {
+            sightings.push((url, None, pull.merged_at, Some(pull)));
+        }
+    }
 }
 
 /// Makes one page of all sightings of a URL.
@@ -168,6 +196,14 @@ async fn merge(
         let known = store.urls(&keys, &[UrlId::of(&url), UrlId::of(&twin)]).await?;
         if !known.contains_key(&UrlId::of(&url)) && known.contains_key(&UrlId::of(&twin)) {
             url = twin;
+        }
+        // While GitHub was down, the sitemap may have reported this very change.
+        let told = known
+            .get(&UrlId::of(&url))
+            .and_then(|record| record.change)
+            .filter(|it| it.reported && it.at > at && Some(it.kind) == change);
+        if told.is_some() && !pages.contains_key(&url) {
+            return Ok(());
         }
     }
     let earlier = pages.get(&url);

@@ -10,7 +10,7 @@ use indexwatch_core::text::clip;
 use indexwatch_core::time::{Time, quota_day};
 use indexwatch_core::url::history::{HistoryEntry, HistoryKind};
 use indexwatch_core::url::{UrlId, UrlRecord, same_page};
-use indexwatch_store::items::Site;
+use indexwatch_store::items::{Pipeline, Site};
 use indexwatch_store::{Range, Write};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -18,6 +18,8 @@ use utoipa::ToSchema;
 use super::log::entry_key;
 use crate::Context;
 use crate::manage::{Outcome, Refusal};
+
+const FAILING_KEPT_DAYS: i64 = 14;
 
 pub fn property_link(site: &Site) -> String {
     let property = site.state.properties.last().map_or(site.settings.url.as_str(), |property| &property.name);
@@ -31,6 +33,8 @@ pub(super) struct Pool {
     candidates: BTreeMap<UrlId, Candidate>,
     records: HashMap<UrlId, UrlRecord>,
     leaving: Vec<UrlId>,
+    /// They fail their checks today, and stay in the pool until they are mended.
+    failing: Vec<UrlId>,
 }
 
 impl Pool {
@@ -64,7 +68,7 @@ impl Pool {
         let mut leaving = Vec::new();
         for page in pages.iter().filter(|page| page.live.is_some()) {
             let id = UrlId::of(&page.url);
-            if page.indexable == Some(false) || (page.change.is_some() && !page.went_live()) {
+            if page.change.is_some() && !page.went_live() {
                 leaving.extend(candidates.remove(&id).map(|_| id));
             } else if page.deserves_attention() {
                 let since = candidates.get(&id).filter(|it| it.requested.is_none()).map_or(day, |it| it.since);
@@ -80,7 +84,16 @@ impl Pool {
             }
         }
         let ids: Vec<UrlId> = candidates.keys().copied().chain(pages.iter().map(|page| UrlId::of(&page.url))).collect();
-        Ok(Pool { records: store.urls(&keys, &ids).await?, candidates, leaving })
+        let mut failing = Vec::new();
+        for (id, candidate) in &candidates {
+            let fails = match pages.iter().find(|page| page.url == candidate.url) {
+                Some(page) => page.indexable == Some(false),
+                None => candidate.requested.is_none() && super::verify::is_blocked(context, site, &candidate.url).await,
+            };
+            failing.extend(fails.then_some(*id));
+            leaving.extend((fails && (day - candidate.since).num_days() > FAILING_KEPT_DAYS).then_some(*id));
+        }
+        Ok(Pool { records: store.urls(&keys, &ids).await?, candidates, leaving, failing })
     }
 
     /// Nothing is claimed without an inspection since the change or the request, and from today.
@@ -112,7 +125,7 @@ impl Pool {
         let day = publish.schedule.day_of(now);
         self.records = context.store.urls(&site.keys(), &self.records.keys().copied().collect::<Vec<_>>()).await?;
         let (mut needed, mut notes) = (Vec::new(), HashMap::new());
-        for (id, candidate) in &self.candidates {
+        for (id, candidate) in self.candidates.iter().filter(|(id, _)| !self.failing.contains(id)) {
             match candidate.need(self.records.get(id), day, now) {
                 Need::Request(rank, reason) if candidate.requested.is_none() => needed.push((
                     (rank, candidate.since, candidate.tracked.unwrap_or(u8::MAX), &candidate.url),
@@ -145,12 +158,8 @@ impl Pool {
             };
             page.request = Some(notes.remove(&id).unwrap_or(format!("not needed ({why_not})")));
         }
-        let requested_today = self
-            .candidates
-            .values()
-            .filter_map(|it| it.requested.as_ref())
-            .filter(|it| publish.schedule.day_of(it.at) == day)
-            .count();
+        let requested = context.store.get_or_default(&site.keys().pipeline()).await?.requested;
+        let requested_today = requested.filter(|(latest, _)| *latest == day).map_or(0, |(_, count)| count);
         let room = (publish.limits.requests_per_day as usize).saturating_sub(requested_today);
         let item = |((.., url), id, reason): &((u8, _, u8, &String), UrlId, String)| {
             let link = self.records.get(id).and_then(|record| record.verdict.as_ref()?.link.clone());
@@ -249,6 +258,12 @@ pub(super) async fn mark(context: &Context, site: &Site, urls: &[&String], by: O
             effects.writes.push(keys.requests().key(id).put(&candidate));
         });
         edit.await?;
+        let day = publish.schedule.day_of(at);
+        let count = |it: &mut Pipeline| {
+            it.requested =
+                it.requested.max(Some((day, 1 + it.requested.filter(|last| last.0 == day).map_or(0, |last| last.1))))
+        };
+        store.modify(&keys.pipeline(), count).await?;
     }
     Ok(())
 }

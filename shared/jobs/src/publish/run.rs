@@ -4,9 +4,11 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::publish::Published;
 use indexwatch_core::publish::report::Report;
-use indexwatch_core::url::UrlId;
+use indexwatch_core::publish::requests::RequestItem;
+use indexwatch_core::time::Time;
+use indexwatch_core::url::{ChangeKind, UrlId};
 use indexwatch_store::Range;
-use indexwatch_store::items::{Evening, Progress, PublishRun, Site, TaskKind};
+use indexwatch_store::items::{Evening, Progress, PublishRun, Site, TaskKind, Topic};
 
 use super::requests::Pool;
 use super::{announce, gather, log, new_run, submit, verify};
@@ -26,12 +28,14 @@ pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
     let found = gather::find(context, site).await?;
     let site = &gather::save(context, site, &found).await?;
     run.errors.extend(found.error);
+    run.errors.extend(site.state.problems.get(&Topic::Sitemaps).map(|problem| problem.message.clone()));
     let mut pages = found.pages;
     if !verify::all(context, site, &mut pages, false).await? {
         return Ok(Ending::More);
     }
     run.waiting =
         pages.iter().filter(|page| page.live.is_none()).map(|page| page.url.clone()).take(PAGES_SHOWN).collect();
+    let recheck_at = plan_rechecks(context, site, &pages).await?;
     run.errors.extend(submit::notify_engines(context, site, &mut pages).await?);
     if run.waiting.is_empty() {
         conclude(context, site, &mut pages, &mut run).await?;
@@ -46,10 +50,30 @@ pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
     store.put(&keys.publish_run(id, context.now()), &finished(run, pages)).await?;
     context
         .update_state(site, |state| {
-            (state.publishing, state.publish_again_at) = (None, again.map(|wait| context.now() + wait))
+            (state.publishing, state.publish_again_at) =
+                (None, again.map(|wait| context.now() + wait).into_iter().chain(recheck_at).min())
         })
         .await?;
     Ok(Ending::Done)
+}
+
+/// A changed page answers 200 before its deploy too, so it gets another look afterwards. Returns when the next is due.
+async fn plan_rechecks(context: &Context, site: &Site, pages: &[Published]) -> Result<Option<Time>> {
+    let publish = &site.settings.publish;
+    let passed = pages
+        .iter()
+        .filter(|page| matches!(page.change, None | Some(ChangeKind::Changed)) && page.indexable == Some(true));
+    let early: Vec<_> = passed
+        .filter_map(|page| Some((page.url.clone(), page.pull.clone()?)))
+        .filter(|(_, pull)| context.now() < publish.deployed_by(pull))
+        .take(PAGES_SHOWN)
+        .collect();
+    let key = site.keys().pipeline();
+    let planned = context.store.modify(&key, |pipeline| {
+        pipeline.rechecks.extend(early.clone());
+        pipeline.rechecks.values().map(|pull| publish.deployed_by(pull)).min()
+    });
+    Ok(planned.await?)
 }
 
 fn finished(run: PublishRun, mut pages: Vec<Published>) -> PublishRun {
@@ -64,8 +88,9 @@ fn finished(run: PublishRun, mut pages: Vec<Published>) -> PublishRun {
 async fn conclude(context: &Context, site: &Site, pages: &mut [Published], run: &mut PublishRun) -> Result<()> {
     let (store, keys, now) = (&context.store, site.keys(), context.now());
     let mut pool = Pool::load(context, site, pages).await?;
-    let told_today =
-        store.values(&keys.evenings(), Range::last(1)).await?.first().is_some_and(|last| last.day == run.day);
+    let last = store.values(&keys.evenings(), Range::last(1)).await?.pop();
+    // Leftovers are not told again while the last report is still waiting for Slack.
+    let told_today = last.as_ref().is_some_and(|last| last.day == run.day || announce::is_overdue(site, last, run.day));
     run.errors.extend(submit::inspect(context, site, &pool.to_inspect(pages, now)).await?);
     let (queue, carried_over) = pool.draw_up(context, site, pages).await?;
     let error = run.errors.first().map(|error| (run.day, error.clone()));
@@ -87,6 +112,9 @@ async fn conclude(context: &Context, site: &Site, pages: &mut [Published], run: 
         errors: &run.errors,
     };
     let (lines, thread_reply) = (report.lines(), report.thread_reply(&super::requests::property_link(site)));
+    let urls = |queue: &[RequestItem]| queue.iter().map(|item| item.url.clone()).collect::<Vec<_>>();
+    let thread_reply =
+        thread_reply.filter(|_| last.is_none_or(|last| last.day != run.day || urls(&last.queue) != urls(&queue)));
     run.report.clone_from(&lines);
     let evening = Evening {
         day: run.day,

@@ -48,6 +48,18 @@ pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry
     Ok(true)
 }
 
+/// A quick look at a page that is not among this run's.
+pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> bool {
+    let Some(url) = Url::parse(url).ok().filter(|_| !context.out_of_time()) else { return false };
+    let evidence = Auditor::new(&context.clients.fetcher).look(&url).await;
+    !is_walled(&evidence) && evidence.judge(&site.settings.publish.checks, context.now()).indexable == Some(false)
+}
+
+/// Every name was turned away, so a firewall may be refusing our address and not Google's.
+fn is_walled(evidence: &Evidence) -> bool {
+    landing(evidence).is_some_and(|(_, status)| matches!(status, 401 | 403))
+}
+
 fn own_check(id: &str, result: Grade, detail: &str) -> Check {
     Check { id: id.into(), agent: GOOGLEBOT.into(), result, detail: detail.into() }
 }
@@ -66,9 +78,13 @@ async fn examine(
 ) -> Result<()> {
     let (publish, now) = (&site.settings.publish, context.now());
     let mut evidence = auditor.look(&Url::parse(&page.url)?).await;
-    if let Some((twin, _)) =
-        landing(&evidence).filter(|(url, _)| page.pull.is_some() && url.as_str() == slash_twin(&page.url))
-    {
+    // A route may differ by a final slash, and a home page may send its visitors on to a language.
+    let is_home = page.change.is_none() && page.url == site.settings.url;
+    let same = |url: &Url| {
+        url.as_str() == slash_twin(&page.url)
+            || (is_home && *url != evidence.url && site.settings.scope().contains(url))
+    };
+    if let Some((twin, _)) = landing(&evidence).filter(|(url, _)| page.pull.is_some() && same(url)) {
         page.url = twin.to_string();
         evidence = auditor.look(&Url::parse(&page.url)?).await;
     }
@@ -91,7 +107,7 @@ async fn examine(
     let record = context.store.get(&site.keys().url(UrlId::of(&page.url))).await?;
     auditor.look_around(&mut evidence, Some(record.is_some_and(|record| record.sitemap.is_some()))).await;
     let audit = evidence.judge(&publish.checks, now);
-    (page.indexable, page.faults) = (audit.indexable, audit.faults());
+    (page.indexable, page.faults) = (audit.indexable.filter(|_| !is_walled(&evidence)), audit.faults());
     if let Some(status) = page.faults.first_mut().filter(|_| !deployed) {
         status.detail = format!("is not live: it {}", status.detail);
     }

@@ -24,6 +24,7 @@ pub enum Report {
 struct Reading<'a> {
     context: &'a Context,
     site: &'a Site,
+    refresh: &'a str,
     lists: Lists<'a>,
     /// The item as it is in the table.
     stored: Option<File>,
@@ -51,7 +52,8 @@ pub async fn read(context: &Context, site: &Site, refresh: &str, reached: &Reach
     } else {
         Validators { etag: file.etag.clone(), last_modified: file.last_modified.clone() }
     };
-    let mut reading = Reading { context, site, lists: Lists::of(context, site, &file), stored, file, hosts_changed };
+    let mut reading =
+        Reading { context, site, refresh, lists: Lists::of(context, site, &file), stored, file, hosts_changed };
     match download(&context.clients.fetcher, &Url::parse(&reached.url)?, &known, context.time_limit(TIME_LIMIT)).await {
         Download::Unchanged => {}
         Download::Missing(cause) => reading.file.fail(cause, true, false, context.now()),
@@ -169,6 +171,9 @@ impl Reading<'_> {
         // The new listing accounts for what has just joined, so only older doubts and departures remain.
         if !had_doubts {
             self.file.lists.doubts = None;
+        }
+        if !difference.left.is_empty() {
+            self.file.lost_urls_in = self.refresh.to_owned();
         }
         if !self.file.rolling {
             self.file.lists.doubts = self.lists.save_with_doubts(&self.file, &difference.left).await?;

@@ -9,13 +9,18 @@ mod removal;
 mod summary;
 
 use anyhow::Result;
-use indexwatch_core::sitemap::file::{Reached, file_id};
+use indexwatch_core::sitemap::Kind;
+use indexwatch_core::sitemap::file::{File, Reached};
 use indexwatch_store::items::{FanOut, Site, Task, TaskKind};
 
 use crate::schedule::{self, Ending, lease};
 use crate::{Context, Job, Message, access, planning};
 pub(crate) use discover::{home_redirect, sources};
 use lists::Files;
+use removal::Decision;
+
+/// Ends the id of a refresh while it reads its lists again before removing URLs.
+const SECOND_READING: &str = "-again";
 
 pub(crate) async fn start(context: &Context, site: &Site, task: &Task, token: &str) -> Result<Ending> {
     if task.fan_out.is_some() {
@@ -67,24 +72,26 @@ async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOu
     if site.state.sources.is_empty() {
         return Ok(Ending::Done);
     }
-    let refresh = last.map_or(token, |fan_out| &fan_out.refresh);
+    let mut refresh = last.map_or(token, |fan_out| &fan_out.refresh).to_owned();
     let files = Files::load(context, site).await?;
-    let tree = files.walk(&site.state.sources);
-    let reported =
-        |file: &Reached| files.by_id.get(&file_id(&file.url)).is_some_and(|stored| stored.refresh == refresh);
-    // An index may have dropped a child since the last refresh, so only those that have reported are followed.
-    let known = files.walk_where(&site.state.sources, |index| index.refresh == refresh);
-    let waiting: Vec<Reached> = known.files.into_iter().filter(|file| !reported(file)).collect();
+    let mut waiting = unreported(&files, site, &refresh);
     if waiting.is_empty() {
-        if !removal::decide(context, site, &files, &tree).await? {
-            return Ok(Ending::More);
+        let tree = files.walk(&site.state.sources);
+        match removal::decide(context, site, &files, &tree, refresh.ends_with(SECOND_READING).then_some(&refresh))
+            .await?
+        {
+            Decision::OutOfTime => return Ok(Ending::More),
+            Decision::ReadAgain => {
+                refresh.push_str(SECOND_READING);
+                waiting = unreported(&files, site, &refresh);
+            }
+            Decision::Made => {
+                summary::record(context, site, &files, &tree).await?;
+                return planning::snapshot(context, site).await.map(|()| Ending::Done);
+            }
         }
-        summary::record(context, site, &files, &tree).await?;
-        planning::snapshot(context, site).await?;
-        return Ok(Ending::Done);
     }
-    let next =
-        FanOut { refresh: refresh.to_owned(), wave: last.map_or(1, |it| it.wave + 1), pending: waiting.len() as u32 };
+    let next = FanOut { refresh, wave: last.map_or(1, |it| it.wave + 1), pending: waiting.len() as u32 };
     let key = site.keys().tasks().key(TaskKind::Refresh);
     let won = context.store.modify(&key, |task| {
         let won = lease::holds(task, token) && task.fan_out.as_ref().map(|it| it.wave) == last.map(|it| it.wave);
@@ -99,4 +106,14 @@ async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOu
         context.queue.send(waiting.into_iter().map(message).collect()).await?;
     }
     Ok(Ending::FannedOut)
+}
+
+fn unreported(files: &Files, site: &Site, refresh: &str) -> Vec<Reached> {
+    let first_reading = refresh.trim_end_matches(SECOND_READING);
+    let reported =
+        |file: &File| file.refresh == refresh || (file.kind == Some(Kind::Index) && file.refresh == first_reading);
+    // An index may have dropped a child since the last refresh, so only those that have reported are followed.
+    let mut known = files.walk_where(&site.state.sources, reported).files;
+    known.retain(|file| !files.get(&file.url).is_some_and(reported));
+    known
 }

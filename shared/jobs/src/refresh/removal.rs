@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
+use indexwatch_core::sitemap::Kind;
 use indexwatch_core::sitemap::file::{File, Standing, Tree, file_id};
 use indexwatch_core::url::UrlId;
 use indexwatch_store::items::Site;
@@ -10,8 +11,22 @@ use indexwatch_store::items::Site;
 use super::lists::{Files, Lists};
 use crate::{Context, submit};
 
-/// False if time ran out. The doubts then stand, and the next attempt goes through them again.
-pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree) -> Result<bool> {
+pub enum Decision {
+    Made,
+    /// Files are read one after another, so a URL may have moved into one just after its reading.
+    ReadAgain,
+    /// The doubts stand, and the next attempt goes through them again.
+    OutOfTime,
+}
+
+/// `second_reading` names the reading that has just confirmed the first, if there was one.
+pub async fn decide(
+    context: &Context,
+    site: &Site,
+    files: &Files,
+    tree: &Tree,
+    second_reading: Option<&str>,
+) -> Result<Decision> {
     let mut live: Vec<&File> = files.reached(tree).collect();
     let reached: HashSet<&str> = live.iter().map(|file| file.url.as_str()).collect();
     let dropped: Vec<&File> = files.by_id.values().filter(|file| !reached.contains(file.url.as_str())).collect();
@@ -19,12 +34,18 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree) 
     let complete = tree.refusal.is_none() && live.iter().all(|file| file.standing() != Standing::Failed);
     // With no sitemap left that lists anything, a dropped file is more likely a mistake than an empty site.
     let complete = complete && (dropped.is_empty() || live.iter().any(|file| file.standing() != Standing::Warning));
+    // URLs that left during the second reading are as unsure as any were after the first.
+    let complete = complete && live.iter().all(|file| Some(file.lost_urls_in.as_str()) != second_reading);
     if complete {
         // A feed comes first, so that a lasting file has the last word on where a URL is listed.
         live.sort_by_key(|file| !file.rolling);
         let homes = find_homes(context, site, &live, &dropped).await?;
+        let lists = live.iter().filter(|file| file.kind != Some(Kind::Index)).count();
+        if second_reading.is_none() && lists > 1 && homes.values().any(Option::is_none) {
+            return Ok(Decision::ReadAgain);
+        }
         if !move_or_remove(context, site, &homes).await? {
-            return Ok(false);
+            return Ok(Decision::OutOfTime);
         }
         for file in &dropped {
             Lists::of(context, site, file).replace(Some(file), None).await?;
@@ -39,7 +60,7 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree) 
             Lists::of(context, site, file).replace(Some(file), Some(&settled)).await?;
         }
     }
-    Ok(true)
+    Ok(Decision::Made)
 }
 
 /// For each URL in doubt, a file that still lists it.

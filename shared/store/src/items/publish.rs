@@ -20,6 +20,10 @@ pub struct Pipeline {
     pub sitemaps_since: Option<Time>,
     /// With the Monday of the week that they are for.
     pub lowered: Option<(Day, Lowered)>,
+    /// How many URLs were requested on the latest day with any.
+    pub requested: Option<(Day, usize)>,
+    /// Changed pages that were checked so soon after the merge that the old copy may have answered.
+    pub rechecks: BTreeMap<String, Pull>,
     /// The service failure that was last reported, and on which day.
     pub told_error: Option<(Day, String)>,
 }

@@ -71,6 +71,7 @@ async fn start_check(Visit { context, site, .. }: Visit, Body(new): Body<NewChec
 /// Read a manual check
 #[utoipa::path(get, path = "/v1/sites/{site}/checks/{id}", params(("site" = String, Path), ("id" = String, Path)), responses((status = OK, body = CheckView)))]
 async fn get_check(visit: Visit, Name(id): Name) -> Result<Json<CheckView>> {
+    visit.caller.require_admin()?;
     Ok(Json(report::check(&visit.context, &visit.site, &id).await?))
 }
 

@@ -114,6 +114,7 @@ struct CheckPage {
 }
 
 pub async fn check_progress(visit: Visit, frame: Frame, Name(id): Name, headers: HeaderMap) -> Result<Response> {
+    visit.caller.require_admin()?;
     progress(&visit, frame, &id, headers.contains_key("hx-request")).await
 }
 
