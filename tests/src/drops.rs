@@ -53,8 +53,9 @@ fn poisson(mean: f64, random: &mut Rng) -> u32 {
         let normal = (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos();
         return (mean + mean.sqrt() * normal).round().max(0.0) as u32;
     }
-    let (limit, mut product) = ((-mean).exp(), 1.0);
-    std::iter::from_fn(|| Some(product *= random.f64()).filter(|()| product > limit)).count() as u32
+    let limit = (-mean).exp();
+    let products = std::iter::successors(Some(random.f64()), |product| Some(product * random.f64()));
+    products.take_while(|product| *product > limit).count() as u32
 }
 
 pub fn verdict(status: Status) -> Verdict {

@@ -79,9 +79,9 @@ pub async fn survey(context: &Context, site: &Site, account: &ServiceAccount) ->
     names.dedup();
     let (mut access, mut too_low) = (Access::default(), false);
     for name in names {
-        let permission = match listed.iter().find(|it| it.name == name) {
+        let permission = match listed.iter().find(|it| it.name == name && !site.state.lost.contains(&name)) {
             Some(found) => Some(found.permission),
-            // Leaving the list proves nothing: only sites.get does.
+            // The list can lag either way, so only sites.get ends access or brings it back.
             None => google.permission(account, &name, context.now()).await?,
         };
         match permission.map(|permission| Property { name: name.clone(), permission }) {

@@ -100,6 +100,10 @@ async fn only_sites_get_makes_access_lost_and_it_clears_by_itself() {
     assert_eq!((rig.asked(Service::Inspect).len(), &*rig.problems().await[0]), (3, "access_lost"));
     rig.daily_passes(1).await;
     assert_eq!(rig.asked(Service::Inspect), NONE);
+    let lagging = json!({"siteEntry": [{"siteUrl": "sc-domain:example.test", "permissionLevel": "SITE_OWNER"}]});
+    rig.world().fail(Service::Sites, "", 1, Reply::json(200, lagging));
+    rig.pass_after(1).await;
+    assert_eq!(rig.asked(Service::Inspect), NONE);
     rig.world().grant(&rig.key, "sc-domain:example.test", "siteFullUser");
     rig.pass_after(1).await;
     assert_eq!(

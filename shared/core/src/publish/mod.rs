@@ -4,6 +4,7 @@ pub mod brand;
 pub mod cadence;
 pub mod changelog;
 pub mod patterns;
+mod presets;
 pub mod report;
 pub mod requests;
 pub mod routes;

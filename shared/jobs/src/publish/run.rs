@@ -1,5 +1,7 @@
 //! One run, step by step.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::publish::Published;
@@ -13,6 +15,7 @@ use indexwatch_store::items::{Evening, Progress, PublishRun, Site, TaskKind, Top
 use super::requests::Pool;
 use super::{announce, gather, log, new_run, submit, verify};
 use crate::Context;
+use crate::manage::{Outcome, Refusal};
 use crate::schedule::{self, Ending};
 
 const TRY_AGAIN_AFTER: TimeDelta = TimeDelta::minutes(4);
@@ -149,7 +152,13 @@ async fn seal(context: &Context, site: &Site) -> Result<()> {
 }
 
 /// Reads GitHub and the live pages, and writes and sends nothing. It goes by the stored sitemaps and verdicts.
-pub async fn dry_run(context: &Context, site: &Site) -> Result<PublishRun> {
+pub async fn dry_run(context: &Context, site: &Site) -> Outcome<PublishRun> {
+    let rehearsed = tokio::time::timeout(context.time_limit(Duration::MAX), rehearse(context, site)).await;
+    let too_slow = "the dry run did not fit in one request, because the site is slow or very large; a real run has 15 minutes at a time";
+    Ok(rehearsed.map_err(|_| Refusal::Upstream(too_slow.into()))??)
+}
+
+async fn rehearse(context: &Context, site: &Site) -> Result<PublishRun> {
     let mut run = new_run(context, site, true);
     let found = gather::find(context, site).await?;
     let mut pages = found.pages;
