@@ -1,0 +1,47 @@
+use std::collections::HashSet;
+use std::io::{self, Read};
+
+use indexwatch_core::sitemap::{self, Error, MAX_LOC_BYTES, Sitemap};
+use indexwatch_core::url::normalise;
+
+/// Gives a few bytes at a time, as a slow network does.
+struct Trickle<'a>(&'a [u8]);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(1 + self.0.len() % 7);
+        self.0.read(&mut buffer[..length])
+    }
+}
+
+struct BrokenConnection;
+
+impl Read for BrokenConnection {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(io::ErrorKind::ConnectionReset.into())
+    }
+}
+
+/// Only a file that is read whole may remove URLs.
+fn whole(outcome: &Result<Sitemap, Error>) -> Option<&[sitemap::Entry]> {
+    outcome.as_ref().ok().filter(|file| file.damage.is_none()).map(|file| file.entries.as_slice())
+}
+
+pub fn sitemap(bytes: &[u8]) -> bool {
+    let outcome = sitemap::parse(bytes);
+    assert_eq!(whole(&sitemap::parse(Trickle(bytes))), whole(&outcome), "the size of the packets matters");
+    let Ok(file) = &outcome else { return false };
+    let mut seen = HashSet::new();
+    for entry in &file.entries {
+        assert!(entry.loc.len() <= MAX_LOC_BYTES && seen.insert(&entry.loc), "{entry:?}");
+        // A backup is refused unless its URLs are in their standard spelling.
+        if let Some(url) = normalise(&entry.loc) {
+            assert_eq!(normalise(url.as_str()).as_ref(), Some(&url), "{entry:?}");
+        }
+    }
+    let cut = sitemap::parse(bytes[..bytes.len() * 2 / 3].chain(BrokenConnection));
+    if let (Some(part), Some(all)) = (whole(&cut), whole(&outcome)) {
+        assert_eq!(part, all, "a file that was cut off passes for whole");
+    }
+    true
+}
