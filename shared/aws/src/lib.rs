@@ -71,6 +71,7 @@ pub async fn start() -> Result<Host> {
         clock: Arc::new(SystemClock),
         process: Arc::new(Invocation),
         lease_time: TimeDelta::seconds(lease_seconds.into()),
+        import_turn: Default::default(),
     };
     Ok(Host {
         services: Arc::new(services),

@@ -28,6 +28,8 @@ pub struct Services {
     pub process: Arc<dyn Process>,
     /// How long a message may wait before it is taken to be lost.
     pub lease_time: TimeDelta,
+    /// Sitemap files read side by side take turns to write, so that together they cannot pass `max_urls`.
+    pub import_turn: tokio::sync::Mutex<()>,
 }
 
 #[derive(Clone)]

@@ -36,7 +36,9 @@ pub async fn handle(context: &Context, message: Message) -> anyhow::Result<()> {
         let Some(site) = context.site(&message.site).await? else { return Ok(()) };
         match message.job {
             Job::Task { kind, token } => schedule::work(context, &site, kind, &token).await,
-            Job::File { token, wave, file } => refresh::report_file(context, &site, &token, wave, &file).await,
+            Job::File { token, wave, file, more } => {
+                refresh::report_files(context, &site, &token, wave, &[vec![file], more].concat()).await
+            }
             Job::Check { id, token } => inspect::check::work(context, &site, &id, &token).await,
         }
     };

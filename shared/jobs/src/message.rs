@@ -22,9 +22,22 @@ indexwatch_core::named_enum! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "job", rename_all = "snake_case")]
 pub enum Job {
-    Task { kind: TaskKind, token: String },
-    File { token: String, wave: u32, file: Reached },
-    Check { id: String, token: String },
+    Task {
+        kind: TaskKind,
+        token: String,
+    },
+    File {
+        token: String,
+        wave: u32,
+        file: Reached,
+        /// Further small files, to be read after it.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        more: Vec<Reached>,
+    },
+    Check {
+        id: String,
+        token: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

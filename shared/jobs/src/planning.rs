@@ -1,7 +1,6 @@
 //! Reads a whole site once, runs the plan over it, and stores the day's picks.
 
 use std::collections::{BTreeMap, HashMap};
-
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,7 +11,7 @@ use indexwatch_core::quota::Lane;
 use indexwatch_core::tally::{Tally, UNPLANNED};
 use indexwatch_core::time::day_number;
 use indexwatch_core::url::folder;
-use indexwatch_store::items::{Lease, PlanHeader, Site, Snapshot, Task, TaskKind};
+use indexwatch_store::items::{PlanHeader, Site, Snapshot, Task, TaskKind};
 
 use crate::quota::Allowance;
 use crate::schedule::{Ending, lease};
@@ -65,8 +64,7 @@ pub async fn ensure(context: &Context, site: &Site) -> Result<PlanHeader> {
         {
             return Ok(plan);
         }
-        let lease = Lease { claimed: true, until: context.deadline, ..lease::fresh(context) };
-        if let Some(token) = lease::acquire(context, site, TaskKind::Plan, None, lease).await? {
+        if let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? {
             let planned = update(context, site).await;
             lease::release(context, site, TaskKind::Plan, &token, *planned.as_ref().unwrap_or(&Ending::More)).await?;
             planned?;

@@ -2,18 +2,20 @@
 //!
 //! The worker and the queue page both read it through here, so the page shows the order that is worked.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use anyhow::Result;
 use indexwatch_core::plan::{Pick, Reason};
-use indexwatch_core::url::{Rank, UrlRecord};
+use indexwatch_core::url::{Rank, UrlId, UrlRecord};
 use indexwatch_store::items::{PlanHeader, Site};
 use serde::{Deserialize, Serialize};
 
 use crate::Context;
 use crate::planning::{PICKS_PER_BLOB, blob_name};
 
-const READ_AHEAD: usize = 50;
+/// Each record read and not used costs a read unit.
+const READ_AHEAD: usize = 25;
+const HEAD_READ_AHEAD: usize = 5;
 
 /// How far a reader has come.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,6 +48,7 @@ pub struct Reader<'a> {
     planned: VecDeque<(usize, Entry)>,
     planned_from: usize,
     blob: Option<(usize, Vec<Pick>)>,
+    read_ahead: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -63,6 +66,7 @@ impl<'a> Reader<'a> {
             planned: VecDeque::new(),
             planned_from,
             blob: None,
+            read_ahead: READ_AHEAD,
         }
     }
 
@@ -96,9 +100,10 @@ impl<'a> Reader<'a> {
         }))
     }
 
-    /// The first pick that is still to do.
-    pub async fn head(mut self) -> Result<usize> {
-        self.fill_planned(&|_| true).await?;
+    /// The first pick that is still to do. Those just `answered` need not be read to know that they are done.
+    pub async fn head(mut self, answered: &HashSet<UrlId>) -> Result<usize> {
+        self.read_ahead = HEAD_READ_AHEAD;
+        self.fill_planned(&|pick| !answered.contains(&pick.id)).await?;
         Ok(self.planned.front().map_or(self.plan.picks, |(index, _)| *index))
     }
 
@@ -125,8 +130,9 @@ impl<'a> Reader<'a> {
                 None => Pick::unpack(&store.blob(&keys, &blob_name(&self.plan.id, number)).await?.unwrap_or_default()),
             };
             let places = (self.planned_from..).zip(picks.iter().skip(offset).copied());
-            let batch: Vec<(usize, Pick)> = places.filter(|(_, pick)| wanted(pick)).take(READ_AHEAD).collect();
-            self.planned_from = batch.get(READ_AHEAD - 1).map_or((number + 1) * PICKS_PER_BLOB, |(index, _)| index + 1);
+            let batch: Vec<(usize, Pick)> = places.filter(|(_, pick)| wanted(pick)).take(self.read_ahead).collect();
+            self.planned_from =
+                batch.get(self.read_ahead - 1).map_or((number + 1) * PICKS_PER_BLOB, |(index, _)| index + 1);
             self.blob = Some((number, picks));
             let mut records = store.urls(&keys, &batch.iter().map(|(_, pick)| pick.id).collect::<Vec<_>>()).await?;
             for (index, pick) in batch {

@@ -34,6 +34,7 @@ impl Host {
             clock: Arc::new(SystemClock),
             process: process.clone(),
             lease_time: TimeDelta::hours(1),
+            import_turn: Default::default(),
         });
         workers.serve(&services);
         Ok(Host { services, folder: Arc::new(folder), workers, process })

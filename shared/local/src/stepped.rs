@@ -12,19 +12,32 @@ use indexwatch_core::time::Time;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Clock, Context, Message, Process, Queue, Secrets, Services, manage};
 use indexwatch_store::Store;
+use tokio::time::Instant;
 
 use crate::queue::JOB_TIME;
 
-pub struct SteppedClock(AtomicI64);
+pub struct SteppedClock {
+    seconds: AtomicI64,
+    running_since: Option<Instant>,
+}
 
 impl SteppedClock {
     pub fn at(time: Time) -> Arc<Self> {
-        Arc::new(Self(AtomicI64::new(time.timestamp())))
+        Arc::new(Self { seconds: AtomicI64::new(time.timestamp()), running_since: None })
+    }
+
+    /// Between steps it runs with the runtime's clock, so that waits and time-outs take their time.
+    pub fn running_from(time: Time) -> Arc<Self> {
+        Arc::new(Self { seconds: AtomicI64::new(time.timestamp()), running_since: Some(Instant::now()) })
+    }
+
+    fn seconds_run(&self) -> i64 {
+        self.running_since.map_or(0, |start| start.elapsed().as_secs() as i64)
     }
 
     /// It never goes back.
     pub fn move_to(&self, time: Time) {
-        self.0.fetch_max(time.timestamp(), Ordering::SeqCst);
+        self.seconds.fetch_max(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
     }
 
     pub fn advance(&self, by: TimeDelta) {
@@ -35,11 +48,14 @@ impl SteppedClock {
 #[async_trait]
 impl Clock for SteppedClock {
     fn now(&self) -> Time {
-        DateTime::from_timestamp(self.0.load(Ordering::SeqCst), 0).unwrap_or_default()
+        DateTime::from_timestamp(self.seconds.load(Ordering::SeqCst) + self.seconds_run(), 0).unwrap_or_default()
     }
 
     async fn sleep_until(&self, time: Time) {
-        self.move_to(time);
+        match self.running_since {
+            Some(_) => tokio::time::sleep((time - self.now()).to_std().unwrap_or_default()).await,
+            None => self.move_to(time),
+        }
     }
 }
 
@@ -95,6 +111,7 @@ impl SteppedHost {
             clock: clock.clone(),
             process,
             lease_time,
+            import_turn: Default::default(),
         });
         Self { services, clock, queue }
     }

@@ -26,6 +26,11 @@ pub type Reply = (u16, Vec<u8>);
 /// Sits between the SDK and the table, where tests inject faults and benchmarks count capacity.
 pub trait Tap: Send + Sync {
     fn call(&self, table: &Table, operation: &str, body: &[u8]) -> Reply;
+
+    /// How long the next call takes to arrive.
+    fn delay(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 #[derive(Clone)]
@@ -125,16 +130,24 @@ impl HttpConnector for Connector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let Connector { table, tap } = self.clone();
         HttpConnectorFuture::new(async move {
-            let work = tokio::task::spawn_blocking(move || {
-                let operation = request
-                    .headers()
-                    .get("x-amz-target")
-                    .and_then(|target| target.rsplit('.').next())
-                    .unwrap_or_default();
-                let body = request.body().bytes().unwrap_or_default();
-                tap.map_or_else(|| table.call(operation, body), |tap| tap.call(&table, operation, body))
-            });
-            let (status, body) = work.await.map_err(|error| ConnectorError::other(error.into(), None))?;
+            let operation = request.headers().get("x-amz-target").and_then(|target| target.rsplit('.').next());
+            let operation = operation.unwrap_or_default().to_owned();
+            let (status, body) = match tap {
+                // On the caller's own thread, so that a seed decides the order of the calls.
+                Some(tap) => {
+                    match tap.delay() {
+                        Duration::ZERO => tokio::task::yield_now().await,
+                        delay => tokio::time::sleep(delay).await,
+                    }
+                    tap.call(&table, &operation, request.body().bytes().unwrap_or_default())
+                }
+                None => {
+                    let call = move || table.call(&operation, request.body().bytes().unwrap_or_default());
+                    tokio::task::spawn_blocking(call)
+                        .await
+                        .map_err(|error| ConnectorError::other(error.into(), None))?
+                }
+            };
             let status = status.try_into().map_err(|_| ConnectorError::other("no HTTP status".into(), None))?;
             Ok(HttpResponse::new(status, SdkBody::from(body)))
         })

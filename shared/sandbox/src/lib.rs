@@ -15,7 +15,6 @@ mod world;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use axum::Router;
 use axum::extract::Request;
@@ -75,16 +74,20 @@ impl Sandbox {
         paths.into_iter().map(|(name, path)| (name, format!("http://{}/{path}", self.services))).collect()
     }
 
-    async fn listen(&self, serve: fn(&mut World, &Incoming) -> (Reply, Duration)) -> io::Result<SocketAddr> {
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.variables().into_iter().find(|variable| variable.0 == name).map(|variable| variable.1)
+    }
+
+    async fn listen(&self, serve: fn(&mut World, &Incoming) -> Reply) -> io::Result<SocketAddr> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (address, world) = (listener.local_addr()?, self.world.clone());
         let router = Router::new().fallback(async move |request: Request| {
             let (head, body) = request.into_parts();
             let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-            let (reply, delay) = serve(&mut lock(&world), &Incoming { head, body });
-            if !delay.is_zero() {
+            let reply = serve(&mut lock(&world), &Incoming { head, body });
+            if !reply.delay.is_zero() {
                 lock(&world).enter();
-                tokio::time::sleep(delay).await;
+                tokio::time::sleep(reply.delay).await;
                 lock(&world).leave();
             }
             reply.into_response()

@@ -1,7 +1,6 @@
 //! Simulated web sites, and makers of their sitemaps and pages.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::Duration;
 
 use crate::world::Incoming;
 use crate::{Reply, Service, World};
@@ -25,9 +24,9 @@ impl World {
         self.resources.entry(url.to_owned()).insert_entry(Resource { reply, ..Resource::default() }).into_mut()
     }
 
-    pub(crate) fn serve_site(&mut self, request: &Incoming) -> (Reply, Duration) {
+    pub(crate) fn serve_site(&mut self, request: &Incoming) -> Reply {
         let url = format!("http://{}{}", request.header("host"), request.head.uri);
-        let reply = self.logged(request, Service::Site, ("", &url), |world| {
+        self.logged(request, Service::Site, ("", &url), |world| {
             let resource = world.resources.get(&url).ok_or(Reply::html(404))?;
             if resource.refuses.as_ref().is_some_and(|agent| request.header("user-agent").contains(agent)) {
                 return Err(Reply::html(403));
@@ -39,8 +38,7 @@ impl World {
                 etag if request.header("if-none-match") == etag => Reply { status: 304, ..Reply::default() },
                 etag => resource.reply.clone().with("etag", etag),
             })
-        });
-        (reply, Duration::ZERO)
+        })
     }
 }
 

@@ -41,6 +41,8 @@ pub struct Call {
     pub scope: String,
     pub url: String,
     pub status: u16,
+    /// An injected fault answered it.
+    pub faulted: bool,
     pub headers: BTreeMap<String, String>,
     pub body: String,
 }
@@ -50,11 +52,18 @@ pub struct Reply {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
+    /// How long it takes to come.
+    pub delay: Duration,
 }
 
 impl Reply {
     pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Reply {
-        Reply { status, headers: vec![("content-type".into(), content_type.into())], body: body.into() }
+        Reply {
+            status,
+            headers: vec![("content-type".into(), content_type.into())],
+            body: body.into(),
+            ..Reply::default()
+        }
     }
 
     pub fn json(status: u16, body: Value) -> Reply {
@@ -72,6 +81,11 @@ impl Reply {
     /// Google's error envelope in its barest form.
     pub fn google(code: u16, status: &str, message: &str) -> Reply {
         Reply::json(code, json!({"error": {"code": code, "message": message, "status": status}}))
+    }
+
+    /// Later than any client waits.
+    pub fn too_late() -> Reply {
+        Reply { delay: Duration::from_secs(600), ..Reply::html(504) }
     }
 
     pub fn with(mut self, name: &str, value: impl ToString) -> Reply {
@@ -130,6 +144,8 @@ pub struct World {
     pub clock: Box<dyn Fn() -> DateTime<Utc> + Send>,
     pub calls: Vec<Call>,
     pub faults: Vec<Fault>,
+    /// Told of each call as it arrives.
+    pub on_call: Box<dyn Fn() + Send>,
     /// What web servers serve, by whole URL.
     pub resources: HashMap<String, Resource>,
     /// By address.
@@ -163,6 +179,7 @@ impl World {
             clock,
             calls: Vec::new(),
             faults: Vec::new(),
+            on_call: Box::new(|| ()),
             resources: HashMap::new(),
             accounts: HashMap::new(),
             grants: HashMap::new(),
@@ -225,6 +242,8 @@ impl World {
             fault.times -= 1;
             fault.reply.clone()
         });
+        let faulted = injected.is_some();
+        (self.on_call)();
         let reply = injected.unwrap_or_else(|| answer(self).unwrap_or_else(|refusal| refusal));
         let headers = request
             .head
@@ -239,39 +258,37 @@ impl World {
             scope: scope.to_owned(),
             url: url.to_owned(),
             status: reply.status,
+            faulted,
             headers,
             body,
         });
         reply
     }
 
-    pub(crate) fn serve_service(&mut self, request: &Incoming) -> (Reply, Duration) {
+    pub(crate) fn serve_service(&mut self, request: &Incoming) -> Reply {
         let decode = |segment| percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into_owned();
         let segments: Vec<String> = request.head.uri.path().split('/').skip(1).map(decode).collect();
-        let reply =
-            match (request.head.method.as_str(), segments.iter().map(String::as_str).collect::<Vec<_>>().as_slice()) {
-                ("POST", ["token"]) => {
-                    self.logged(request, Service::Token, ("", ""), |world| world.issue_token(request))
-                }
-                ("POST", ["v1", "urlInspection", "index:inspect"]) => {
-                    let delay = (self.latency)(self.inspections.values().sum::<u32>() as usize);
-                    return (self.inspect(request), delay);
-                }
-                (method, ["webmasters", "v3", "sites", rest @ ..]) => self.webmasters(request, method, rest),
-                ("POST", ["batch"]) => self.logged(request, Service::Batch, ("", ""), |world| world.batch(request)),
-                ("GET", ["v3", "urlNotifications", "metadata"]) => self.metadata(request),
-                ("POST", ["indexnow"]) => self.indexnow(request),
-                (_, ["api", method]) => {
-                    self.logged(request, Service::Slack, (method, ""), |world| Ok(world.slack(request, method)))
-                }
-                ("POST", ["hooks", name]) => {
-                    self.logged(request, Service::Webhook, (name, ""), |_| Ok(Reply::new(200, "text/plain", "ok")))
-                }
-                ("GET", ["repos", _, _, rest @ ..]) => {
-                    self.logged(request, Service::Github, ("", &rest.join("/")), |world| world.github(request, rest))
-                }
-                _ => Reply::html(404),
-            };
-        (reply, Duration::ZERO)
+        match (request.head.method.as_str(), segments.iter().map(String::as_str).collect::<Vec<_>>().as_slice()) {
+            ("POST", ["token"]) => self.logged(request, Service::Token, ("", ""), |world| world.issue_token(request)),
+            ("POST", ["v1", "urlInspection", "index:inspect"]) => {
+                let delay = (self.latency)(self.inspections.values().sum::<u32>() as usize);
+                let reply = self.inspect(request);
+                Reply { delay: reply.delay + delay, ..reply }
+            }
+            (method, ["webmasters", "v3", "sites", rest @ ..]) => self.webmasters(request, method, rest),
+            ("POST", ["batch"]) => self.logged(request, Service::Batch, ("", ""), |world| world.batch(request)),
+            ("GET", ["v3", "urlNotifications", "metadata"]) => self.metadata(request),
+            ("POST", ["indexnow"]) => self.indexnow(request),
+            (_, ["api", method]) => {
+                self.logged(request, Service::Slack, (method, ""), |world| Ok(world.slack(request, method)))
+            }
+            ("POST", ["hooks", name]) => {
+                self.logged(request, Service::Webhook, (name, ""), |_| Ok(Reply::new(200, "text/plain", "ok")))
+            }
+            ("GET", ["repos", _, _, rest @ ..]) => {
+                self.logged(request, Service::Github, ("", &rest.join("/")), |world| world.github(request, rest))
+            }
+            _ => Reply::html(404),
+        }
     }
 }

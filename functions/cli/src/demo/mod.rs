@@ -30,9 +30,8 @@ pub async fn perform(serve: bool, listen: Option<SocketAddr>, output: Output) ->
     let clock = SteppedClock::at(SystemClock.now() - TimeDelta::days(story::DAYS - 1) - TimeDelta::hours(2));
     let ticking = clock.clone();
     let sandbox = Sandbox::start(move || ticking.now()).await?;
-    let variables = sandbox.variables();
-    let mut endpoints = Endpoints::read(|name| Some(variables.iter().find(|it| it.0 == name)?.1.clone()))
-        .map_err(anyhow::Error::msg)?;
+
+    let mut endpoints = Endpoints::read(|name| sandbox.variable(name)).map_err(anyhow::Error::msg)?;
     endpoints.only_web_server = Some(sandbox.web_server().await?);
     let scratch = tempfile::tempdir()?;
     let host = SteppedHost::new(

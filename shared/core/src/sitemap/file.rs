@@ -12,6 +12,10 @@ use crate::url::digest;
 
 pub const MAX_LEVELS: usize = 5;
 pub const MAX_FILES: usize = 5000;
+const MAX_BUNDLED_FILES: usize = 10;
+const MAX_BUNDLED_ENTRIES: u64 = 20_000;
+/// Keeps a batch of full messages inside what SQS takes at once.
+const MAX_BUNDLED_ADDRESS: usize = 1000;
 const GONE_AFTER: TimeDelta = TimeDelta::days(7);
 
 /// A sitemap that a refresh starts from.
@@ -155,4 +159,45 @@ pub fn walk<'a>(sources: &[Source], children: impl Fn(&str) -> Option<(bool, &'a
         level = next;
     }
     tree
+}
+
+/// Groups files into messages, each a first file and those after it. A message costs more than a small file does,
+/// so those that were small and healthy last time travel together. Any other may be slow, and goes alone.
+pub fn bundle<'a>(files: Vec<Reached>, known: impl Fn(&str) -> Option<&'a File>) -> Vec<(Reached, Vec<Reached>)> {
+    let (mut alone, mut shared, mut load) = (Vec::new(), Vec::<(Reached, Vec<Reached>)>::new(), 0);
+    for file in files {
+        let healthy = |last: &&File| last.failure.is_none() && last.url.len() <= MAX_BUNDLED_ADDRESS;
+        match (known(&file.url).filter(healthy).map(|last| last.entries), shared.last_mut()) {
+            (None, _) => alone.push((file, Vec::new())),
+            (Some(entries), Some((_, more)))
+                if more.len() + 1 < MAX_BUNDLED_FILES && entries.saturating_add(load) <= MAX_BUNDLED_ENTRIES =>
+            {
+                load += entries;
+                more.push(file);
+            }
+            (Some(entries), _) => {
+                load = entries;
+                shared.push((file, Vec::new()));
+            }
+        }
+    }
+    [alone, shared].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_small_healthy_files_share_a_message() {
+        let sized = |entries| File { entries, ..File::default() };
+        let (small, large, mut failed) = (sized(100), sized(50_000), sized(100));
+        failed.fail("no answer in time".into(), false, false, Time::default());
+        let names = ["large", "new", "failed"].into_iter().chain(["small"; 12]);
+        let files = names.map(|name| Reached { url: name.into(), guess: false, news: false }).collect();
+        let known = [("small", &small), ("large", &large), ("failed", &failed)];
+        let messages = bundle(files, |url| Some(known.iter().find(|it| it.0 == url)?.1));
+        let sizes: Vec<_> = messages.iter().map(|(first, more)| (first.url.as_str(), 1 + more.len())).collect();
+        assert_eq!(sizes, [("new", 1), ("failed", 1), ("large", 1), ("small", 10), ("small", 2)]);
+    }
 }

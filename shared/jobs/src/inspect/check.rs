@@ -81,10 +81,7 @@ pub async fn inspect(
         Ok(account) => account,
         Err(cause) => return Ok((open.iter().map(|record| (record.id(), cause.clone())).collect(), true)),
     };
-    let desks = Allowance::of_site(context, site)
-        .await?
-        .into_iter()
-        .map(|allowance| Desk::new(allowance.clone(), allowance.limits));
+    let desks = Allowance::of_site(context, site).await?.into_iter().map(Desk::unpaced);
     let mut inspector = Inspector::new(context, site, account, desks.collect(), pass);
     let mut refused = HashMap::new();
     let feed = async {

@@ -33,11 +33,24 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn new(allowance: Allowance, paced: Limits) -> Self {
+    pub fn unpaced(allowance: Allowance) -> Self {
         let permits =
             [Lane::Automatic, Lane::Confirmation, Lane::Manual].map(|lane| (lane, allowance.permits(lane))).into();
-        let probing = allowance.ledger.refusal.is_some();
+        let (paced, probing) = (allowance.limits, allowance.ledger.refusal.is_some());
         Self { allowance, paced, permits, spent: Vec::new(), stopped: None, probing, forbidden: 0, answered: false }
+    }
+
+    /// After a refusal, the timer does not ask again until the rest is over.
+    pub fn on_timer(paced: Limits, allowance: Allowance, now: Time) -> Self {
+        let mut desk = Self { paced, ..Self::unpaced(allowance) };
+        if desk.allowance.is_resting(now) {
+            desk.stop_for_refusal();
+        }
+        desk
+    }
+
+    pub fn stop_for_refusal(&mut self) {
+        self.stopped = Some(format!("Google refuses further inspections of {} for now", self.allowance.scope));
     }
 
     pub fn is_open(&self, purpose: Purpose) -> bool {

@@ -203,7 +203,7 @@ impl<'a> Inspector<'a> {
         match &error {
             GoogleError::Quota { .. } if desk.stopped.is_some() => {}
             GoogleError::Quota { .. } => {
-                desk.stopped = Some(format!("Google refuses further inspections of {} for now", desk.allowance.scope));
+                desk.stop_for_refusal();
                 desk.allowance.set_refusal(self.context, Some(Refusal::new(self.context.now()))).await?;
             }
             GoogleError::ApiDisabled => self.halt(&error).await?,

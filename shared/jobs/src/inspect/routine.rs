@@ -46,13 +46,10 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
     };
     let allowances = Allowance::of_site(context, site).await?;
     let room = allowances.iter().map(|it| it.room(Lane::Automatic) as usize).sum();
-    let desk = |allowance: Allowance| {
-        let limits = if task.step.is_some() { allowance.limits } else { paced(context, site, &allowance) };
-        // Someone who asks for a pass gets a probe at once; the timer waits its turn.
-        let stopped = (task.step.is_none() && allowance.is_resting(context.now())).then(String::new);
-        let mut desk = Desk::new(allowance, limits);
-        desk.stopped = stopped;
-        desk
+    // Someone who asks for a pass gets the whole ration, and a probe at once; the timer waits its turn.
+    let desk = |allowance: Allowance| match task.step {
+        Some(_) => Desk::unpaced(allowance),
+        None => Desk::on_timer(paced(context, site, &allowance), allowance, context.now()),
     };
     let pass_id = task.step.as_ref().map_or(token, |step| &step.pass);
     let mut inspector = Inspector::new(context, site, account, allowances.into_iter().map(desk).collect(), pass_id);
@@ -71,7 +68,7 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
         (run.state, run.step, run.finished_at) = (Progress::Done, None, Some(context.now()));
         context.store.put(&site.keys().run(&run.id, context.now()), &run).await?;
     }
-    tracing::info!(metric.Inspections = results.verdicts.len(), metric.FailedInspections = results.failed, "inspected");
+    tracing::info!(metric.Inspections = results.verdicts.len(), failed = results.failed, "inspected");
     Ok(if results.halted.is_some() { Ending::Rest(context.now() + REST_AFTER_OUTAGE) } else { ending })
 }
 
@@ -94,46 +91,55 @@ fn purpose(entry: &Entry) -> Purpose {
     }
 }
 
-impl Slice<'_> {
+impl<'a> Slice<'a> {
     async fn feed(&mut self, inspector: &mut Inspector<'_>) -> Result<Ending> {
         let (context, mut looked_up) = (self.context, self.context.now());
-        // The plan's bits mean nothing once the properties have changed.
-        let bits_hold = self.plan.properties == self.site.property_names();
         let mut reader = Reader::new(context, self.site, self.plan, None);
         while inspector.open(Purpose::Confirmation) != 0 {
             if context.now() - looked_up >= LOOK_UP_EVERY {
-                looked_up = context.now();
                 if context.reload(self.site).await?.is_none_or(|site| site.settings.paused) {
                     break;
                 }
+                looked_up = context.now();
                 reader.rewind_front();
             }
-            let (open, keeping) = (inspector.open(Purpose::Routine), (1..=self.oldest_left).contains(&self.room));
-            let wanted = move |pick: &Pick| {
-                (!bits_hold || open == 0 || pick.coverage & open != 0)
-                    && (!keeping || open == 0 || pick.reason != Reason::Own)
-            };
-            let Some(entry) = reader.next(&wanted).await? else {
-                if !keeping || open == 0 {
-                    break;
-                }
-                // The longest waiting were inspected some other way, so their share is free again.
-                (self.oldest_left, reader) = (0, Reader::new(context, self.site, self.plan, None));
-                continue;
-            };
+            let Some(entry) = self.next(&mut reader, inspector.open(Purpose::Routine)).await? else { break };
             let purpose = purpose(&entry);
             if purpose != Purpose::Confirmation && inspector.open(Purpose::Urgent) == 0 {
                 break;
             }
-            if keeping && entry.rank() >= Rank::Changed && entry.reason != Reason::OldestFirst {
+            if self.only_oldest_left() && entry.rank() >= Rank::Changed && entry.reason != Reason::OldestFirst {
                 reader.close_front();
-            } else if purpose == Purpose::Routine && open == 0 {
+            } else if purpose == Purpose::Routine && inspector.open(purpose) == 0 {
                 reader.close_plan();
             } else if self.is_ready(&entry) && self.send(inspector, &entry, purpose).await? == Admission::OutOfTime {
                 return Ok(Ending::More);
             }
         }
         Ok(Ending::Done)
+    }
+
+    /// All that is left of today's ration is kept for the longest waiting.
+    fn only_oldest_left(&self) -> bool {
+        (1..=self.oldest_left).contains(&self.room)
+    }
+
+    /// The next entry, passing over routine picks that none of the `open` properties would take.
+    async fn next(&mut self, reader: &mut Reader<'a>, open: u64) -> Result<Option<Entry>> {
+        if open == 0 {
+            return reader.next(&|_| true).await;
+        }
+        // The plan's bits mean nothing once the properties have changed.
+        let bits_hold = self.plan.properties == self.site.property_names();
+        let covered = move |pick: &Pick| !bits_hold || pick.coverage & open != 0;
+        if self.only_oldest_left() {
+            if let Some(entry) = reader.next(&|pick| covered(pick) && pick.reason != Reason::Own).await? {
+                return Ok(Some(entry));
+            }
+            // The longest waiting were inspected some other way, so their share is free again.
+            (self.oldest_left, *reader) = (0, Reader::new(self.context, self.site, self.plan, None));
+        }
+        reader.next(&covered).await
     }
 
     fn is_ready(&self, entry: &Entry) -> bool {
@@ -159,7 +165,8 @@ impl Slice<'_> {
         if self.tried.is_empty() {
             return Ok(());
         }
-        let head = Reader::new(context, self.site, plan, None).head().await?;
+        let answered = results.verdicts.iter().map(|(record, _)| record.id()).collect();
+        let head = Reader::new(context, self.site, plan, None).head(&answered).await?;
         let progress = |stored: &mut PlanHeader| {
             if stored.id == plan.id {
                 (stored.head, stored.oldest_left) = (head, self.oldest_left);

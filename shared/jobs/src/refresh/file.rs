@@ -38,6 +38,10 @@ pub async fn read(context: &Context, site: &Site, refresh: &str, reached: &Reach
     if stored.as_ref().is_some_and(|file| file.refresh == refresh) {
         return Ok(Report::Repeated);
     }
+    // A download that our own deadline cut short would pass for the site's failure.
+    if context.out_of_time() {
+        return Ok(Report::OutOfTime);
+    }
     let new = || File {
         url: reached.url.clone(),
         has_baseline: reached.news,

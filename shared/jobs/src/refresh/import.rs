@@ -8,7 +8,6 @@ use indexwatch_core::sitemap::{Entry, Kind};
 use indexwatch_core::text::thousands;
 use indexwatch_core::url::{Listed, Monitoring, UrlId, UrlRecord};
 use indexwatch_store::items::Site;
-use tokio::sync::Mutex;
 
 use crate::{Context, submit};
 
@@ -16,9 +15,6 @@ const CHUNK: usize = 900;
 /// More news than this is planned and paced like routine work, instead of jumping the queue.
 const MAX_URGENT: usize = 500;
 const MIN_STAMPED_TAIL: usize = 5;
-
-/// Files read side by side in one process take turns, so that together they cannot pass `max_urls`.
-static TURN: Mutex<()> = Mutex::const_new(());
 
 pub enum Imported {
     Done,
@@ -117,7 +113,7 @@ impl<'a> Import<'a> {
             if self.context.out_of_time() {
                 return Ok(Imported::OutOfTime);
             }
-            let _turn = TURN.lock().await;
+            let _turn = self.context.import_turn.lock().await;
             if let Some(cause) = self.refusal(if moved { &[] } else { ids }).await? {
                 return Ok(Imported::Refused(cause));
             }

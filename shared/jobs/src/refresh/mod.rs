@@ -1,4 +1,4 @@
-//! Refreshes a site's sitemaps: one level of files at a time, each file a message, and then the removals.
+//! Refreshes a site's sitemaps: one level of files at a time, spread over messages, and then the removals.
 
 mod discover;
 pub mod download;
@@ -10,7 +10,7 @@ mod summary;
 
 use anyhow::Result;
 use indexwatch_core::sitemap::Kind;
-use indexwatch_core::sitemap::file::{File, Reached};
+use indexwatch_core::sitemap::file::{File, Reached, bundle};
 use indexwatch_store::items::{FanOut, Site, Task, TaskKind};
 
 use crate::schedule::{self, Ending, lease};
@@ -34,29 +34,42 @@ pub(crate) async fn start(context: &Context, site: &Site, task: &Task, token: &s
     settle(context, &site, token, None).await
 }
 
-pub(crate) async fn report_file(context: &Context, site: &Site, token: &str, wave: u32, file: &Reached) -> Result<()> {
+pub(crate) async fn report_files(
+    context: &Context,
+    site: &Site,
+    token: &str,
+    wave: u32,
+    files: &[Reached],
+) -> Result<()> {
     let key = site.keys().tasks().key(TaskKind::Refresh);
     let current =
         |task: &Task| task.fan_out.clone().filter(|fan_out| fan_out.wave == wave && lease::holds(task, token));
     let Some(fan_out) = current(&context.store.get_or_default(&key).await?) else { return Ok(()) };
     tracing::Span::current().record("run", &fan_out.refresh);
-    let counted = match file::read(context, site, &fan_out.refresh, file).await? {
-        file::Report::OutOfTime => {
-            return schedule::finish(context, site, TaskKind::Refresh, token, Ending::More).await;
+    let (mut reported, mut in_time) = (0, Ok(true));
+    for reached in files {
+        match file::read(context, site, &fan_out.refresh, reached).await {
+            Ok(file::Report::First) => reported += 1,
+            Ok(file::Report::Repeated) => {}
+            stopped => {
+                in_time = stopped.map(|_| false);
+                break;
+            }
         }
-        file::Report::Repeated => Some(fan_out),
-        file::Report::First => {
-            let count_down = context.store.modify(&key, |task| {
-                let fan_out = current(task)?;
-                task.fan_out = Some(FanOut { pending: fan_out.pending.saturating_sub(1), ..fan_out });
-                task.lease
-                    .iter_mut()
-                    .for_each(|lease| lease.until = context.deadline.max(context.now() + context.lease_time));
-                task.fan_out.clone()
-            });
-            count_down.await?
+    }
+    // Counted even after a failure: when the message comes again, these files will be repeats.
+    let count_down = context.store.modify(&key, |task| {
+        let fan_out = current(task)?;
+        if let Some(lease) = task.lease.as_mut().filter(|_| reported > 0) {
+            lease.until = context.deadline.max(context.now() + context.lease_time);
+            task.fan_out = Some(FanOut { pending: fan_out.pending.saturating_sub(reported), ..fan_out });
         }
-    };
+        task.fan_out.clone()
+    });
+    let counted = count_down.await?;
+    if !in_time? {
+        return schedule::finish(context, site, TaskKind::Refresh, token, Ending::More).await;
+    }
     match counted.filter(|fan_out| fan_out.pending == 0) {
         Some(last) => {
             schedule::finish(context, site, TaskKind::Refresh, token, settle(context, site, token, Some(&last)).await?)
@@ -102,8 +115,9 @@ async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOu
         won
     });
     if won.await? {
-        let message = |file| Message::new(site.id(), Job::File { token: token.to_owned(), wave: next.wave, file });
-        context.queue.send(waiting.into_iter().map(message).collect()).await?;
+        let message =
+            |(file, more)| Message::new(site.id(), Job::File { token: token.to_owned(), wave: next.wave, file, more });
+        context.queue.send(bundle(waiting, |url| files.get(url)).into_iter().map(message).collect()).await?;
     }
     Ok(Ending::FannedOut)
 }

@@ -59,10 +59,7 @@ pub async fn tasks(context: &Context, site: &Site, sites: &[Site], duty: Duty) -
             );
         }
     }
-    // A problem whose channel has been turned off needs one more run to clear it.
-    if free(TaskKind::Indexnow)
-        && (site.indexnow_key().is_none() || !store.values(&keys.unsent(), Range::first(1)).await?.is_empty())
-    {
+    if free(TaskKind::Indexnow) && !store.values(&keys.unsent(), Range::first(1)).await?.is_empty() {
         due.push(TaskKind::Indexnow);
     }
     if free(TaskKind::Resubmit) {
@@ -116,7 +113,7 @@ async fn inspection_is_due(
 
 async fn offers_are_due(context: &Context, site: &Site, sites: &[Site]) -> Result<bool> {
     let Some(allowance) = Allowance::of_indexing(context, site, sites).await? else {
-        return Ok(site.state.problems.contains_key(&indexwatch_store::items::Topic::Indexing));
+        return Ok(false);
     };
     let has_room = allowance.room(Lane::Automatic) > 0 && !allowance.is_resting(context.now());
     Ok(has_room && any_ready(&context.store.offers(&site.keys(), None, 300).await?.items, context.now()))

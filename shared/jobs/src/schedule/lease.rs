@@ -32,7 +32,7 @@ pub fn holds(task: &Task, token: &str) -> bool {
 }
 
 /// Takes the lease unless someone holds it, and returns its token.
-pub async fn acquire(
+async fn acquire(
     context: &Context,
     site: &Site,
     kind: TaskKind,
@@ -52,6 +52,11 @@ pub async fn acquire(
         Some(lease.token.clone())
     });
     Ok(acquired.await?)
+}
+
+/// For work that the caller does itself, before its own deadline.
+pub async fn acquire_here(context: &Context, site: &Site, kind: TaskKind) -> Result<Option<String>> {
+    acquire(context, site, kind, None, Lease { until: context.deadline, ..fresh(context) }).await
 }
 
 pub async fn offer(context: &Context, site: &Site, kind: TaskKind, step: Option<&Step>) -> Result<()> {

@@ -96,8 +96,7 @@ pub(crate) async fn work(context: &Context, site: &Site, kind: TaskKind, token: 
 
 /// Runs a task inside another job, under its own lease. If someone else holds that, the work is left to them.
 pub(crate) async fn perform_here(context: &Context, site: &Site, kind: TaskKind) -> Result<()> {
-    let lease = indexwatch_store::items::Lease { until: context.deadline, ..lease::fresh(context) };
-    match lease::acquire(context, site, kind, None, lease).await? {
+    match lease::acquire_here(context, site, kind).await? {
         Some(token) => Box::pin(work(context, site, kind, &token)).await,
         None => Ok(()),
     }
