@@ -51,11 +51,14 @@ impl Rig {
     }
 
     pub async fn at(start: &str, tap: Option<Arc<dyn Tap>>) -> Rig {
-        let clock = SteppedClock::at(start.parse().unwrap());
+        Rig::on(SteppedClock::at(start.parse().unwrap()), tap).await
+    }
+
+    pub async fn on(clock: Arc<SteppedClock>, tap: Option<Arc<dyn Tap>>) -> Rig {
         let ticking = clock.clone();
         let sandbox = Sandbox::start(move || ticking.now()).await.unwrap();
-        let variables = sandbox.variables();
-        let mut endpoints = Endpoints::read(|name| Some(variables.iter().find(|it| it.0 == name)?.1.clone())).unwrap();
+
+        let mut endpoints = Endpoints::read(|name| sandbox.variable(name)).unwrap();
         endpoints.only_web_server = Some(sandbox.web_server().await.unwrap());
         let (table, secrets) = (Table::in_memory().unwrap(), tempfile::tempdir().unwrap());
         let host = SteppedHost::new(table.store(tap), Arc::new(FileSecrets(secrets.path().into())), endpoints, clock);

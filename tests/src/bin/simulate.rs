@@ -1,24 +1,38 @@
 //! `simulate COUNT [FIRST]` runs the fault simulation for so many seeds, and prints each that fails.
 
 use std::process::ExitCode;
+use std::sync::Mutex;
+use std::thread;
 
-use futures::StreamExt;
+use indexwatch_tests::simulation::{Tally, run};
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let number = |place, default: u64| std::env::args().nth(place).map_or(Ok(default), |text| text.parse());
-    let (Ok(count), Ok(first)) = (number(1, 10), number(2, 0)) else {
+    let (Ok(count), Ok(first)) = (number(1, 10), number(2, 1)) else {
         eprintln!("usage: simulate COUNT [FIRST_SEED]");
         return ExitCode::from(2);
     };
-    let runs =
-        futures::stream::iter(first..first + count).map(|seed| indexwatch_tests::simulation::run(seed, 30, None));
-    let failed = runs
-        .buffer_unordered(8)
-        .filter_map(async |outcome| outcome.err())
-        .inspect(|broken| println!("{broken}"))
-        .count()
-        .await as u64;
-    println!("{} passed, {failed} failed", count - failed);
+    let (seeds, total) = (Mutex::new((first..).take(count as usize)), Mutex::new(Tally::new()));
+    let next_seed = || seeds.lock().unwrap().next();
+    let work = || {
+        while let Some(seed) = next_seed() {
+            match std::panic::catch_unwind(|| run(seed, None)).unwrap_or(Err(format!("seed {seed} panicked"))) {
+                Ok(mut tally) => {
+                    tally.insert("seeds passed", 1);
+                    tally
+                        .into_iter()
+                        .for_each(|(what, times)| *total.lock().unwrap().entry(what).or_default() += times);
+                }
+                Err(broken) => println!("{broken}"),
+            }
+        }
+    };
+    thread::scope(|scope| {
+        (0..thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work))
+    });
+    let total = total.into_inner().unwrap();
+    total.iter().for_each(|(what, times)| println!("{times:>9} {what}"));
+    let failed = count - total.get("seeds passed").unwrap_or(&0);
+    println!("{failed:>9} seeds failed");
     ExitCode::from(u8::from(failed > 0))
 }

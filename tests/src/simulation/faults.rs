@@ -1,11 +1,15 @@
 //! What DynamoDB and a dying process do, injected at the store's connector.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use fastrand::Rng;
 use indexwatch_local::table::{Reply, Table, Tap, refusal};
 use serde_json::{Value, json};
+use tokio::sync::Notify;
+
+use super::Tally;
 
 /// A safeguard to take out, to show that the simulation would notice.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,84 +18,124 @@ pub enum Sabotage {
     LeaseCheck,
 }
 
+#[derive(Default)]
 pub struct State {
-    pub random: Rng,
+    random: Rng,
     pub active: bool,
-    /// Writes until the process dies. After that no call of it reaches the table.
-    pub writes_to_live: Option<u32>,
+    /// Writes and outside calls until the process dies.
+    pub to_live: Option<u32>,
     pub dead: bool,
+    /// The uids of the sites whose URLs or totals were written since they were last checked.
+    pub changed_sites: HashSet<String>,
+    pub injected: Tally,
     old_index_reads: HashMap<Vec<u8>, Reply>,
 }
 
 pub struct Faults {
     state: Mutex<State>,
     sabotage: Option<Sabotage>,
+    pub death: Notify,
 }
 
 impl Faults {
     pub fn new(seed: u64, sabotage: Option<Sabotage>) -> Self {
-        let state = State {
-            random: Rng::with_seed(seed),
-            active: false,
-            writes_to_live: None,
-            dead: false,
-            old_index_reads: HashMap::new(),
-        };
-        Self { state: Mutex::new(state), sabotage }
+        let state = State { random: Rng::with_seed(seed), ..State::default() };
+        Self { state: Mutex::new(state), sabotage, death: Notify::new() }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
     }
 
-    fn sabotaged(&self, mut request: Value) -> Value {
-        let partition = request["Item"]["pk"]["S"].as_str().unwrap_or_default();
-        let unguarded = match self.sabotage {
-            Some(Sabotage::QuotaCondition) => partition.starts_with("quota#"),
-            Some(Sabotage::LeaseCheck) => partition.ends_with("#tasks"),
-            None => false,
-        };
-        request.as_object_mut().unwrap().retain(|name, _| !unguarded || !name.contains("Expression"));
-        request
+    pub fn note(&self, fault: &'static str) {
+        *self.state().injected.entry(fault).or_default() += 1;
     }
+
+    /// Counts down the process's life. True if this was its last act.
+    pub fn dies_of(&self, act: &'static str) -> bool {
+        let last = self.state().to_live == Some(0);
+        if last {
+            self.note(act);
+            self.death.notify_waiters();
+        }
+        let state = &mut *self.state();
+        (state.to_live, state.dead) = (state.to_live.and_then(|left| left.checked_sub(1)), state.dead || last);
+        last
+    }
+
+    fn sabotaged(&self, body: &[u8]) -> Option<Vec<u8>> {
+        let (sabotage, mut request) = (self.sabotage?, serde_json::from_slice::<Value>(body).ok()?);
+        let partition = request["Item"]["pk"]["S"].as_str()?;
+        let unguarded = match sabotage {
+            Sabotage::QuotaCondition => partition.starts_with("quota#"),
+            Sabotage::LeaseCheck => partition.ends_with("#tasks"),
+        };
+        request.as_object_mut()?.retain(|name, _| !unguarded || !name.contains("Expression"));
+        Some(request.to_string().into_bytes())
+    }
+
+    /// One of DynamoDB's own faults with its name, or else the table's reply.
+    fn answer(&self, operation: &str, body: &[u8], send: impl Fn() -> Reply) -> (Option<&'static str>, Reply) {
+        let state = &mut *self.state();
+        let reply = |status, document: Value| (status, document.to_string().into_bytes());
+        let items = || serde_json::from_slice::<Value>(body).unwrap()["RequestItems"].take();
+        let (fault, reply) = match (operation, if state.active { state.random.u8(..100) } else { u8::MAX }) {
+            (_, 0) => ("throttling", refusal("ProvisionedThroughputExceededException", "slow down")),
+            ("PutItem", 1..4) => ("conflicts", refusal("TransactionConflictException", "a transaction holds the item")),
+            // The write lands, its reply is lost, and the SDK sends it again.
+            ("PutItem" | "TransactWriteItems", 4..6) => ("lost replies", (500, send().1)),
+            ("TransactWriteItems", 6..12) => {
+                let kind = "com.amazonaws.dynamodb.v20120810#TransactionCanceledException";
+                (
+                    "conflicts",
+                    reply(400, json!({"__type": kind, "CancellationReasons": [{"Code": "TransactionConflict"}]})),
+                )
+            }
+            ("BatchWriteItem", 1..20) => ("unprocessed items", reply(200, json!({"UnprocessedItems": items()}))),
+            ("BatchGetItem", 1..20) => ("unprocessed items", reply(200, json!({"UnprocessedKeys": items()}))),
+            ("Query", chance) if String::from_utf8_lossy(body).contains("\"IndexName\"") => {
+                let fresh = send();
+                match state.old_index_reads.insert(body.to_vec(), fresh.clone()) {
+                    Some(old) if chance < 30 && old != fresh => ("stale index reads", old),
+                    _ => return (None, fresh),
+                }
+            }
+            _ => return (None, send()),
+        };
+        (Some(fault), reply)
+    }
+}
+
+/// The uids in a request's keys of URLs (`UID#u0` to `UID#uf`) and of totals.
+fn sites_named(request: &str) -> impl Iterator<Item = String> {
+    let keys = request.split('"').filter_map(|text| text.split_once('#'));
+    keys.filter(|(_, name)| *name == "totals" || (name.len() == 2 && name.starts_with('u'))).map(|key| key.0.to_owned())
 }
 
 impl Tap for Faults {
     fn call(&self, table: &Table, operation: &str, body: &[u8]) -> Reply {
-        let (request, state) = (self.sabotaged(serde_json::from_slice(body).unwrap()), &mut *self.state());
-        let (send, death) = (
-            || table.call(operation, request.to_string().as_bytes()),
-            || refusal("ProcessDied", "the process has died"),
-        );
-        let is_write = operation.contains("Write") || operation == "PutItem";
-        if state.dead {
+        let sabotaged = self.sabotaged(body);
+        let body = sabotaged.as_deref().unwrap_or(body);
+        let (send, death) = (|| table.call(operation, body), || refusal("ProcessDied", "the process has died"));
+        if self.state().dead {
             return death();
         }
-        if let Some(left) = state.writes_to_live.filter(|_| is_write) {
-            (state.writes_to_live, state.dead) = (left.checked_sub(1), left == 0);
-            if state.dead {
-                // Either just before the write or just after it.
-                state.random.bool().then(send);
-                return death();
-            }
+        let is_write = operation.contains("Write") || operation == "PutItem";
+        if is_write {
+            self.state().changed_sites.extend(sites_named(&String::from_utf8_lossy(body)));
         }
-        let reply = |document: Value| (200, document.to_string().into_bytes());
-        match (operation, if state.active { state.random.u8(..100) } else { u8::MAX }) {
-            (_, 0) => refusal("ProvisionedThroughputExceededException", "slow down"),
-            ("PutItem", 1..4) => refusal("TransactionConflictException", "a transaction holds the item"),
-            // The write lands, its reply is lost, and the SDK sends it again.
-            ("PutItem" | "TransactWriteItems", 4..6) => (500, send().1),
-            ("TransactWriteItems", 6..12) => {
-                let error = json!({"__type": "com.amazonaws.dynamodb.v20120810#TransactionCanceledException", "CancellationReasons": [{"Code": "TransactionConflict"}]});
-                (400, error.to_string().into_bytes())
-            }
-            ("BatchWriteItem", 1..20) => reply(json!({"UnprocessedItems": request["RequestItems"]})),
-            ("BatchGetItem", 1..20) => reply(json!({"Responses": {}, "UnprocessedKeys": request["RequestItems"]})),
-            ("Query", chance) if !request["IndexName"].is_null() => {
-                let fresh = send();
-                state.old_index_reads.insert(body.to_vec(), fresh.clone()).filter(|_| chance < 30).unwrap_or(fresh)
-            }
-            _ => send(),
+        if is_write && self.dies_of("crashes at a write") {
+            // Either just before the write or just after it.
+            self.state().random.bool().then(send);
+            return death();
         }
+        let (fault, reply) = self.answer(operation, body, send);
+        fault.into_iter().for_each(|fault| self.note(fault));
+        reply
+    }
+
+    /// Uneven, so that jobs which run side by side overtake each other.
+    fn delay(&self) -> Duration {
+        Duration::from_millis(self.state().random.u64(1..8))
     }
 }

@@ -1,211 +1,203 @@
-//! The real jobs and store for weeks, under every kind of fault, with the promises checked after each step.
+//! The real jobs and store for a month, under every kind of fault, with the promises checked after each step.
 //!
-//! A seed fixes the world and the faults. Calls that run side by side may still interleave differently.
+//! Each run has one thread and a simulated clock, and its seed decides the world, the faults and who overtakes whom.
 
-pub mod faults;
+mod calls;
+mod faults;
+mod outside;
 mod promises;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use chrono::TimeDelta;
 use fastrand::Rng;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Message, handle};
-use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
-use serde_json::json;
+use indexwatch_jobs::{Clock, Context, Message, handle};
+use indexwatch_local::stepped::SteppedClock;
+use indexwatch_store::Store;
 
 use crate::Rig;
-use faults::{Faults, Sabotage};
+use faults::Faults;
+pub use faults::Sabotage;
 
-/// Both sites draw on one property, whose limit is less than they want.
-const SITES: [&str; 2] = ["one", "two"];
-const PROPERTY: &str = "sc-domain:example.test";
-const DAILY_LIMIT: u32 = 24;
-const TICKS_A_DAY: i64 = 6;
+const FAULTY_DAYS: i64 = 30;
+/// Time for the timer alone to catch up: the longest back-off is five days, and the slowest tier here a week.
+const CALM_DAYS: i64 = 12;
+/// The most that the clock jumps while all wait. Replies on loopback need the turns in between.
+const CLOCK_STRIDE: Duration = Duration::from_millis(50);
+
+/// How often each kind of thing happened.
+pub type Tally = BTreeMap<&'static str, u64>;
+/// The error is a broken promise.
+type Outcome<T = ()> = Result<T, String>;
+
+#[derive(Clone)]
+enum Work {
+    Tick(Duty),
+    Message(Message),
+}
 
 struct Simulation {
     rig: Rig,
+    /// The table without the faults.
+    store: Store,
     faults: Arc<Faults>,
     random: Rng,
-    /// Each site's pages: the address, its file and its date.
-    listed: [Vec<(String, usize, String)>; 2],
-    ever_dropped: BTreeSet<String>,
+    faulty: bool,
+    sites: [outside::Pages; outside::SITES.len()],
+    /// Manual checks that were accepted and have not finished: the site, the id and the URL.
+    checks: Vec<(usize, String, String)>,
+    heard: calls::Heard,
 }
 
-/// Returns the first broken promise.
-pub async fn run(seed: u64, days: i64, sabotage: Option<Sabotage>) -> Result<(), String> {
-    let faults = Arc::new(Faults::new(seed, sabotage));
-    // The month holds a change of the clocks.
-    let rig = Rig::at("2026-10-24T09:00:00Z", Some(faults.clone())).await;
-    let mut simulation = Simulation {
-        rig,
-        faults,
-        random: Rng::with_seed(seed),
-        listed: Default::default(),
-        ever_dropped: BTreeSet::new(),
-    };
-    simulation.play(days).await.map_err(|broken| format!("seed {seed}, {}: {broken}", simulation.rig.world().now()))
+/// Returns what was injected and done, or the first broken promise.
+pub fn run(seed: u64, sabotage: Option<Sabotage>) -> Outcome<Tally> {
+    fastrand::seed(seed);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
+    runtime.spawn(async {
+        loop {
+            tokio::time::sleep(CLOCK_STRIDE).await;
+        }
+    });
+    runtime.block_on(async {
+        let mut simulation = Simulation::new(seed, sabotage).await;
+        simulation.play().await.map_err(|broken| format!("seed {seed}, {}: {broken}", simulation.rig.world().now()))
+    })
+}
+
+fn promise(kept: bool, broken: impl FnOnce() -> String) -> Outcome {
+    kept.then_some(()).ok_or_else(broken)
 }
 
 impl Simulation {
-    async fn play(&mut self, days: i64) -> Result<(), String> {
+    async fn new(seed: u64, sabotage: Option<Sabotage>) -> Self {
+        let faults = Arc::new(Faults::new(!seed, sabotage));
+        // The month holds a change of the clocks.
+        let clock = SteppedClock::running_from("2026-10-24T09:00:00Z".parse().unwrap());
+        let (rig, mortal) = (Rig::on(clock, Some(faults.clone())).await, faults.clone());
+        rig.world().on_call = Box::new(move || _ = mortal.dies_of("crashes at an outside call"));
+        Self {
+            store: rig.table.store(None),
+            rig,
+            faults,
+            random: Rng::with_seed(seed.rotate_left(32)),
+            faulty: true,
+            sites: Default::default(),
+            checks: Vec::new(),
+            heard: calls::Heard::default(),
+        }
+    }
+
+    async fn play(&mut self) -> Outcome<Tally> {
         self.set_up().await;
-        for _ in 0..days * TICKS_A_DAY {
-            self.change_the_world();
-            self.break_the_services();
-            self.tick(true).await?;
+        let clock = self.rig.host.clock.clone();
+        let calm = clock.now() + TimeDelta::days(FAULTY_DAYS);
+        while clock.now() < calm {
+            self.change_a_site().await;
+            self.break_a_service();
+            self.tick().await?;
+            // Short gaps meet leases, confirmations and the minute's limit; long ones get through the month.
+            let longest = self.random.choice([10, 90, 24 * 60, 24 * 60]).unwrap();
+            clock.advance(TimeDelta::seconds(self.random.i64(0..longest * 60)));
         }
-        // With the faults over, the timer alone must catch up: the longest back-off is five days, the slowest tier a week.
+        self.faulty = false;
         self.rig.world().faults.clear();
-        for _ in 0..9 * TICKS_A_DAY {
-            self.tick(false).await?;
+        for _ in 0..CALM_DAYS {
+            clock.move_to(indexwatch_core::time::next_reset(clock.now()) + TimeDelta::hours(22));
+            self.tick().await?;
+            clock.advance(TimeDelta::minutes(65));
+            self.deliver(Duty::Dispatch).await?;
         }
-        self.check_the_end().await
+        self.check_the_end().await?;
+        Ok(self.heard.tally().into_iter().chain(self.faults.state().injected.clone()).collect())
     }
 
-    async fn set_up(&mut self) {
-        self.rig.world().channels.insert("C1".into());
-        self.rig.ok("PUT", "/v1/credentials/slack", json!({"kind": "slack", "token": World::SLACK_TOKEN})).await;
-        for (index, id) in SITES.into_iter().enumerate() {
-            (0..14).for_each(|_| self.add_page(index));
-            self.rig.world().serve(&format!("http://{id}.example.test/indexnow-key.txt"), "indexnow-key");
-            self.rig
-                .add(json!({
-                    "id": id, "url": format!("http://{id}.example.test/"), "indexnow": {"key": "indexnow-key"},
-                    "inspection": {"daily_limit": DAILY_LIMIT, "manual_reserve": 4, "concurrency": 3},
-                    "alerts": {"slack": {"credential": "slack", "channel": "C1"}},
-                }))
-                .await;
-        }
-    }
-
-    fn add_page(&mut self, site: usize) {
-        let url = format!("http://{}.example.test/{:08x}", SITES[site], self.random.u32(..));
-        self.rig.world().crawl(&url, Coverage::Indexed);
-        self.listed[site].push((url, self.random.usize(..2), "2026-01-01".into()));
-    }
-
-    fn change_the_world(&mut self) {
-        let site = self.random.usize(..2);
-        let (page, now) = (self.random.usize(..self.listed[site].len()), self.rig.world().now());
-        let url = self.listed[site][page].0.clone();
-        match self.random.u8(..30) {
-            0 => self.add_page(site),
-            1 if self.listed[site].len() > 10 => drop(self.listed[site].remove(page)),
-            2 | 3 => self.listed[site][page].1 ^= 1,
-            4 | 5 => self.listed[site][page].2 = now.to_rfc3339(),
-            6 => {
-                self.rig.world().crawl(&url, Coverage::Crawled);
-                self.ever_dropped.insert(url);
-            }
-            7..12 => self.rig.world().crawl(&url, Coverage::Indexed),
-            _ => {}
-        }
-        let mut world = self.rig.world();
-        for (id, pages) in SITES.iter().zip(&self.listed) {
-            let files = [0, 1].map(|file| format!("http://{id}.example.test/part-{file}.xml"));
-            world.serve(&format!("http://{id}.example.test/sitemap.xml"), site::index(&files));
-            for (file, address) in files.iter().enumerate() {
-                // Each file keeps the first page, so that neither is ever empty.
-                let own = pages.iter().enumerate().filter(|(place, page)| *place == 0 || page.1 == file);
-                world.serve(address, site::urlset(own.map(|(_, page)| (&page.0, &page.2)))).etag = file == 0;
-            }
-        }
-    }
-
-    fn break_the_services(&mut self) {
-        let (mut world, random) = (self.rig.world(), &mut self.random);
-        let services = [
-            Service::Inspect,
-            Service::Inspect,
-            Service::Site,
-            Service::Site,
-            Service::Token,
-            Service::Sites,
-            Service::Analytics,
-            Service::Indexnow,
-            Service::Slack,
-        ];
-        let replies = [
-            Reply::google(
-                403,
-                "PERMISSION_DENIED",
-                "You do not own this site, or the inspected URL is not part of this property.",
-            ),
-            Reply::google(429, "RESOURCE_EXHAUSTED", "Quota exceeded."),
-            Reply::html(502),
-            Reply::html(504),
-            Reply::new(200, "application/json", "{\"inspectionResult\": {\"indexSta"),
-            Reply::new(200, "text/xml", "<urlset><url><loc>http://one.exam"),
-        ];
-        if random.u8(..3) == 0 {
-            world.fail(random.choice(services).unwrap(), "", random.usize(1..4), random.choice(replies).unwrap());
-        }
-        if random.u8(..60) == 0 {
-            // Another tool spends the rest of the day.
-            let day = world.pacific_day();
-            world.inspections.insert((PROPERTY.into(), day), 2000);
-        }
-    }
-
-    async fn tick(&mut self, faulty: bool) -> Result<(), String> {
-        self.rig.host.clock.advance(TimeDelta::hours(24 / TICKS_A_DAY));
+    /// The first tick of dispatch may only make the day's plan.
+    async fn tick(&mut self) -> Outcome {
         for duty in [Duty::Ingest, Duty::Dispatch, Duty::Dispatch] {
-            let context = self.rig.host.context();
-            self.step(faulty, async || vec![schedule::tick(&context, duty).await.is_ok()]).await?;
-            for _ in 0..200 {
-                let Some(batch) = self.next_messages(faulty) else { break };
-                let deliver = async || {
-                    futures::future::join_all(batch.iter().map(|message| handle(&context, message.clone())))
-                        .await
-                        .iter()
-                        .map(Result::is_ok)
-                        .collect()
-                };
-                let outcomes = self.step(faulty, deliver).await?;
-                let failed = batch.into_iter().zip(outcomes).filter(|(_, ok)| !ok).map(|(message, _)| message);
-                self.rig.host.queue.messages().extend(failed);
-            }
-            self.rig.host.clock.advance(TimeDelta::minutes(1));
+            self.deliver(duty).await?;
         }
-        self.check_the_records().await
+        Ok(())
     }
 
-    /// Up to three messages to handle side by side: in any order, some twice, some never.
-    fn next_messages(&mut self, faulty: bool) -> Option<Vec<Message>> {
-        let mut queue = self.rig.host.queue.messages();
-        let mut batch = Vec::new();
-        queue.front()?;
-        while batch.len() < 2 && !queue.is_empty() {
+    /// One tick, and the messages that follow from it.
+    async fn deliver(&mut self, duty: Duty) -> Outcome {
+        self.step(vec![Work::Tick(duty)]).await?;
+        for _ in 0..500 {
+            // Under faults some messages are still waiting at the next tick, when their leases may have ended.
+            if self.rig.host.queue.messages().is_empty() || (self.faulty && self.random.u8(..40) == 0) {
+                return Ok(());
+            }
+            let batch = self.next_batch();
+            self.step(batch).await?;
+        }
+        Err("messages never stop".into())
+    }
+
+    /// Work to do side by side: messages in any order, some twice and some never, and at times a tick.
+    fn next_batch(&mut self) -> Vec<Work> {
+        let (mut queue, mut batch) = (self.rig.host.queue.messages(), Vec::new());
+        while batch.len() < 3 && !queue.is_empty() {
             let place = self.random.usize(..queue.len());
-            let message = queue.remove(place)?;
-            match if faulty { self.random.u8(..20) } else { u8::MAX } {
-                0 => continue,
-                1 | 2 => queue.push_back(message.clone()),
-                3..9 => batch.push(message.clone()),
+            let message = queue.remove(place).unwrap();
+            match if self.faulty { self.random.u8(..30) } else { u8::MAX } {
+                0 => {
+                    self.faults.note("lost messages");
+                    continue;
+                }
+                1..4 => {
+                    self.faults.note("messages repeated later");
+                    queue.push_back(message.clone());
+                }
+                4..10 => {
+                    self.faults.note("messages repeated at once");
+                    batch.push(Work::Message(message.clone()));
+                }
+                10 => batch.push(Work::Tick(self.random.choice([Duty::Ingest, Duty::Dispatch]).unwrap())),
                 _ => {}
             }
-            batch.push(message);
+            batch.push(Work::Message(message));
         }
-        Some(batch)
+        batch
     }
 
-    async fn step(&mut self, faulty: bool, work: impl AsyncFnOnce() -> Vec<bool>) -> Result<Vec<bool>, String> {
-        let first_call = self.rig.world().calls.len();
-        let lifetime = (faulty && self.random.u8(..8) == 0).then(|| self.random.u32(..8));
+    /// Runs the work until it ends, crashes or passes its deadline, and then checks the promises.
+    async fn step(&mut self, batch: Vec<Work>) -> Outcome {
+        let mortal = self.faulty && self.random.u8(..6) == 0;
+        let longest_life = self.random.choice([4, 16, 64]).unwrap();
+        let seconds = if self.faulty && self.random.u8(..6) == 0 { 20 } else { 900 };
         {
             let mut state = self.faults.state();
-            (state.active, state.writes_to_live) = (faulty, lifetime);
+            (state.active, state.to_live) = (self.faulty, mortal.then(|| self.random.u32(..longest_life)));
         }
-        let outcomes = work().await;
+        let context = Context::new(self.rig.host.services.clone(), TimeDelta::seconds(seconds));
+        let perform = async |work: &Work| match work.clone() {
+            Work::Tick(duty) => schedule::tick(&context, duty).await.is_ok(),
+            Work::Message(message) => handle(&context, message).await.is_ok(),
+        };
+        let succeeded = tokio::select! {
+            biased;
+            () = self.faults.death.notified() => Vec::new(),
+            () = tokio::time::sleep(Duration::from_secs(seconds as u64)) => Vec::new(),
+            outcomes = futures::future::join_all(batch.iter().map(perform)) => outcomes,
+        };
+        if succeeded.is_empty() {
+            // Calls that had already left still arrive.
+            tokio::time::sleep(5 * CLOCK_STRIDE).await;
+        }
         {
             let mut state = self.faults.state();
-            (state.active, state.writes_to_live, state.dead) = (false, None, false);
+            (state.active, state.to_live, state.dead) = (false, None, false);
         }
-        if !faulty && outcomes.contains(&false) {
-            return Err("a job failed although nothing was wrong".into());
+        for (_, work) in batch.into_iter().enumerate().filter(|(place, _)| succeeded.get(*place) != Some(&true)) {
+            promise(self.faulty, || "a job failed although nothing was wrong".into())?;
+            if let Work::Message(message) = work {
+                self.rig.host.queue.messages().push_back(message);
+            }
         }
-        self.check_the_quota(first_call).await.map(|()| outcomes)
+        self.check_the_calls().await?;
+        self.check_the_records().await
     }
 }

@@ -1,112 +1,113 @@
-//! The design's promises, as checks on the simulated world and the store.
+//! The design's promises about what is stored and told.
 
 use std::collections::BTreeSet;
 
-use indexwatch_core::event::EventKind;
+use chrono::TimeDelta;
+use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::tally::{Tally, UNPLANNED};
 use indexwatch_core::time::quota_day;
 use indexwatch_core::url::UrlRecord;
 use indexwatch_core::verdict::Status;
-use indexwatch_sandbox::{Coverage, Service, World};
-use indexwatch_store::items::{QuotaKind, Site};
+use indexwatch_sandbox::World;
+use indexwatch_store::items::Site;
 use indexwatch_store::{Range, keys};
 
-use super::{DAILY_LIMIT, PROPERTY, SITES, Simulation};
-
-fn promise(kept: bool, broken: impl FnOnce() -> String) -> Result<(), String> {
-    kept.then_some(()).ok_or_else(broken)
-}
+use super::outside::{SITES, WEBHOOK_SECRET};
+use super::{Outcome, Simulation, promise};
 
 impl Simulation {
-    async fn site(&self, id: &str) -> (Site, Vec<UrlRecord>) {
-        let context = self.rig.host.context();
-        let site = context.site(id).await.unwrap().unwrap();
-        let records = context.store.scan_urls(&site.keys(), None, 1000).await.unwrap().items;
-        (site, records)
+    async fn site(&self, site: usize) -> Site {
+        self.store.get(&keys::sites().key(SITES[site].0)).await.unwrap().unwrap()
     }
 
-    pub(super) async fn check_the_quota(&self, first_call: usize) -> Result<(), String> {
-        let context = self.rig.host.context();
-        let counted = context
-            .store
-            .get_or_default(&keys::ledger(QuotaKind::Inspection, PROPERTY))
-            .await
-            .unwrap()
-            .at(context.now())
-            .used();
-        let world = self.rig.world();
-        let today = world.calls.iter().rev().take_while(|call| quota_day(call.at) == context.today());
-        let sent = today.filter(|call| call.service == Service::Inspect).count() as u32;
-        promise(sent <= counted.min(DAILY_LIMIT), || {
-            format!("quota: {sent} calls were sent, {counted} counted and {DAILY_LIMIT} allowed")
-        })?;
-        let mut seen = BTreeSet::new();
-        let twice = world.calls[first_call..]
-            .iter()
-            .find(|call| call.service == Service::Inspect && call.status == 200 && !seen.insert(&call.url));
-        twice.map_or(Ok(()), |call| Err(format!("lease: {} was inspected twice at once", call.url)))
+    pub(super) async fn records(&self, site: usize) -> Vec<UrlRecord> {
+        self.store.scan_urls(&self.site(site).await.keys(), None, 1000).await.unwrap().items
     }
 
-    pub(super) async fn check_the_records(&self) -> Result<(), String> {
-        let context = self.rig.host.context();
-        for (id, listed) in SITES.iter().zip(&self.listed) {
-            let (site, records) = self.site(id).await;
-            let (mut recount, mut stored) = (Tally::default(), context.store.tally(&site.keys()).await.unwrap());
-            for record in &records {
-                recount.count(record, 1, context.today());
-                let was_said = match record.status() {
-                    Status::NotIndexed => self.ever_dropped.contains(&record.url),
-                    status => !status.is_out(),
-                };
-                promise(was_said, || format!("{} is {}, which Google never said", record.url, record.status()))?;
-                promise(record.is_active() || listed.iter().all(|page| page.0 != record.url), || {
-                    format!("{} was removed while listed", record.url)
-                })?;
+    pub(super) async fn has_seen_every_file(&self, site: usize) -> bool {
+        let files = self.store.values(&self.site(site).await.keys().files(), Range::all()).await.unwrap();
+        files.iter().filter(|file| file.has_baseline).count() == 3
+    }
+
+    pub(super) async fn check_the_records(&mut self) -> Outcome {
+        for (site, id, url) in std::mem::take(&mut self.checks) {
+            let check = self.store.get(&self.site(site).await.keys().checks().key(&id)).await.unwrap();
+            self.checks.extend(check.ok_or("a check was lost")?.finished_at.is_none().then_some((site, id, url)));
+        }
+        let changed = std::mem::take(&mut self.faults.state().changed_sites);
+        for index in (0..SITES.len()).filter(|_| !changed.is_empty()) {
+            let keys = self.site(index).await.keys();
+            if changed.contains(keys.uid()) {
+                let records = self.records(index).await;
+                records.iter().try_for_each(|record| self.check_record(index, record))?;
+                self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
             }
-            for (from, to, amount) in stored.foldable(context.today()) {
-                stored.add(&from, -amount);
-                stored.add(&to, amount);
-            }
-            stored.0.remove(UNPLANNED);
-            promise(stored == recount, || format!("the totals of {id} are {stored:?}, and its records {recount:?}"))?;
         }
         Ok(())
     }
 
-    pub(super) async fn check_the_end(&self) -> Result<(), String> {
-        let context = self.rig.host.context();
-        let told: String = self.rig.world().messages.iter().map(|message| message.text.clone()).collect();
-        promise(!told.contains(World::SLACK_TOKEN) && !told.contains("Access to Search Console is lost"), || {
-            format!("a false alarm or a secret: {told}")
-        })?;
-        for (id, listed) in SITES.iter().zip(&self.listed) {
-            let (site, records) = self.site(id).await;
-            let truth = |url: &str| {
-                if self.rig.world().index[url].coverage == Coverage::Indexed {
-                    Status::Indexed
-                } else {
-                    Status::NotIndexed
-                }
-            };
-            let expected: BTreeSet<_> = listed.iter().map(|page| (page.0.clone(), truth(&page.0))).collect();
-            let found: BTreeSet<_> = records
-                .iter()
-                .filter(|record| record.is_active())
-                .map(|record| (record.url.clone(), record.status()))
-                .collect();
+    fn check_record(&self, site: usize, record: &UrlRecord) -> Outcome {
+        let said = self.heard.verdicts.get(&record.url).map_or(&[][..], Vec::as_slice);
+        let is_answer = |(at, status): &(_, Status)| Some(*at) >= record.checked_at && *status == record.status();
+        promise(
+            record.verdict.is_none() || (said.iter().any(is_answer) && record.verdicts as usize <= said.len()),
+            || format!("{} is {}, but Google said {said:?}", record.url, record.status()),
+        )?;
+        promise(record.is_active() || self.sites[site].listed.iter().all(|page| page.url != record.url), || {
+            format!("{} was removed while listed", record.url)
+        })
+    }
+
+    fn check_totals(&self, mut stored: Tally, records: &[UrlRecord]) -> Outcome {
+        let (mut recount, today) = (Tally::default(), quota_day(self.rig.world().now()));
+        records.iter().for_each(|record| recount.count(record, 1, today));
+        for (from, to, amount) in stored.foldable(today) {
+            stored.add(&from, -amount);
+            stored.add(&to, amount);
+        }
+        stored.0.remove(UNPLANNED);
+        promise(stored == recount, || format!("the totals are {stored:?}, and the records {recount:?}"))
+    }
+
+    pub(super) async fn check_the_end(&self) -> Outcome {
+        promise(self.checks.is_empty(), || format!("checks were left undone: {:?}", self.checks))?;
+        for (index, pages) in self.sites.iter().enumerate() {
+            let (site, records) = (self.site(index).await, self.records(index).await);
+            let expected: BTreeSet<_> = pages.listed.iter().map(|page| (&page.url, self.truth(&page.url))).collect();
+            let active = records.iter().filter(|record| record.is_active());
+            let found: BTreeSet<_> = active.map(|record| (&record.url, record.status())).collect();
             promise(found == expected, || {
                 format!("work was left undone: {:?}", found.symmetric_difference(&expected).collect::<Vec<_>>())
             })?;
-            promise(site.state.problems.is_empty(), || format!("{id} still has {:?}", site.state.problems))?;
-            promise(context.store.values(&site.keys().unsent(), Range::all()).await.unwrap().is_empty(), || {
-                "IndexNow was not told all".into()
-            })?;
-            for event in context.store.values(&site.keys().events(), Range::all()).await.unwrap() {
-                let Some(url) = event.url.filter(|_| event.kind == EventKind::Dropped) else { continue };
-                promise(self.ever_dropped.contains(&url), || format!("a false alarm about {url}"))?;
-                promise(told.contains(&url), || format!("the drop of {url} was never told"))?;
-            }
+            promise(site.state.problems.is_empty(), || format!("{} still has {:?}", site.id(), site.state.problems))?;
+            let untold: Vec<_> = pages.news.difference(&self.heard.by_indexnow).collect();
+            promise(untold.is_empty(), || format!("IndexNow never heard of {untold:?}"))?;
+            let events = self.store.values(&site.keys().events(), Range::all()).await.unwrap();
+            events.iter().try_for_each(|event| self.check_alert(event))?;
         }
-        Ok(())
+        self.check_secrets().await
+    }
+
+    fn check_alert(&self, event: &Event) -> Outcome {
+        let is_true = match (event.kind, &event.url) {
+            (EventKind::Dropped, Some(url)) => {
+                let said = &self.heard.verdicts[url];
+                let mut out = said.iter().filter(|(_, status)| *status == Status::NotIndexed).map(|(at, _)| *at);
+                // The product dates a call when it leaves, and the sandbox when it arrives.
+                out.next().zip(out.next_back()).is_some_and(|(first, last)| last - first >= TimeDelta::minutes(29))
+            }
+            (EventKind::AccessLost | EventKind::CanonicalOverruled, _) => false,
+            _ => return Ok(()),
+        };
+        promise(is_true, || format!("a false alarm: {event:?}"))?;
+        promise(self.heard.alerts.iter().any(|body| body.contains(&event.id)), || format!("never told: {event:?}"))
+    }
+
+    async fn check_secrets(&self) -> Outcome {
+        let backup = serde_json::to_string(&self.rig.all("/v1/backup").await).unwrap();
+        let slack: String = self.rig.world().messages.iter().map(|message| message.text.as_str()).collect();
+        let shown = [backup, slack, self.heard.alerts.concat()].concat();
+        let secrets = [World::SLACK_TOKEN, WEBHOOK_SECRET, "PRIVATE KEY", "ya29."];
+        secrets.iter().try_for_each(|secret| promise(!shown.contains(secret), || format!("{secret} was shown")))
     }
 }

@@ -1,17 +1,20 @@
-use futures::StreamExt;
-use indexwatch_tests::simulation::faults::Sabotage;
-use indexwatch_tests::simulation::run;
+use indexwatch_tests::simulation::{Sabotage, run};
 
-#[tokio::test(flavor = "multi_thread")]
-async fn the_promises_hold_through_a_month_of_faults() {
-    assert_eq!(futures::future::join_all([1, 2].map(|seed| run(seed, 30, None))).await, [Ok(()), Ok(())]);
+#[test]
+fn the_promises_hold_through_months_of_faults() {
+    let tallies = [1, 2, 3].map(|seed| run(seed, None).unwrap());
+    let expected = "crashes at a write, crashes at an outside call, lost messages, messages repeated at once, \
+        messages repeated later, throttling, unprocessed items, conflicts, lost replies, stale index reads, 403s, 429s, \
+        5xx, time-outs, garbage, days spent by another tool, inspections, notices, URLs sent to IndexNow, alerts of drops";
+    for what in expected.split(", ") {
+        assert!(tallies.iter().any(|tally| tally.get(what) > Some(&0)), "there were no {what}");
+    }
 }
 
-#[tokio::test]
-async fn the_simulation_catches_a_missing_safeguard() {
+#[test]
+fn the_simulation_catches_a_missing_safeguard() {
     for (sabotage, complaint) in [(Sabotage::QuotaCondition, "quota: "), (Sabotage::LeaseCheck, "lease: ")] {
-        let caught = futures::stream::iter(1..=5)
-            .any(async |seed| run(seed, 30, Some(sabotage)).await.is_err_and(|broken| broken.contains(complaint)));
-        assert!(caught.await, "{sabotage:?} went unnoticed");
+        let caught = (1..=8).any(|seed| run(seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint)));
+        assert!(caught, "{sabotage:?} went unnoticed");
     }
 }

@@ -1,0 +1,91 @@
+//! What the outside world has heard, held against the limits after each step.
+
+use std::collections::{BTreeSet, HashMap};
+
+use chrono::TimeDelta;
+use indexwatch_core::time::{Day, Time, quota_day};
+use indexwatch_core::verdict::Status;
+use indexwatch_sandbox::{Call, Coverage, Service};
+use indexwatch_store::items::QuotaKind;
+use indexwatch_store::keys;
+use serde_json::Value;
+
+use super::outside::{INSPECTIONS_A_DAY, INSPECTIONS_A_MINUTE, NOTICES_A_DAY, WEBHOOK};
+use super::{Outcome, Simulation, Tally, promise};
+
+#[derive(Default)]
+pub struct Heard {
+    /// By property.
+    inspections: HashMap<String, Vec<Time>>,
+    notices: HashMap<Day, u32>,
+    /// Google's well-formed answers, by URL.
+    pub verdicts: HashMap<String, Vec<(Time, Status)>>,
+    pub by_indexnow: BTreeSet<String>,
+    /// The bodies of the alerts that the webhook acknowledged.
+    pub alerts: Vec<String>,
+}
+
+impl Heard {
+    pub fn tally(&self) -> Tally {
+        Tally::from([
+            ("inspections", self.inspections.values().map(|times| times.len() as u64).sum()),
+            ("notices", self.notices.values().map(|count| u64::from(*count)).sum()),
+            ("URLs sent to IndexNow", self.by_indexnow.len() as u64),
+            ("alerts of drops", self.alerts.iter().filter(|body| body.contains("\"dropped\"")).count() as u64),
+        ])
+    }
+}
+
+impl Simulation {
+    pub(super) fn truth(&self, url: &str) -> Status {
+        if self.rig.world().index[url].coverage == Coverage::Indexed { Status::Indexed } else { Status::NotIndexed }
+    }
+
+    pub(super) async fn check_the_calls(&mut self) -> Outcome {
+        let (calls, mut answered) = (std::mem::take(&mut self.rig.world().calls), BTreeSet::new());
+        for call in &calls {
+            match (call.service, call.status) {
+                (Service::Inspect, status) => {
+                    self.check_the_quota(call).await?;
+                    if status == 200 && !call.faulted {
+                        let by_hand = self.checks.iter().any(|check| check.2 == call.url);
+                        promise(answered.insert(&call.url) || by_hand, || {
+                            format!("lease: {} was inspected twice at once", call.url)
+                        })?;
+                        let verdict = (call.at, self.truth(&call.url));
+                        self.heard.verdicts.entry(call.url.clone()).or_default().push(verdict);
+                    }
+                }
+                (Service::Publish, _) => {
+                    let sent = self.heard.notices.entry(quota_day(call.at)).or_default();
+                    *sent += 1;
+                    promise(*sent <= NOTICES_A_DAY, || format!("quota: {sent} notices were sent in a day"))?;
+                }
+                (Service::Indexnow, 200 | 202) => {
+                    let urls = serde_json::from_str::<Value>(&call.body).unwrap()["urlList"].take();
+                    self.heard.by_indexnow.extend(serde_json::from_value::<Vec<String>>(urls).unwrap());
+                }
+                (Service::Site, 200) if call.url == WEBHOOK => self.heard.alerts.push(call.body.clone()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn check_the_quota(&mut self, call: &Call) -> Outcome {
+        let ledger = self.store.get_or_default(&keys::ledger(QuotaKind::Inspection, &call.scope)).await.unwrap();
+        let times = self.heard.inspections.entry(call.scope.clone()).or_default();
+        times.push(call.at);
+        let recent =
+            |counts: &dyn Fn(Time) -> bool| times.iter().rev().take_while(|time| counts(**time)).count() as u32;
+        let day = recent(&|time| quota_day(time) == quota_day(call.at));
+        let minute = recent(&|time| call.at - time <= TimeDelta::seconds(60));
+        let counted = if ledger.day > quota_day(call.at) { day } else { ledger.at(call.at).used() };
+        promise(day <= counted.min(INSPECTIONS_A_DAY) && minute <= INSPECTIONS_A_MINUTE, || {
+            format!(
+                "quota: {} got {minute} calls in a minute and {day} today, of which {counted} are counted",
+                call.scope
+            )
+        })
+    }
+}
