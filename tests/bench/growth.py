@@ -6,13 +6,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.client import HTTPConnection
-from statistics import quantiles
+from statistics import median, quantiles
 
 from measure import Handler, seconds_and_megabytes, serve, urlset
 
 PAGES = ["/v1/sites/s/stats", "/v1/sites/s/urls", "/v1/sites/s/queue", "/sites/s"]
 FILE_SIZE = 50_000
+LARGE = 500_000
 files: dict[str, bytes] = {}
 
 
@@ -21,50 +24,68 @@ class Site(Handler):
         self.answer(200 if self.path in files else 404, files.get(self.path, b""))
 
 
-def slow_end(address: str, path: str) -> float:
-    """The 95th percentile, in milliseconds."""
-    connection = HTTPConnection(address)
-    connection.request("POST", "/signin", "token=bench")
-    reply = connection.getresponse()
-    headers = {"Authorization": "Bearer bench", "Cookie": reply.headers["set-cookie"].split(";")[0]}
-    reply.read()
-    times = []
-    for _ in range(200):
-        start = time.perf_counter()
-        connection.request("GET", path, headers=headers)
-        reply = connection.getresponse()
-        reply.read()
-        assert reply.status == 200
-        times.append((time.perf_counter() - start) * 1000)
-    return quantiles(times, n=20)[-1]
+def environment(data: str) -> dict[str, str]:
+    ours = {"INDEXWATCH_DATA": data, "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1", "INDEXWATCH_TOKEN": "bench"}
+    return os.environ | ours | {"INDEXWATCH_URL": ""}
 
 
-def measure(binary: str, origin: str, urls: int, data: str) -> None:
+def import_site(binary: str, origin: str, urls: int, data: str) -> tuple[float, float]:
     parts = [f"/{n}.xml" for n in range(urls // FILE_SIZE)]
-    files.update({part: urlset(origin, range(n * FILE_SIZE, (n + 1) * FILE_SIZE)) for n, part in enumerate(parts)})
     index = "".join(f"<sitemap><loc>{origin}{part}</loc></sitemap>" for part in parts)
     files["/sitemap.xml"] = f"<sitemapindex>{index}</sitemapindex>".encode()
-    env = {
-        "INDEXWATCH_DATA": data,
-        "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1",
-        "INDEXWATCH_TOKEN": "bench",
-        "INDEXWATCH_URL": "",
-    }
-    options = {"env": os.environ | env, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    subprocess.run([binary, "site", "add", origin, "--id", "s"], check=True, **options)
-    taken, megabytes = seconds_and_megabytes([binary, "run"], env, 0.05)
-    assert json.loads(subprocess.run([binary, "status", "s", "--json"], check=False, **options).stdout)["total"] == urls
-    with subprocess.Popen([binary, "serve", "--listen", "127.0.0.1:0", "--no-schedule", "--json"], **options) as server:
+    env = environment(data)
+    subprocess.run([binary, "site", "add", origin, "--id", "s"], env=env, capture_output=True, check=True)
+    measured = seconds_and_megabytes([binary, "run"], env, 0.05)
+    status = subprocess.run([binary, "status", "s", "--json"], env=env, capture_output=True, check=False)
+    assert json.loads(status.stdout)["total"] == urls
+    return measured
+
+
+@contextmanager
+def served(binary: str, data: str) -> Iterator[Callable[[str], float]]:
+    """Gives a function that times one request, in milliseconds."""
+    command = [binary, "serve", "--listen", "127.0.0.1:0", "--no-schedule", "--json"]
+    with subprocess.Popen(command, env=environment(data), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         try:
-            address = json.loads(server.stdout.readline())["url"].split("/")[2]
-            pages = ", ".join(f"{path} {slow_end(address, path):.1f} ms" for path in PAGES)
+            connection = HTTPConnection(json.loads(server.stdout.readline())["url"].split("/")[2])
+            connection.request("POST", "/signin", "token=bench")
+            reply = connection.getresponse()
+            headers = {"Authorization": "Bearer bench", "Cookie": reply.headers["set-cookie"].split(";")[0]}
+            reply.read()
+            yield lambda path: milliseconds(connection, path, headers)
         finally:
             server.terminate()
-    print(f"{urls} URLs: import and plan {taken:.1f} s, {megabytes:.0f} MB; 95th percentiles: {pages}", flush=True)
+
+
+def milliseconds(connection: HTTPConnection, path: str, headers: dict[str, str]) -> float:
+    start = time.perf_counter()
+    connection.request("GET", path, headers=headers)
+    reply = connection.getresponse()
+    reply.read()
+    assert reply.status == 200
+    return (time.perf_counter() - start) * 1000
+
+
+def compare(what: str, small: float, large: float) -> None:
+    print(f"{what}: {small:.1f}, then {large:.1f}; {large / small:.2f} times", flush=True)
+
+
+def main(binary: str, folder: str) -> None:
+    origin = f"http://{serve(Site)}"
+    for n in range(LARGE // FILE_SIZE):
+        files[f"/{n}.xml"] = urlset(origin, range(n * FILE_SIZE, (n + 1) * FILE_SIZE))
+    # The short import is the noisier, so it runs before and after the long one.
+    sizes = [FILE_SIZE, FILE_SIZE, LARGE, FILE_SIZE]
+    runs = [import_site(binary, origin, urls, f"{folder}/{n}") for n, urls in enumerate(sizes)]
+    for field, what in enumerate(["import and plan, s", "peak memory, MB"]):
+        compare(what, median(runs[n][field] for n in (0, 1, 3)), runs[2][field])
+    with served(binary, f"{folder}/0") as small, served(binary, f"{folder}/2") as large:
+        for path in PAGES:
+            # In turns, so that both sites meet the same noise.
+            times = zip(*[(small(path), large(path)) for _ in range(500)], strict=True)
+            compare(f"{path}, 95th percentile in ms", *(quantiles(each, n=20)[-1] for each in times))
 
 
 if __name__ == "__main__":
-    site = f"http://{serve(Site)}"
-    for size in (50_000, 500_000):
-        with tempfile.TemporaryDirectory() as folder:
-            measure(f"{sys.argv[1]}/indexwatch", site, size, folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(f"{sys.argv[1]}/indexwatch", scratch)

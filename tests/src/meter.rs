@@ -1,24 +1,69 @@
 //! Counts the capacity that DynamoDB would bill, at the store's connector, indexes and transactions included.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use indexwatch_local::table::{Reply, Table, Tap};
 use serde_json::{Value, json};
 
+const INDEX_KEYS: [&str; 3] = ["g1sk", "g2sk", "g3sk"];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Units {
-    pub writes: u64,
+    pub writes: f64,
     pub reads: f64,
-    pub requests: u64,
+    pub requests: f64,
+}
+
+impl Units {
+    pub fn add(&mut self, other: Units, share: f64) {
+        self.writes += other.writes * share;
+        self.reads += other.reads * share;
+        self.requests += other.requests * share;
+    }
 }
 
 #[derive(Default)]
-pub struct Meter(Mutex<Units>);
+pub struct Meter(Mutex<BTreeMap<String, Units>>);
 
 impl Meter {
-    /// What has been used since the last call.
-    pub fn take(&self) -> Units {
+    /// What has been used since the last call, by the kind of partition that each request named first.
+    pub fn take_by_kind(&self) -> BTreeMap<String, Units> {
         std::mem::take(&mut self.0.lock().unwrap())
+    }
+
+    pub fn take(&self) -> Units {
+        let mut total = Units::default();
+        self.take_by_kind().into_values().for_each(|units| total.add(units, 1.0));
+        total
+    }
+}
+
+fn kind(request: &Value, written: Option<&Value>) -> String {
+    let key = written.or(request.get("Key")).unwrap_or(&request["RequestItems"]["indexwatch"]["Keys"][0]);
+    let partition = key["pk"]["S"].as_str().or(request["ExpressionAttributeValues"][":pk"]["S"].as_str());
+    match partition.unwrap_or_default().split('#').collect::<Vec<_>>()[..] {
+        _ if request["IndexName"].is_string() => "indexes",
+        ["quota", ..] => "quota",
+        [_, shard] if shard.len() == 2 => "urls",
+        [.., name] => name,
+        [] => "",
+    }
+    .to_owned()
+}
+
+/// The bytes that DynamoDB would bill for storing the table, with its 100 for each item and index entry.
+pub fn stored_bytes(table: &Table) -> u64 {
+    let (mut request, mut bytes) = (json!({"TableName": "indexwatch"}), 0);
+    loop {
+        let mut page: Value = serde_json::from_slice(&table.call("Scan", request.to_string().as_bytes()).1).unwrap();
+        for item in each(&page["Items"]) {
+            bytes += size(item) + 100 + 250 * INDEX_KEYS.iter().filter(|name| item.get(name).is_some()).count() as u64;
+        }
+        request["ExclusiveStartKey"] = page["LastEvaluatedKey"].take();
+        if request["ExclusiveStartKey"].is_null() {
+            return bytes;
+        }
     }
 }
 
@@ -52,16 +97,18 @@ impl Tap for Meter {
             .collect();
         let before: Vec<Value> = keys.iter().map(|key| stored(table, key)).collect();
         let reply = table.call(operation, body);
-        let (answer, units) = (serde_json::from_slice::<Value>(&reply.1).unwrap(), &mut *self.0.lock().unwrap());
+        let (answer, mut kinds) = (serde_json::from_slice::<Value>(&reply.1).unwrap(), self.0.lock().unwrap());
+        let units = kinds.entry(kind(&request, keys.first().copied())).or_default();
         for (key, before) in keys.iter().zip(before) {
             let after = stored(table, key);
             let moved = |name: &&str| before[name] != after[name];
-            let indexes = ["g1sk", "g2sk", "g3sk"]
+            let indexes = INDEX_KEYS
                 .iter()
                 .filter(|name| moved(name))
                 .map(|name| u64::from(before.get(name).is_some()) + u64::from(after.get(name).is_some()));
             let price = if operation == "TransactWriteItems" { 2 } else { 1 };
-            units.writes += price * size(&before).max(size(&after)).div_ceil(1024).max(1) + indexes.sum::<u64>();
+            units.writes +=
+                (price * size(&before).max(size(&after)).div_ceil(1024).max(1) + indexes.sum::<u64>()) as f64;
         }
         let blocks = |bytes: u64| bytes.div_ceil(4096).max(1) as f64;
         units.reads += match operation {
@@ -72,7 +119,7 @@ impl Tap for Meter {
             }
             _ => 0.0,
         };
-        units.requests += 1;
+        units.requests += 1.0;
         reply
     }
 }

@@ -33,7 +33,7 @@ async fn a_refresh_pays_only_for_what_changed() {
     refresh(&rig).await;
     let one_percent = meter.take().writes;
     println!("write units: import {import}, unchanged {unchanged}, 1% changed {one_percent}");
-    assert!(unchanged <= 5 && one_percent * 100 <= import * 3, "{import} {unchanged} {one_percent}");
+    assert!(unchanged <= 5.0 && one_percent <= import * 0.03, "{import} {unchanged} {one_percent}");
 }
 
 #[tokio::test]
@@ -43,7 +43,7 @@ async fn an_unchanged_verdict_costs_at_most_six_write_units() {
     rig.daily_passes(1).await;
     let writes = meter.take().writes;
     println!("write units for 100 inspections: {writes}");
-    assert!(writes <= 600, "{writes}");
+    assert!(writes <= 600.0, "{writes}");
 }
 
 #[tokio::test]
@@ -57,7 +57,7 @@ async fn reads_do_not_grow_with_the_site() {
             rig.get(path).await;
         }
         let used = meter.take();
-        assert_eq!(used.writes, 0);
+        assert_eq!(used.writes, 0.0);
         reads.push(used.reads);
     }
     // A page of the queue reads one blob of the plan, which is full only on the larger site.

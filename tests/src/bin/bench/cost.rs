@@ -1,12 +1,13 @@
 //! One site at full quota for one day of the timer, counted at the connector, and priced for 30 sites and 30 days.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::TimeDelta;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Lane, handle};
 use indexwatch_sandbox::{Coverage, Service, site};
-use indexwatch_tests::meter::Meter;
+use indexwatch_tests::meter::{Meter, Units, stored_bytes};
 use indexwatch_tests::{Rig, url};
 use serde_json::json;
 
@@ -14,6 +15,8 @@ const PAGES: usize = 20_000;
 const SITES: f64 = 30.0;
 const DAYS: f64 = 30.0;
 const TICKS: usize = 288;
+/// How many sites a tick looks at side by side.
+const SITES_AT_ONCE: f64 = 8.0;
 /// Assumed, since no real AWS or Google is at hand: the seconds that a function waits for each thing.
 const TABLE_CALL: f64 = 0.005;
 const OUTSIDE_CALL: f64 = 0.3;
@@ -36,51 +39,84 @@ async fn settled_site(meter: Arc<Meter>) -> Rig {
     rig.add(json!({"inspection": {"daily_limit": PAGES + 100, "per_minute": 100_000}})).await;
     rig.pass().await;
     rig.ok("PATCH", "", json!({"inspection": null})).await;
+    // The other sites do no work here, but whoever lists the sites pays for reading them.
+    for n in 1..SITES as usize {
+        rig.add(json!({"id": format!("site-{n}"), "url": format!("http://site-{n}.test/"), "paused": true})).await;
+    }
     rig.host.clock.move_to("2026-06-10T06:55:00Z".parse().unwrap());
     rig
 }
 
+/// One site's day.
+#[derive(Default)]
+struct Bill {
+    table: BTreeMap<String, Units>,
+    inspections: f64,
+    messages: f64,
+    /// Each is taken to fetch the key from Secrets Manager again.
+    callers_of_google: f64,
+    gb_seconds: f64,
+}
+
+impl Bill {
+    /// Adds the invocation that has just ended.
+    fn add(&mut self, rig: &Rig, meter: &Meter, gigabytes: f64, is_tick: bool) {
+        let mut table_calls = 0.0;
+        for (kind, units) in meter.take_by_kind() {
+            // One tick serves all sites, and lists them and the deleted ones once.
+            let shared = is_tick && units.writes == 0.0 && matches!(kind.as_str(), "site" | "tombstone");
+            self.table.entry(kind).or_default().add(units, if shared { 1.0 / SITES } else { 1.0 });
+            table_calls += units.requests / if is_tick { SITES_AT_ONCE } else { 1.0 };
+        }
+        let (inspected, others) = (rig.asked(Service::Inspect).len() as f64, std::mem::take(&mut rig.world().calls));
+        let waiting = if inspected > 0.0 { inspected * INSPECTION + SLOWEST_OF_A_SLICE } else { 0.0 };
+        self.gb_seconds += gigabytes * (table_calls * TABLE_CALL + others.len() as f64 * OUTSIDE_CALL + waiting);
+        self.callers_of_google += f64::from(inspected > 0.0 || others.iter().any(|call| call.service != Service::Site));
+        self.inspections += inspected;
+        self.messages += f64::from(!is_tick);
+    }
+
+    fn print(&self, stored_bytes: u64) {
+        let Bill { inspections, messages, gb_seconds, .. } = self;
+        let mut table = Units::default();
+        println!("a site's day: {inspections} inspections, {messages} messages, {gb_seconds:.0} GB-s");
+        for (kind, units) in &self.table {
+            println!("{:8.0} write units {:8.0} read units  {kind}", units.writes, units.reads);
+            table.add(*units, 1.0);
+        }
+        let (millions, invocations) = (SITES * DAYS / 1e6, messages + 2.0 * TICKS as f64 / SITES);
+        let lines = [
+            ("table writes", table.writes * millions * 0.625),
+            ("table reads", table.reads * millions * 0.125),
+            ("storage and recovery", SITES * stored_bytes as f64 / 1e9 * (0.25 + 0.2)),
+            ("Lambda, x86_64", gb_seconds * millions * 16.6667 + invocations * millions * 0.2),
+            ("SQS, with seven queues polled 0.4 million times each", messages * 3.0 * millions * 0.5 + 7.0 * 0.4 * 0.4),
+            ("two secrets and their reads", 0.8 + self.callers_of_google * millions * 5.0),
+            ("ten alarms, three metrics, two schedules", 1.0 + 0.9 + 2.0 * TICKS as f64 * DAYS / 1e6),
+            ("logs, at 1 KB an invocation", invocations * millions * 0.53),
+        ];
+        lines.iter().for_each(|(what, dollars)| println!("{dollars:6.2} USD  {what}"));
+        println!("{:6.2} USD  a month for 30 sites", lines.iter().map(|line| line.1).sum::<f64>());
+    }
+}
+
 pub async fn run() {
     let meter = Arc::new(Meter::default());
-    let rig = settled_site(meter.clone()).await;
+    let (rig, mut bill) = (settled_site(meter.clone()).await, Bill::default());
     meter.take();
     rig.world().calls.clear();
-    let (mut writes, mut reads, mut messages, mut gb_seconds, mut inspections) = (0.0, 0.0, 0.0, 0.0, 0.0);
-    let mut bill = |gigabytes: f64, sharers: f64| {
-        let (used, inspected) = (meter.take(), rig.asked(Service::Inspect).len() as f64);
-        let outside = rig.world().calls.drain(..).count() as f64;
-        let waiting = if inspected > 0.0 { inspected * INSPECTION + SLOWEST_OF_A_SLICE } else { 0.0 };
-        gb_seconds += gigabytes * (used.requests as f64 * TABLE_CALL / sharers + outside * OUTSIDE_CALL + waiting);
-        (writes, reads, inspections) = (writes + used.writes as f64, reads + used.reads, inspections + inspected);
-    };
     for _ in 0..TICKS {
         rig.host.clock.advance(TimeDelta::minutes(5));
         for duty in [Duty::Ingest, Duty::Dispatch] {
             schedule::tick(&rig.host.context(), duty).await.unwrap();
-            // A tick looks at eight sites at a time.
-            bill(0.25, 8.0);
+            bill.add(&rig, &meter, 0.25, true);
         }
         loop {
             let Some(message) = rig.host.queue.messages().pop_front() else { break };
             let gigabytes = if matches!(message.lane(), Lane::Ingest | Lane::Dispatch) { 0.25 } else { 0.125 };
             handle(&rig.host.context(), message).await.unwrap();
-            bill(gigabytes, 1.0);
-            messages += 1.0;
+            bill.add(&rig, &meter, gigabytes, false);
         }
     }
-    println!(
-        "a site's day: {inspections} inspections, {writes} write units, {reads} read units, {messages} messages, {gb_seconds:.0} GB-s"
-    );
-    let millions = SITES * DAYS / 1e6;
-    let lines = [
-        ("table writes", writes * millions * 0.625),
-        ("table reads", reads * millions * 0.125),
-        ("storage and recovery, at 2 KB a URL", SITES * PAGES as f64 * 2e-6 * 0.45),
-        ("Lambda, x86_64", gb_seconds * millions * 16.6667 + messages * millions * 0.2),
-        ("SQS, with seven queues polled 0.4 million times each", messages * 3.0 * millions * 0.5 + 7.0 * 0.4 * 0.4),
-        ("two secrets, ten alarms, four metrics", 0.8 + 1.0 + 1.2),
-        ("logs, at 500 bytes a message", messages * millions * 0.5 * 0.5),
-    ];
-    lines.iter().for_each(|(what, dollars)| println!("{dollars:6.2} USD  {what}"));
-    println!("{:6.2} USD  a month for 30 sites", lines.iter().map(|line| line.1).sum::<f64>());
+    bill.print(stored_bytes(&rig.table));
 }

@@ -2,6 +2,9 @@
 
 mod cost;
 mod finding_drops;
+mod lambda;
+mod memory;
+mod startup;
 mod window;
 
 use std::io::BufReader;
@@ -32,9 +35,11 @@ fn main() -> ExitCode {
         ["floor", path] => floor(path),
         ["window"] => runtime().block_on(window::run()),
         ["cost"] => runtime().block_on(cost::run()),
+        ["startup", binaries] => runtime().block_on(startup::run(binaries.as_ref())),
+        ["memory", binaries] => runtime().block_on(memory::run(binaries.as_ref())),
         ["drops"] => finding_drops::run(),
         _ => {
-            eprintln!("usage: bench floor FILE | window | cost | drops");
+            eprintln!("usage: bench floor FILE | window | cost | drops | startup BINARIES | memory BINARIES");
             return ExitCode::from(2);
         }
     }

@@ -52,8 +52,8 @@ async fn measure(latencies: Vec<Duration>) -> Duration {
         world.grant(&key, &origin, "siteFullUser");
         key
     };
-    let variables = sandbox.variables();
-    let endpoints = Endpoints::read(|name| Some(variables.iter().find(|it| it.0 == name)?.1.clone())).unwrap();
+
+    let endpoints = Endpoints::read(|name| sandbox.variable(name)).unwrap();
     let host = Host::start(Folder::open(folder.path()).unwrap(), Endpoints { allow_private_hosts: true, ..endpoints })
         .unwrap();
     let context = Context::new(host.services.clone(), chrono::TimeDelta::minutes(5));
