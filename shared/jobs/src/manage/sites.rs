@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::settings::{Settings, check_name};
+use indexwatch_core::settings::{IndexingMode, Settings, check_name};
 use indexwatch_core::site_list;
 use indexwatch_store::Range;
 use indexwatch_store::items::{Run, Site, SiteState, Topic, Trigger};
@@ -93,16 +93,25 @@ pub async fn patch(context: &Context, site: &Site, patch: &Value) -> Outcome<Sit
         if (&after.url, &after.sitemaps) != (&stored.settings.url, &stored.settings.sitemaps) {
             (state.sources, state.refresh_wanted) = (Vec::new(), true);
         }
-        for (topic, kept) in
-            [(Topic::Webhook, after.alerts.webhook.is_some()), (Topic::Slack, after.alerts.slack.is_some())]
-        {
-            state.problems.retain(|found, _| kept || *found != topic);
-        }
         state.refresh_wanted |= after.max_urls != stored.settings.max_urls;
         stored.settings = after;
+        clear_problems_of_unused_channels(stored);
         Ok(stored.clone())
     });
     update.await?
+}
+
+/// No job runs for a channel that is off, so none would clear its problem.
+fn clear_problems_of_unused_channels(site: &mut Site) {
+    let settings = &site.settings;
+    let channels = [
+        (Topic::Webhook, settings.alerts.webhook.is_some()),
+        (Topic::Slack, settings.alerts.slack.is_some()),
+        (Topic::Indexnow, site.indexnow_key().is_some()),
+        (Topic::Indexing, settings.indexing_api.mode != IndexingMode::Off && settings.credential.is_some()),
+        (Topic::Resubmit, settings.resubmit_sitemaps),
+    ];
+    site.state.problems.retain(|topic, _| !channels.contains(&(*topic, false)));
 }
 
 fn patched(before: &Settings, patch: &Value) -> Outcome<Settings> {
@@ -208,4 +217,24 @@ pub async fn import(context: &Context, csv: &[u8], credential: Option<&str>) -> 
         }
     }
     Ok(report)
+}
+
+#[cfg(test)]
+mod tests {
+    use indexwatch_core::problem::{Problem, ProblemCode};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_channels_that_are_on_keep_their_problems() {
+        let settings = Settings::read(json!({"url": "a.example", "resubmit_sitemaps": true})).unwrap();
+        let mut site =
+            Site { uid: String::new(), created_at: Default::default(), settings, state: SiteState::default() };
+        for topic in [Topic::Sitemaps, Topic::Indexing, Topic::Indexnow, Topic::Resubmit, Topic::Slack] {
+            site.state.set_problem(topic, Some(Problem::new(ProblemCode::Stalled, "")));
+        }
+        clear_problems_of_unused_channels(&mut site);
+        assert_eq!(site.state.problems.into_keys().collect::<Vec<_>>(), [Topic::Sitemaps, Topic::Resubmit]);
+    }
 }

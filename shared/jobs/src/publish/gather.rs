@@ -12,7 +12,7 @@ use indexwatch_core::settings::publish::Publish;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::{ChangeKind, UrlId};
 use indexwatch_store::Range;
-use indexwatch_store::items::{Pipeline, Site};
+use indexwatch_store::items::{Pipeline, Site, Topic};
 
 use crate::Context;
 
@@ -79,7 +79,14 @@ pub async fn save(context: &Context, site: &Site, found: &Found) -> Result<Site>
             *stored = Pipeline { lowered: stored.lowered, requested: stored.requested, ..found.pipeline.clone() }
         })
         .await?;
-    context.update_state(site, |state| state.repository_key = found.key.clone()).await
+    let update = context.update_state(site, |state| {
+        state.repository_key = found.key.clone();
+        // Without a key IndexNow's job does not run, so it would never clear its problem.
+        if found.key.is_none() && site.settings.indexnow.key.is_none() {
+            state.set_problem(Topic::Indexnow, None);
+        }
+    });
+    update.await
 }
 
 async fn from_sitemaps(context: &Context, site: &Site, since: Time) -> Result<Vec<Sighting>> {
