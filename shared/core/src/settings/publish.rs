@@ -166,6 +166,10 @@ pub struct ExpectedType {
 }
 
 impl Publish {
+    pub fn indexnow_key_file(&self) -> Option<&str> {
+        self.github.as_ref()?.indexnow_key_file.as_deref()
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         self.schedule.zone().ok_or("`publish.schedule.timezone` must be an IANA name, such as Europe/Berlin")?;
         self.schedule.time().ok_or("`publish.schedule.at` must be a 24-hour time, such as 17:30")?;

@@ -94,6 +94,9 @@ pub async fn patch(context: &Context, site: &Site, patch: &Value) -> Outcome<Sit
             (state.sources, state.refresh_wanted) = (Vec::new(), true);
         }
         state.refresh_wanted |= after.max_urls != stored.settings.max_urls;
+        if after.publish.indexnow_key_file().is_none() {
+            state.repository_key = None;
+        }
         stored.settings = after;
         clear_problems_of_unused_channels(stored);
         Ok(stored.clone())

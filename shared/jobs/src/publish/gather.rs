@@ -38,7 +38,9 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
     pipeline.sitemaps_since = Some(now - OVERLAP);
     pipeline.github_since.get_or_insert(first);
     from_rechecks(context, site, &mut pipeline, &mut sightings).await;
-    let (mut key, mut error) = (site.state.repository_key.clone(), None);
+    let key_file = site.settings.publish.indexnow_key_file();
+    // The known key stands while GitHub cannot be read, or this run's changes would never reach IndexNow.
+    let (mut key, mut error) = (site.state.repository_key.clone().filter(|_| key_file.is_some()), None);
     if let Some(github) = &site.settings.publish.github {
         let token = match &github.credential {
             Some(name) => context
@@ -50,8 +52,7 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
         let read = async {
             let repository = context.clients.github.repository(&github.repository, &github.branch, token?);
             from_github(context, site, &repository, &mut pipeline, &mut sightings).await?;
-            key = None;
-            let Some(file) = &github.indexnow_key_file else { return Ok(()) };
+            let Some(file) = key_file else { return Ok(()) };
             key = repository
                 .text(file, None)
                 .await?
