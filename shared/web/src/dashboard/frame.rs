@@ -58,7 +58,8 @@ impl Frame {
     /// A URL without the site's own address, where that is unambiguous.
     pub fn short<'a>(&self, url: &'a str) -> &'a str {
         let path = indexwatch_core::url::path(url);
-        if self.site_url.starts_with(&url[..=url.len() - path.len()]) { path } else { url }
+        let root = url.get(..=url.len() - path.len());
+        if root.is_some_and(|root| self.site_url.starts_with(root)) { path } else { url }
     }
 }
 
@@ -142,5 +143,19 @@ pub async fn errors_as_pages(request: Request, next: Next) -> Response {
     match response.extensions_mut().remove::<ApiError>() {
         Some(error) => (error.status, message(htmx, vec![error.detail], false)).into_response(),
         None => response,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_sites_own_urls_are_shortened() {
+        let frame = Frame { site_url: "https://a.com/".into(), ..Frame::default() };
+        assert_eq!(frame.short("https://a.com/x"), "/x");
+        for text in ["https://a.co/x", "", "é"] {
+            assert_eq!(frame.short(text), text);
+        }
     }
 }
