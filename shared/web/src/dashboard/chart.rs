@@ -80,18 +80,19 @@ impl History {
     }
 
     /// Only days on which the share was known count, so that a first pass does not look like growth.
-    fn shares(&self) -> Vec<f64> {
+    fn shares(&self, last_days: i64) -> Vec<f64> {
+        let Some(latest) = self.0.last() else { return Vec::new() };
         let known = |day: &Snapshot| {
             Some(Split::of(&day.by_status))
                 .filter(|it| it.unchecked * 20 <= it.total() || day.estimate.is_some_and(|it| it.sample >= 100))?
                 .share(&day.estimate)
         };
-        self.0.iter().filter_map(known).collect()
+        self.0.iter().filter(|it| (latest.day - it.day).num_days() <= last_days).filter_map(known).collect()
     }
 
     /// The box spans at least ten points of share, so that noise stays flat.
     pub fn sparkline(&self) -> String {
-        let shares = self.shares();
+        let shares = self.shares(i64::MAX);
         let (low, high) =
             shares.iter().fold((1.0_f64, 0.0_f64), |(low, high), share| (low.min(*share), high.max(*share)));
         let point = |(day, share): (usize, &f64)| {
@@ -105,12 +106,27 @@ impl History {
     }
 
     pub fn trend(&self) -> String {
-        let shares = self.shares();
-        let week = &shares[shares.len().saturating_sub(8)..];
+        let week = self.shares(7);
         match week.last().zip(week.first()).filter(|_| week.len() > 1).map(|(last, first)| (last - first) * 100.0) {
             None => "no trend yet".into(),
             Some(points) if points.abs() < 0.05 => "steady this week".into(),
             Some(points) => format!("{} {:.1} points this week", if points > 0.0 { "▲" } else { "▼" }, points.abs()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_trend_spans_a_week_however_few_the_snapshots() {
+        let snapshot = |day: &str, indexed: u64| Snapshot {
+            day: day.parse().unwrap(),
+            by_status: BTreeMap::from([(Status::Indexed, indexed), (Status::NotIndexed, 100 - indexed)]),
+            estimate: None,
+        };
+        let history = History(vec![snapshot("2026-12-11", 50), snapshot("2026-12-18", 90), snapshot("2026-12-25", 80)]);
+        assert_eq!(history.trend(), "▼ 10.0 points this week");
     }
 }
