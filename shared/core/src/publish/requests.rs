@@ -93,21 +93,16 @@ pub fn read_reply<'a>(text: &str, listed: &'a [String]) -> Option<Vec<&'a String
     {
         return None;
     }
-    let named = |(number, url): &(usize, &String)| {
-        let names =
-            [url.trim_end_matches('/'), path(url).trim_end_matches('/'), &number.to_string()].map(str::to_owned);
-        words
-            .iter()
-            .map(|word| word.trim_end_matches('/'))
-            .any(|word| !word.is_empty() && names.iter().any(|name| name == word))
-    };
-    let (named, others): (Vec<_>, Vec<_>) = (1..).zip(listed).partition(named);
+    let mentions = |name: &str| !name.is_empty() && words.iter().any(|word| word.trim_end_matches('/') == name);
+    let spelt_out = |url: &str| mentions(url.trim_end_matches('/')) || mentions(path(url).trim_end_matches('/'));
+    let (named, others): (Vec<_>, Vec<_>) =
+        (1_usize..).zip(listed).partition(|(number, url)| spelt_out(url.as_str()) || mentions(&number.to_string()));
     let says = |any: &[&str]| words.iter().any(|word| any.iter().any(|it| word.to_lowercase().starts_with(it)));
     let failed = match () {
         // "Done with this one" names what is done, and "all 10 done" names nothing.
         () if says(&["fail", "except", "but", "error", "not", "couldn", "didn", "minus", "apart"]) => named,
         () if says(&["with", "only", "rest"]) && !says(&["all"]) && !named.is_empty() => others,
-        () => named.into_iter().filter(|(_, url)| text.contains(path(url).trim_end_matches('/'))).collect(),
+        () => named.into_iter().filter(|(_, url)| spelt_out(url.as_str())).collect(),
     };
     Some(failed.into_iter().map(|(_, url)| url).collect())
 }
@@ -127,6 +122,10 @@ mod tests {
         assert_eq!(read_reply("done, except `/x` and 3", &listed), Some(vec![&listed[0], &listed[2]]));
         assert_eq!(read_reply("done with /x, the rest tomorrow", &listed), Some(vec![&listed[1], &listed[2]]));
         assert_eq!(read_reply("all 3 done", &listed), Some(vec![]));
+        assert_eq!(
+            read_reply("all 2 done", &["https://a.com/x".to_owned(), "https://a.com/".to_owned()]),
+            Some(vec![])
+        );
         for text in ["not done yet", "I haven't done it", "will be done tomorrow", "abandoned", "done?"] {
             assert_eq!(read_reply(text, &listed), None, "{text}");
         }
