@@ -51,10 +51,10 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<Finding>> {
         .usable
         .iter()
         .any(|it| property::covers(&it.name, &site.settings.url) || it.name.starts_with(&site.settings.url));
-    let near_miss = listed
-        .iter()
-        .find(|it| it.name.contains(&host) && it.permission != Permission::Unverified)
-        .filter(|_| !covered);
+    let subdomain = format!(".{host}");
+    let on_host = |name: &str| name.split([':', '/']).any(|part| part == host || part.ends_with(&subdomain));
+    let near_miss =
+        listed.iter().find(|it| on_host(&it.name) && it.permission != Permission::Unverified).filter(|_| !covered);
     match (near_miss, access.problem) {
         (Some(near), _) if !access.lost.contains(&near.name) => findings.push(finding(Health::Fail, "wrong_property", format!(
             "{email} can see {}, which is the wrong kind of property for {} or is not the one in `properties`: a URL-prefix property covers only its own scheme, \
