@@ -120,6 +120,8 @@ impl Record {
         let record = indexwatch_core::settings::from_json(value)?;
         match &record {
             Record::Site { settings, .. } => {
+                // `Settings::read` would make up a missing id, but the record is stored as it is.
+                indexwatch_core::settings::check_name("the site id", &settings.id)?;
                 Settings::read(serde_json::to_value(settings).unwrap_or_default()).map(drop)?
             }
             Record::Url { record, .. } if normalise(&record.url).is_none_or(|url| url.as_str() != record.url) => {
