@@ -41,7 +41,7 @@ fn capture<'a>(pieces: &[Piece<'a>], path: &'a str) -> Option<Vec<(&'a str, &'a 
             }
         }
     }
-    search(pieces, path, &mut Default::default()).filter(|_| path.len() < 1000)
+    if path.len() < 1000 { search(pieces, path, &mut Default::default()) } else { None }
 }
 
 impl Route {
