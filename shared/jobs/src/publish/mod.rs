@@ -3,6 +3,7 @@
 mod announce;
 mod gather;
 pub mod log;
+mod pool;
 pub mod requests;
 mod run;
 mod submit;

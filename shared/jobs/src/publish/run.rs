@@ -12,7 +12,7 @@ use indexwatch_core::url::{ChangeKind, UrlId};
 use indexwatch_store::Range;
 use indexwatch_store::items::{Evening, Progress, PublishRun, Site, TaskKind, Topic};
 
-use super::requests::Pool;
+use super::pool::{Pool, property_link};
 use super::{announce, gather, log, new_run, submit, verify};
 use crate::Context;
 use crate::manage::{Outcome, Refusal};
@@ -114,7 +114,7 @@ async fn conclude(context: &Context, site: &Site, pages: &mut [Published], run: 
         carried_over,
         errors: &run.errors,
     };
-    let (lines, thread_reply) = (report.lines(), report.thread_reply(&super::requests::property_link(site)));
+    let (lines, thread_reply) = (report.lines(), report.thread_reply(&property_link(site)));
     let urls = |queue: &[RequestItem]| queue.iter().map(|item| item.url.clone()).collect::<Vec<_>>();
     let thread_reply =
         thread_reply.filter(|_| last.is_none_or(|last| last.day != run.day || urls(&last.queue) != urls(&queue)));
