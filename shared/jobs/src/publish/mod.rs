@@ -14,7 +14,7 @@ use indexwatch_store::items::{Progress, PublishRun, Site, Step, TaskKind};
 use indexwatch_store::keys::timed_id;
 
 use crate::Context;
-use crate::manage::{Outcome, Refusal};
+use crate::manage::{Outcome, Refusal, recent};
 use crate::schedule::lease;
 pub use run::dry_run;
 pub(crate) use run::work;
@@ -52,8 +52,7 @@ pub async fn start(context: &Context, site: &Site) -> Outcome<PublishRun> {
 }
 
 pub async fn get(context: &Context, site: &Site, id: &str) -> Outcome<PublishRun> {
-    let stored = if id.len() < 40 { context.store.get(&site.keys().publish_runs().key(id)).await? } else { None };
-    stored.ok_or(Refusal::NotFound("the site has no publish run with that id; they are kept for 30 days".into()))
+    recent(context, site.keys().publish_runs(), id, "publish run").await
 }
 
 /// A run first has the sitemaps read, then does its own work.

@@ -7,12 +7,8 @@ use utoipa::ToSchema;
 
 use super::{UrlView, views};
 use crate::Context;
-use crate::manage::{Outcome, Refusal};
+use crate::manage::{Outcome, recent};
 use crate::schedule::pass;
-
-fn missing(what: &str) -> Refusal {
-    Refusal::NotFound(format!("the site has no {what} with that id; they are kept for 30 days"))
-}
 
 /// A run's step is kept with the site, so that moving on costs one write.
 pub fn with_step(site: &Site, run: Run) -> Run {
@@ -20,8 +16,7 @@ pub fn with_step(site: &Site, run: Run) -> Run {
 }
 
 pub async fn run(context: &Context, site: &Site, id: &str) -> Outcome<Run> {
-    let stored = if id.len() < 40 { context.store.get(&site.keys().runs().key(id)).await? } else { None };
-    stored.map(|run| with_step(site, run)).ok_or_else(|| missing("run"))
+    Ok(with_step(site, recent(context, site.keys().runs(), id, "run").await?))
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -43,8 +38,7 @@ pub struct CheckItem {
 }
 
 pub async fn check(context: &Context, site: &Site, id: &str) -> Outcome<CheckView> {
-    let stored = if id.len() < 40 { context.store.get(&site.keys().checks().key(id)).await? } else { None };
-    check_view(context, site, stored.ok_or_else(|| missing("check"))?).await
+    check_view(context, site, recent(context, site.keys().checks(), id, "check").await?).await
 }
 
 pub async fn check_view(context: &Context, site: &Site, check: Check) -> Outcome<CheckView> {
