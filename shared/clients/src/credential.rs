@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use indexwatch_core::url::{digest, normalise};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
-use secrecy::{ExposeSecret, SecretSlice, SecretString};
+use secrecy::{SecretSlice, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -149,6 +149,6 @@ impl Webhook {
 
     /// One without a secret cannot be signed, so it is taken to be a Slack incoming webhook.
     pub fn is_signed(&self) -> bool {
-        self.secret.as_ref().is_some_and(|secret| !secret.expose_secret().is_empty())
+        self.secret.is_some()
     }
 }

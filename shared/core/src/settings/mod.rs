@@ -131,12 +131,6 @@ pub struct SlackAlerts {
     pub channel: Option<String>,
 }
 
-impl Alerts {
-    pub fn any(&self) -> bool {
-        self.webhook.is_some() || self.slack.is_some()
-    }
-}
-
 /// Deserialises a user's JSON, naming the field at fault.
 pub fn from_json<T: DeserializeOwned>(value: Value) -> Result<T, String> {
     serde_path_to_error::deserialize(value).map_err(|error| match error.path().to_string().as_str() {
