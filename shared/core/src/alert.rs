@@ -32,6 +32,9 @@ pub struct Alert {
     pub site_url: String,
     pub urls: Vec<String>,
     pub groups: Vec<Group>,
+    /// More events were waiting than one message holds.
+    #[serde(skip)]
+    pub has_sequel: bool,
 }
 
 impl Alert {
@@ -49,7 +52,7 @@ impl Alert {
         groups
             .sort_by_key(|it| (it.kind, Reverse(it.clicks), Reverse(it.events[0].priority), Reverse(it.events.len())));
         let urls = groups.iter().flat_map(|group| &group.events).filter_map(|event| event.url.clone()).collect();
-        Alert { site: site.to_owned(), site_url: site_url.to_owned(), urls, groups }
+        Alert { site: site.to_owned(), site_url: site_url.to_owned(), urls, groups, has_sequel: false }
     }
 
     pub fn slack_text(&self) -> String {
@@ -62,6 +65,9 @@ impl Alert {
                 break;
             }
             text += &part;
+        }
+        if self.has_sequel {
+            text += "\nThese counts are not the whole: more events follow in the next message.";
         }
         text
     }

@@ -15,6 +15,9 @@ use crate::Context;
 const SPACING: TimeDelta = TimeDelta::hours(1);
 const BACK_OFF_MINUTES: [i64; 6] = [1, 5, 30, 60, 120, 300];
 const MAX_EVENTS: usize = 10_000;
+/// Events that do not fit stay where they are, and go in a sequel. Its id is the first message's, this mark, and the
+/// id of the last event told.
+const SEQUEL_MARK: char = '-';
 
 pub fn next_at(outbox: &Outbox) -> Option<Time> {
     let spaced = outbox.last_sent_at.map_or(Time::MIN_UTC, |sent| sent + SPACING);
@@ -44,15 +47,28 @@ pub async fn deliver(context: &Context, site: &Site, destination: Destination, h
         }
         outbox.sending.clone()
     });
-    let Some(delivery) = close.await?.filter(|delivery| hurry || delivery.next_at <= now) else { return Ok(()) };
-    let events = store.values(&keys.messages(), Range::first(MAX_EVENTS).under(format!("{}#", delivery.id))).await?;
+    // Hurrying cuts a back-off short, but not the hour before a sequel.
+    let due = |delivery: &Delivery| delivery.next_at <= now || (hurry && delivery.attempts > 0);
+    let Some(delivery) = close.await?.filter(due) else { return Ok(()) };
+    let (message, told) = delivery.id.split_once(SEQUEL_MARK).unwrap_or((delivery.id.as_str(), ""));
+    let range = Range::first(MAX_EVENTS).under(format!("{message}#")).after(Some(format!("{message}#{told}")));
+    let page = store.list(&keys.messages(), range).await?;
+    let sequel =
+        page.items.last().filter(|_| page.next.is_some()).map(|(_, last)| format!("{message}{SEQUEL_MARK}{}", last.id));
+    let events = page.items.into_iter().map(|(_, event)| event).collect();
+    let alert = Alert { has_sequel: sequel.is_some(), ..Alert::new(site.id(), &site.settings.url, events) };
     // A message's events expire after 30 days of failures, and it is dropped with them.
-    let sent = match events.is_empty() {
+    let sent = match alert.groups.is_empty() {
         true => Ok(()),
-        false => destination.send(context, site, &delivery, &Alert::new(site.id(), &site.settings.url, events)).await?,
+        false => destination.send(context, site, &delivery, &alert).await?,
     };
     let note = store.modify(&key, |outbox| match &sent {
-        Ok(()) => (outbox.sending, outbox.last_sent_at) = (None, Some(context.now())),
+        Ok(()) => {
+            let at = context.now();
+            outbox.sending =
+                sequel.clone().map(|id| Delivery { id, closed_at: at, attempts: 0, next_at: at + SPACING });
+            outbox.last_sent_at = Some(at);
+        }
         Err(failure) => {
             let wait = BACK_OFF_MINUTES[(delivery.attempts as usize).min(BACK_OFF_MINUTES.len() - 1)];
             let next_at = failure.not_before.unwrap_or(now).max(now + TimeDelta::minutes(wait));
