@@ -18,6 +18,8 @@ use crate::Context;
 
 /// GitHub may list a merge a little late, and the clocks differ, so each window overlaps the last.
 const OVERLAP: TimeDelta = TimeDelta::minutes(15);
+/// A second look that is still inconclusive after this long goes into the report.
+const RECHECK_FOR: TimeDelta = TimeDelta::days(1);
 
 pub struct Found {
     /// Those still pending from earlier runs included.
@@ -37,7 +39,9 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
     let mut sightings = from_sitemaps(context, site, pipeline.sitemaps_since.unwrap_or(first)).await?;
     pipeline.sitemaps_since = Some(now - OVERLAP);
     pipeline.github_since.get_or_insert(first);
-    from_rechecks(context, site, &mut pipeline, &mut sightings).await;
+    let mut pages: BTreeMap<String, Published> =
+        store.values(&keys.pending(), Range::all()).await?.into_iter().map(|page| (page.url.clone(), page)).collect();
+    sightings.extend(from_rechecks(context, site, &mut pipeline, &pages).await);
     let key_file = site.settings.publish.indexnow_key_file();
     // The known key stands while GitHub cannot be read, or this run's changes would never reach IndexNow.
     let (mut key, mut error) = (site.state.repository_key.clone().filter(|_| key_file.is_some()), None);
@@ -62,8 +66,6 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
         };
         error = read.await.err();
     }
-    let mut pages: BTreeMap<String, Published> =
-        store.values(&keys.pending(), Range::all()).await?.into_iter().map(|page| (page.url.clone(), page)).collect();
     for sighting in sightings {
         merge(context, site, &mut pages, sighting).await?;
     }
@@ -180,14 +182,30 @@ async fn page_changes(
     Ok(changes.into_iter().flatten().map(|(address, kind)| (address, Some(kind))).collect())
 }
 
-/// Looks again at pages whose deploy has now had its time. Only one that has become unindexable is news.
-async fn from_rechecks(context: &Context, site: &Site, pipeline: &mut Pipeline, sightings: &mut Vec<Sighting>) {
-    let due = pipeline.rechecks.extract_if(.., |_, pull| site.settings.publish.deployed_by(pull) <= context.now());
-    for (url, pull) in due.collect::<Vec<_>>() {
-        if super::verify::is_blocked(context, site, &url).await {
+/// Looks again at pages whose deploy has now had its time. One that is still indexable is no news.
+async fn from_rechecks(
+    context: &Context,
+    site: &Site,
+    pipeline: &mut Pipeline,
+    pending: &BTreeMap<String, Published>,
+) -> Vec<Sighting> {
+    let mut sightings = Vec::new();
+    for (url, pull) in pipeline.rechecks.clone() {
+        let overdue = context.now() - site.settings.publish.deployed_by(&pull);
+        // A page that still awaits its report is not examined again, so its second look comes after that.
+        if overdue < TimeDelta::zero() || pending.contains_key(&url) {
+            continue;
+        }
+        let blocked = super::verify::is_blocked(context, site, &url).await;
+        if blocked.is_none() && overdue < RECHECK_FOR {
+            continue;
+        }
+        pipeline.rechecks.remove(&url);
+        if blocked != Some(false) {
             sightings.push((url, None, pull.merged_at, Some(pull)));
         }
     }
+    sightings
 }
 
 /// Makes one page of all sightings of a URL.

@@ -82,7 +82,10 @@ impl Pool {
         for (id, candidate) in &candidates {
             let fails = match pages.iter().find(|page| page.url == candidate.url) {
                 Some(page) => page.indexable == Some(false),
-                None => candidate.requested.is_none() && super::verify::is_blocked(context, site, &candidate.url).await,
+                None => {
+                    candidate.requested.is_none()
+                        && super::verify::is_blocked(context, site, &candidate.url).await == Some(true)
+                }
             };
             failing.extend(fails.then_some(*id));
             leaving.extend((fails && (day - candidate.since).num_days() > FAILING_KEPT_DAYS).then_some(*id));

@@ -20,6 +20,7 @@ use crate::schedule::{self, Ending};
 
 const TRY_AGAIN_AFTER: TimeDelta = TimeDelta::minutes(4);
 const REPOST_AFTER: TimeDelta = TimeDelta::minutes(30);
+const LONGEST_RECHECK_WAIT: TimeDelta = TimeDelta::hours(1);
 const PAGES_SHOWN: usize = 100;
 
 pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
@@ -76,7 +77,9 @@ async fn plan_rechecks(context: &Context, site: &Site, pages: &[Published]) -> R
         pipeline.rechecks.extend(early.clone());
         pipeline.rechecks.values().map(|pull| publish.deployed_by(pull)).min()
     });
-    Ok(planned.await?)
+    let (due, now) = (planned.await?, context.now());
+    // A look that is overdue waits as long again, so that a site which is down does not start a run on every tick.
+    Ok(due.map(|due| if due > now { due } else { now + (now - due).clamp(TRY_AGAIN_AFTER, LONGEST_RECHECK_WAIT) }))
 }
 
 fn finished(run: PublishRun, mut pages: Vec<Published>) -> PublishRun {

@@ -48,11 +48,12 @@ pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry
     Ok(true)
 }
 
-/// A quick look at a page that is not among this run's.
-pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> bool {
-    let Some(url) = Url::parse(url).ok().filter(|_| !context.out_of_time()) else { return false };
+/// A quick look at a page that is not among this run's. `None` if time has run out, or the look was inconclusive.
+pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> Option<bool> {
+    let url = Url::parse(url).ok().filter(|_| !context.out_of_time())?;
     let evidence = Auditor::new(&context.clients.fetcher).look(&url).await;
-    !is_walled(&evidence) && evidence.judge(&site.settings.publish.checks, context.now()).indexable == Some(false)
+    let indexable = evidence.judge(&site.settings.publish.checks, context.now()).indexable?;
+    (!is_walled(&evidence)).then_some(!indexable)
 }
 
 /// Every name was turned away, so a firewall may be refusing our address and not Google's.
