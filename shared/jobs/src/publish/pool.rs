@@ -7,8 +7,8 @@ use indexwatch_core::publish::requests::{Candidate, Need, RequestItem};
 use indexwatch_core::publish::{Class, Published, own_url, slash_twin, tracked};
 use indexwatch_core::time::{Time, quota_day};
 use indexwatch_core::url::{UrlId, UrlRecord};
+use indexwatch_store::Range;
 use indexwatch_store::items::Site;
-use indexwatch_store::{Range, Write};
 
 use super::log::entry_key;
 use crate::Context;
@@ -23,7 +23,22 @@ pub fn property_link(site: &Site) -> String {
     )
 }
 
+async fn read(context: &Context, site: &Site) -> Result<BTreeMap<UrlId, Candidate>> {
+    let stored = context.store.values(&site.keys().requests(), Range::all()).await?;
+    Ok(stored.into_iter().map(|candidate| (UrlId::of(&candidate.url), candidate)).collect())
+}
+
+/// A person may mark a page as requested at any moment, also between two readings of it.
+fn adopt_request(candidate: &mut Candidate, earlier: Option<&Candidate>, later: Option<&Candidate>) {
+    let [before, after] = [earlier, later].map(|reading| reading.and_then(|it| it.requested.as_ref()));
+    if after != before {
+        candidate.requested = after.cloned();
+    }
+}
+
 pub struct Pool {
+    /// The candidates as they were last read from the table.
+    stored: BTreeMap<UrlId, Candidate>,
     candidates: BTreeMap<UrlId, Candidate>,
     records: HashMap<UrlId, UrlRecord>,
     leaving: Vec<UrlId>,
@@ -36,9 +51,8 @@ impl Pool {
     pub async fn load(context: &Context, site: &Site, pages: &[Published]) -> Result<Pool> {
         let (store, keys, settings) = (&context.store, site.keys(), &site.settings);
         let day = settings.publish.schedule.day_of(context.now());
-        let stored = store.values(&keys.requests(), Range::all()).await?;
-        let mut candidates: BTreeMap<_, _> =
-            stored.into_iter().map(|candidate| (UrlId::of(&candidate.url), candidate)).collect();
+        let stored = read(context, site).await?;
+        let mut candidates = stored.clone();
         let new = |url: &str, class| Candidate {
             url: url.to_owned(),
             class,
@@ -90,7 +104,7 @@ impl Pool {
             failing.extend(fails.then_some(*id));
             leaving.extend((fails && (day - candidate.since).num_days() > FAILING_KEPT_DAYS).then_some(*id));
         }
-        Ok(Pool { records: store.urls(&keys, &ids).await?, candidates, leaving, failing })
+        Ok(Pool { records: store.urls(&keys, &ids).await?, stored, candidates, leaving, failing })
     }
 
     /// Nothing is claimed without an inspection since the change or the request, and from today.
@@ -121,6 +135,11 @@ impl Pool {
         let (publish, now) = (&site.settings.publish, context.now());
         let day = publish.schedule.day_of(now);
         self.records = context.store.urls(&site.keys(), &self.records.keys().copied().collect::<Vec<_>>()).await?;
+        let stored = read(context, site).await?;
+        for (id, candidate) in &mut self.candidates {
+            adopt_request(candidate, self.stored.get(id), stored.get(id));
+        }
+        self.stored = stored;
         let (mut needed, mut notes) = (Vec::new(), HashMap::new());
         for (id, candidate) in self.candidates.iter().filter(|(id, _)| !self.failing.contains(id)) {
             match candidate.need(self.records.get(id), day, now) {
@@ -133,7 +152,13 @@ impl Pool {
                     self.leaving.push(*id);
                     notes.insert(*id, format!("not needed ({why})"));
                 }
-                _ => drop(notes.insert(*id, "SC request waits for an inspection".to_owned())),
+                _ => {
+                    let note = match &candidate.requested {
+                        Some(it) => format!("requested by {} {}", it.by, publish.schedule.day_of(it.at)),
+                        None => "SC request waits for an inspection".to_owned(),
+                    };
+                    notes.insert(*id, note);
+                }
             }
         }
         needed.sort();
@@ -170,13 +195,21 @@ impl Pool {
         Ok((needed.iter().take(room).map(item).collect(), needed.len().saturating_sub(room)))
     }
 
-    pub fn writes(&self, site: &Site) -> Vec<Write> {
-        let requests = site.keys().requests();
-        let staying = self.candidates.iter().filter(|(id, _)| !self.leaving.contains(id));
-        self.leaving
-            .iter()
-            .map(|id| requests.key(id).delete())
-            .chain(staying.map(|(id, candidate)| requests.key(id).put(candidate)))
-            .collect()
+    /// Writes only what the run has changed.
+    pub async fn save(&self, context: &Context, site: &Site) -> Result<()> {
+        let (store, requests) = (&context.store, site.keys().requests());
+        for (id, candidate) in &self.candidates {
+            let earlier = self.stored.get(id);
+            if self.leaving.contains(id) || earlier == Some(candidate) {
+                continue;
+            }
+            let replace = |stored: &mut Option<Candidate>| {
+                let mut candidate = candidate.clone();
+                adopt_request(&mut candidate, earlier, stored.as_ref());
+                *stored = Some(candidate);
+            };
+            store.update(&requests.key(id), replace).await?;
+        }
+        Ok(store.write_all(self.leaving.iter().map(|id| requests.key(id).delete()).collect()).await?)
     }
 }

@@ -101,9 +101,10 @@ async fn conclude(context: &Context, site: &Site, pages: &mut [Published], run: 
     let (queue, carried_over) = pool.draw_up(context, site, pages).await?;
     let error = run.errors.first().map(|error| (run.day, error.clone()));
     let new_error = error.is_some() && store.get_or_default(&keys.pipeline()).await?.told_error != error;
-    let mut writes = pool.writes(site);
-    writes.extend(pages.iter().map(|page| keys.published().key(log::entry_key(run.day, page)).put(page)));
-    store.write_all(writes).await?;
+    pool.save(context, site).await?;
+    store
+        .write_all(pages.iter().map(|page| keys.published().key(log::entry_key(run.day, page)).put(page)).collect())
+        .await?;
     let week = *run.week.insert(log::week(context, site, &[]).await?);
     if pages.is_empty() && (told_today || queue.is_empty()) && !new_error {
         return Ok(());
