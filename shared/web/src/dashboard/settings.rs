@@ -48,6 +48,17 @@ pub async fn show(Visit { context, caller, site }: Visit, frame: Frame) -> Resul
     Ok(html(&SettingsPage { frame: frame.on(&site, "/settings"), settings: site.settings, credentials }))
 }
 
+/// The merge patch that turns `before` into `after`. It has to name what is left out, or that would stay.
+fn replacement(before: &Value, mut after: Value) -> Value {
+    if let (Some(old), Some(new)) = (before.as_object(), after.as_object_mut()) {
+        for (name, old_value) in old {
+            let value = new.remove(name).map_or(Value::Null, |value| replacement(old_value, value));
+            new.insert(name.clone(), value);
+        }
+    }
+    after
+}
+
 pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
     let lines = |name| form.get(name).unwrap_or_default().split_whitespace().collect::<Vec<_>>();
     let number = |name| form.number::<u32>(name);
@@ -63,7 +74,7 @@ pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Resp
         "indexnow": {"key": form.get("indexnow_key")},
         "resubmit_sitemaps": form.get("resubmit_sitemaps").is_some(),
         "alerts": {"webhook": form.get("webhook"), "slack": form.get("slack").map(|name| json!({"credential": name, "channel": form.get("channel")}))},
-        "publish": publish,
+        "publish": replacement(&json!(site.settings.publish), publish),
     });
     let warnings = sites::patch(&context, &site, &patch).await?.settings.warnings();
     Ok(form.say(["Saved.".to_owned()].into_iter().chain(warnings).collect(), true))
@@ -79,4 +90,22 @@ struct DoctorPage {
 pub async fn doctor(Visit { context, site, .. }: Visit, frame: Frame, form: Form) -> Result<Response> {
     let page = DoctorPage { frame: frame.on(&site, "/settings"), diagnosis: doctor::examine(&context, &site).await? };
     Ok(if form.htmx { html(&page.as_findings()) } else { html(&page) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_that_is_left_out_is_deleted_at_any_depth() {
+        let before = json!({"preset": "hugo", "github": {"repository": "a/b", "credential": "c"}, "slack": null});
+        let after = json!({"github": {"repository": "a/c"}, "slack": {"channel": "C1"}, "enabled": true});
+        assert_eq!(
+            replacement(&before, after),
+            json!({
+                "preset": null, "github": {"repository": "a/c", "credential": null},
+                "slack": {"channel": "C1"}, "enabled": true,
+            })
+        );
+    }
 }
