@@ -63,10 +63,13 @@ impl Restorer<'_> {
                 self.writes.push(site.keys().draws().put(&draws));
                 self.sites.insert(site.id().to_owned(), site);
             }
-            Record::Quota { kind, scope, ledger } => {
+            Record::Quota { kind, scope, mut ledger } => {
+                // A later date would block every call until it came. The calls were made, so they count as today's.
+                ledger.day = ledger.day.min(context.today());
                 store.modify(&keys::ledger(kind, &scope), |stored| stored.raise_to(&ledger)).await?
             }
-            Record::Sitemap { site, file } => {
+            Record::Sitemap { site, mut file } => {
+                file.resubmitted_at = file.resubmitted_at.min(Some(context.now()));
                 store
                     .put(
                         &self.site(&site)?.keys().files().key(file_id(&file.url)),
@@ -89,7 +92,12 @@ impl Restorer<'_> {
             Record::Snapshot { site, snapshot } => {
                 self.writes.push(self.site(&site)?.keys().snapshots().key(snapshot.day).put(&snapshot))
             }
-            Record::Pipeline { site, pipeline } => self.writes.push(self.site(&site)?.keys().pipeline().put(&pipeline)),
+            Record::Pipeline { site, mut pipeline } => {
+                // A window that starts in the future would hide every change until then.
+                pipeline.github_since = pipeline.github_since.min(Some(context.now()));
+                pipeline.sitemaps_since = pipeline.sitemaps_since.min(Some(context.now()));
+                self.writes.push(self.site(&site)?.keys().pipeline().put(&pipeline))
+            }
             Record::Published { site, key: Some(key), page } => {
                 self.writes.push(self.site(&site)?.keys().published().key(key).put(&page))
             }
