@@ -44,6 +44,7 @@ pub enum GoogleError {
     Forbidden(String),
     #[error("404: {0}")]
     NotFound(String),
+    /// A refusal that does not name the day counts as the minute's, so that work is not given up until midnight.
     #[error("429: {message}")]
     Quota { per_minute: bool, message: String },
     #[error("400: {0}")]
@@ -76,7 +77,7 @@ impl GoogleError {
         let Some(message) = error["message"].as_str().map(|message| clip(message, 300)) else {
             return match status {
                 401 => GoogleError::TokenExpired,
-                429 => GoogleError::Quota { per_minute: false, message: "too many requests".into() },
+                429 => GoogleError::Quota { per_minute: true, message: "too many requests".into() },
                 _ => GoogleError::Transient(format!("HTTP {status}")),
             };
         };
@@ -90,7 +91,7 @@ impl GoogleError {
             _ if status == 429
                 || (status == 403 && says(&["ateLimitExceeded", "quotaExceeded", "dailyLimitExceeded"])) =>
             {
-                GoogleError::Quota { per_minute: says(&["per minute", "PerMinute", "default_requests"]), message }
+                GoogleError::Quota { per_minute: !says(&["per day", "PerDay", "dailyLimitExceeded"]), message }
             }
             403 => GoogleError::Forbidden(message),
             404 => GoogleError::NotFound(message),
@@ -107,6 +108,25 @@ impl GoogleError {
             GoogleError::NotFound(_) => Some(404),
             GoogleError::Quota { .. } => Some(429),
             GoogleError::Key(_) | GoogleError::Transient(_) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_refusal_that_names_the_day_spends_the_day() {
+        for (body, daily) in [
+            ("", false),
+            ("<html>Too many requests</html>", false),
+            (r#"{"error": {"message": "Resource has been exhausted"}}"#, false),
+            (r#"{"error": {"message": "Quota exceeded for limit 'Requests per minute'"}}"#, false),
+            (r#"{"error": {"message": "Quota exceeded for limit 'Publish requests per day'"}}"#, true),
+        ] {
+            let error = GoogleError::of_reply(429, body.as_bytes());
+            assert!(matches!(error, GoogleError::Quota { per_minute, .. } if per_minute != daily), "{body}");
         }
     }
 }
