@@ -6,7 +6,7 @@ use indexwatch_clients::google::GoogleError;
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{Permission, covers};
 use indexwatch_core::sitemap::file::{File, Source, Standing, file_id};
-use indexwatch_core::time::{next_reset, quota_day};
+use indexwatch_core::time::quota_day;
 use indexwatch_core::url::submission::{Channel, Submission, SubmissionOutcome};
 use indexwatch_store::items::{Site, Topic};
 
@@ -17,7 +17,7 @@ use crate::{Context, access};
 
 pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
     let files = Files::load(context, site).await?;
-    let (mut waiting, mut problem) = (false, None);
+    let mut problem = None;
     for source in site.state.sources.iter().filter(|_| site.settings.resubmit_sitemaps).collect::<Vec<_>>() {
         let tree = files.walk(std::slice::from_ref(source));
         let changed: Vec<&File> = files.reached(&tree).filter(|file| file.resubmit).collect();
@@ -33,21 +33,18 @@ pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
                     context.store.update(&site.keys().files().key(file_id(&file.url)), clear).await?;
                 }
             }
-            Ok(false) => waiting = true,
+            // Its files keep their marks, so each refresh asks again. Resting for it would hold up the other sources.
+            Ok(false) => {}
             Err(failure) => problem = Some(failure),
         }
     }
     let failed = problem.is_some();
     let update = context.update_state(site, |state| {
-        state.resubmit_wanted = waiting || failed;
+        state.resubmit_wanted = failed;
         state.set_problem(Topic::Resubmit, problem.clone());
     });
     update.await?;
-    Ok(match (failed, waiting) {
-        (true, _) => Ending::Rest(context.now() + REST_AFTER_FAILURE),
-        (false, true) => Ending::Rest(next_reset(context.now())),
-        (false, false) => Ending::Done,
-    })
+    Ok(if failed { Ending::Rest(context.now() + REST_AFTER_FAILURE) } else { Ending::Done })
 }
 
 /// False if the sitemap has been sent today already, or is not fit to send.
