@@ -65,7 +65,7 @@ impl Report<'_> {
             live(Class::New),
             live(Class::Refresh),
             live(Class::LongTail),
-            those("removed", |page| page.change == Some(ChangeKind::Removed)),
+            those("removed", |page| page.change == Some(ChangeKind::Removed) && page.live == Some(true)),
             those("failing", |page| gravity(page.faults.first()).0 == Grade::Fail),
             week.join(", ")
         )

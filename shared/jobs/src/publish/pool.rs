@@ -6,7 +6,7 @@ use anyhow::Result;
 use indexwatch_core::publish::requests::{Candidate, Need, RequestItem};
 use indexwatch_core::publish::{Class, Published, own_url, slash_twin, tracked};
 use indexwatch_core::time::{Time, quota_day};
-use indexwatch_core::url::{UrlId, UrlRecord};
+use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord};
 use indexwatch_store::Range;
 use indexwatch_store::items::Site;
 
@@ -173,6 +173,7 @@ impl Pool {
             page.google =
                 verdict.map(|it| format!("{}: {}", it.verdict, it.coverage.as_deref().unwrap_or(it.status.label())));
             let why_not = match page.live {
+                Some(false) if page.change == Some(ChangeKind::Removed) => "to be removed",
                 Some(false) => "not live",
                 _ if !page.went_live() => "removed",
                 _ if page.indexable == Some(false) => "fails its checks",
