@@ -5,6 +5,8 @@ use std::io::{self, BufRead, Read};
 use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 const CHUNK: u64 = 64 * 1024;
+/// HTML wants its label in the first 1,024 bytes, but browsers honour a later one.
+const META_WITHIN: usize = 16 * 1024;
 
 enum Mode {
     Start,
@@ -109,6 +111,20 @@ fn label(start: &[u8]) -> Option<&'static Encoding> {
     let prolog = &prolog[..memchr::memchr(b'>', prolog)?];
     let value = &prolog[memchr::memmem::find(prolog, b"encoding")?..];
     let name = value.split(|byte| matches!(byte, b'"' | b'\'')).nth(1)?;
+    legacy(name)
+}
+
+/// The legacy encoding that a `meta` tag names, in its `charset` or its `content`.
+fn meta_label(html: &[u8]) -> Option<&'static Encoding> {
+    let start = String::from_utf8_lossy(&html[..html.len().min(META_WITHIN)]).to_ascii_lowercase();
+    let name = start.split("<meta").skip(1).find_map(|rest| {
+        let value = rest.split('>').next()?.split_once("charset")?.1.trim_start().strip_prefix('=')?;
+        value.split(|c: char| c.is_whitespace() || "\"';/".contains(c)).find(|word| !word.is_empty())
+    })?;
+    legacy(name.as_bytes())
+}
+
+fn legacy(name: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(name).filter(|encoding| encoding.is_ascii_compatible() && *encoding != UTF_8)
 }
 
@@ -138,7 +154,17 @@ impl<R: Read> Read for Utf8<R> {
 
 /// Decodes a whole file of unknown encoding by the same rules.
 pub fn decode(bytes: &[u8]) -> String {
-    let mut reader = Utf8::new(bytes);
+    read_whole(Utf8::new(bytes))
+}
+
+/// Like [`decode`], with a `meta` tag as the label.
+pub fn decode_html(bytes: &[u8]) -> String {
+    let marked = Encoding::for_bom(bytes).is_some();
+    let mode = meta_label(bytes).filter(|_| !marked).map_or(Mode::Start, Mode::Labelled);
+    read_whole(Utf8 { mode, ..Utf8::new(bytes) })
+}
+
+fn read_whole(mut reader: Utf8<&[u8]>) -> String {
     let mut text = String::new();
     while !reader.ended {
         reader.refill();

@@ -7,7 +7,9 @@ use serde_json::Value;
 pub const MAX_PAGE_BYTES: usize = 2 * 1024 * 1024;
 /// HTML parsing slows with the square of the nesting depth, so a page made to nest is cut short.
 const MAX_TAGS: usize = 30_000;
-const UNSEEN: [&str; 6] = ["script", "style", "template", "svg", "head", "title"];
+/// The parser leaves the markup inside the last four unparsed, so it would count as text.
+const UNSEEN: [&str; 10] =
+    ["script", "style", "template", "svg", "head", "title", "noscript", "iframe", "noembed", "noframes"];
 
 #[derive(Debug, Default)]
 pub struct Page {
@@ -49,7 +51,7 @@ fn objects(value: &Value) -> Vec<&Value> {
 impl Page {
     pub fn parse(bytes: &[u8]) -> Page {
         let end = memchr::memchr_iter(b'<', bytes).nth(MAX_TAGS).unwrap_or(bytes.len());
-        let html = Html::parse_document(&crate::charset::decode(&bytes[..end]));
+        let html = Html::parse_document(&crate::charset::decode_html(&bytes[..end]));
         let (mut page, mut words) = (Page::default(), Vec::new());
         let mut stack = vec![(html.tree.root(), true, false)];
         while let Some((node, visible, in_head)) = stack.pop() {
@@ -131,5 +133,30 @@ impl Page {
         ["JobPosting", "BroadcastEvent"]
             .iter()
             .any(|kind| self.has_type(kind) || self.microdata.iter().any(|found| found == kind))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_meta_tag_names_the_encoding_unless_the_bytes_are_utf8() {
+        for meta in [
+            "<meta charset=windows-1251>",
+            "<meta name=a content=b><META CHARSET = 'Windows-1251'/>",
+            r#"<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">"#,
+        ] {
+            for title in [b"\xcc\xe8\xf0".as_slice(), "Мир".as_bytes()] {
+                let html = [meta.as_bytes(), b"<title>".as_slice(), title, b"</title>".as_slice()].concat();
+                assert_eq!(Page::parse(&html).title.as_deref(), Some("Мир"), "{meta}");
+            }
+        }
+    }
+
+    #[test]
+    fn fallback_markup_is_not_text() {
+        let html = b"<p>Seen</p><noscript><img src=pixel.gif></noscript><iframe><p>No frames</p></iframe>";
+        assert_eq!(Page::parse(html).text, "Seen");
     }
 }
