@@ -31,6 +31,7 @@ impl Caller {
         match event.kind {
             _ if self.is_admin() => event,
             EventKind::AccessLost | EventKind::SitemapFailed => Event { detail: FOR_THE_OPERATOR.into(), ..event },
+            // A finding quotes the title of a pull request. The timeline and the changelog give only its number.
             _ => Event { finding: None, ..event },
         }
     }
