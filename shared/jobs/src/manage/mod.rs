@@ -1,6 +1,8 @@
 //! What people ask for: the changes behind the API's writing routes.
 
 pub mod credentials;
+mod import;
+mod purge;
 pub mod sites;
 pub mod tokens;
 pub mod urls;

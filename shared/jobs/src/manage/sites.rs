@@ -1,22 +1,15 @@
 //! Adds, changes and deletes sites, and starts their passes.
 
-use anyhow::Result;
-use chrono::TimeDelta;
 use indexwatch_core::settings::{IndexingMode, Settings, check_name};
-use indexwatch_core::site_list;
-use indexwatch_store::Range;
 use indexwatch_store::items::{Run, Site, SiteState, Topic, Trigger};
-use indexwatch_store::keys::{self, SiteKeys};
-use serde::Serialize;
+use indexwatch_store::keys;
 use serde_json::Value;
-use utoipa::ToSchema;
 
+pub use super::import::{ImportReport, RowError, import};
+pub use super::purge::purge;
 use super::{Outcome, Refusal};
 use crate::Context;
 use crate::schedule::pass;
-
-/// A job that was under way when its site was deleted may go on writing for this long.
-const LAST_WRITES: TimeDelta = TimeDelta::minutes(20);
 
 pub fn not_found() -> Refusal {
     Refusal::NotFound("no site has that id; `indexwatch site list` shows them".into())
@@ -158,24 +151,6 @@ pub async fn delete(context: &Context, site: &Site) -> Outcome<()> {
     Ok(bury.await?)
 }
 
-/// Deletes the data of deleted sites, until it is gone or time runs out.
-pub async fn purge(context: &Context) -> Result<()> {
-    for (uid, deleted_at) in context.store.list(&keys::tombstones(), Range::all()).await?.items {
-        let last_sweep = context.now() - deleted_at >= LAST_WRITES;
-        for partition in SiteKeys::new(&uid).every_partition() {
-            while !context.store.clear(&partition).await? {
-                if context.out_of_time() {
-                    return Ok(());
-                }
-            }
-        }
-        if last_sweep {
-            context.store.write_all(vec![keys::tombstones().key(uid).delete()]).await?;
-        }
-    }
-    Ok(())
-}
-
 pub async fn start_run(context: &Context, site: &Site) -> Outcome<Run> {
     if site.settings.paused || site.state.restoring {
         let id = site.id();
@@ -185,41 +160,6 @@ pub async fn start_run(context: &Context, site: &Site) -> Outcome<Run> {
         }));
     }
     Ok(pass::start(context, site, Trigger::Request).await?)
-}
-
-#[derive(Debug, Default, Serialize, ToSchema)]
-pub struct ImportReport {
-    pub added: Vec<String>,
-    /// Ids of the sites that were there already.
-    pub existing: Vec<String>,
-    pub errors: Vec<RowError>,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct RowError {
-    pub line: u64,
-    pub error: String,
-}
-
-/// Adds the sites in a CSV file. A bad row is reported, and the others still count.
-pub async fn import(context: &Context, csv: &[u8], credential: Option<&str>) -> Outcome<ImportReport> {
-    let (mut report, mut sites) = (ImportReport::default(), context.sites().await?);
-    for (line, row) in site_list::read(csv, credential).map_err(Refusal::Invalid)? {
-        let url = row.clone().and_then(Settings::read).map(|settings| settings.url);
-        if let Some(site) = sites.iter().find(|site| Ok(&site.settings.url) == url.as_ref()) {
-            report.existing.push(site.id().to_owned());
-            continue;
-        }
-        match async { create(context, row.map_err(Refusal::Invalid)?).await }.await {
-            Ok(site) => {
-                report.added.push(site.id().to_owned());
-                sites.push(site);
-            }
-            Err(Refusal::Internal(error)) => return Err(error.into()),
-            Err(error) => report.errors.push(RowError { line, error: error.to_string() }),
-        }
-    }
-    Ok(report)
 }
 
 #[cfg(test)]
