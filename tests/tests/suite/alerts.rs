@@ -114,3 +114,84 @@ async fn doctor_tells_each_fault_apart() {
         assert_eq!((told(&rig), rig.asked(Service::Inspect)), (vec![], vec![]));
     }
 }
+
+/// What doctor finds wrong once the stored key has been cut short.
+async fn failures_with_a_cut_key() -> Vec<Value> {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 1);
+    rig.add(json!({})).await;
+    let mut key = rig.key.clone();
+    key["private_key"] = json!(rig.key["private_key"].as_str().unwrap().get(..200));
+    let secret = json!({"kind": "google", "key": key}).to_string();
+    rig.host.services.secrets.put("key", &secret).await.unwrap();
+    let diagnosis = rig.ok("POST", "doctor", Value::Null).await;
+    assert!(!diagnosis.to_string().contains("BEGIN PRIVATE KEY"));
+    diagnosis["checks"].as_array().unwrap().iter().filter(|check| check["result"] == "fail").cloned().collect()
+}
+
+#[tokio::test]
+async fn doctor_tells_a_malformed_key_from_a_missing_one() {
+    let failed = failures_with_a_cut_key().await;
+    let [finding] = &failed[..] else { panic!("one failure: {failed:?}") };
+    assert_eq!(finding["id"], "key_malformed");
+    assert!(finding["detail"].as_str().unwrap().contains("indexwatch credential add key FILE"), "{finding}");
+}
+
+#[tokio::test]
+async fn doctor_names_the_account_whose_key_is_malformed() {
+    let failed = failures_with_a_cut_key().await;
+    assert!(failed[0]["detail"].as_str().unwrap().contains("monitor@project."), "{failed:?}");
+}
+
+#[tokio::test]
+async fn another_canonical_is_told_once_when_google_starts_to_prefer_it() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 3);
+    let overrule = |path: &str| rig.world().index.get_mut(&url(path)).unwrap().canonical = Some(url("p0"));
+    overrule("p1");
+    with_slack(&rig, json!({})).await;
+    rig.pass().await;
+    assert_eq!(told(&rig), NONE, "a first verdict is no news");
+
+    overrule("p2");
+    rig.daily_passes(2).await;
+    assert_eq!(rig.column("events", "kind").await, ["canonical_overruled"]);
+    assert_eq!(rig.column("events", "url").await, ["p2"]);
+    let [message] = &told(&rig)[..] else { panic!("one message") };
+    assert!(
+        message.contains("Google chose another canonical for 1 page")
+            && message.contains("Google's canonical is http://example.test/p0")
+            && message.contains("Next: "),
+        "{message}"
+    );
+}
+
+#[tokio::test]
+async fn an_incoming_webhook_gets_only_unsigned_text_and_its_address_stays_secret() {
+    const HOOK: &str = "http://hooks.slack.test/services/SECRET";
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 1);
+    rig.crawl(&["p0"], Coverage::Discovered);
+    rig.world().serve(HOOK, "ok");
+    rig.world().fail(Service::Site, HOOK, 1, Reply::new(404, "text/plain", "no_service"));
+    rig.ok("PUT", "/v1/credentials/hook", json!({"kind": "webhook", "url": HOOK})).await;
+    rig.add(json!({"alerts": {"slack": {"credential": "hook"}}})).await;
+    rig.pass().await;
+    rig.crawl(&["p0"], Coverage::Indexed);
+    rig.daily_passes(1).await;
+    assert_eq!(rig.problems().await, ["alert_failed"]);
+    let stats = rig.get("stats").await.to_string();
+    assert!(stats.contains("no_service") && !stats.contains("SECRET"), "{stats}");
+
+    rig.tick_after(1).await;
+    assert_eq!(rig.problems().await, NONE);
+    let mut calls = rig.world().calls_to(Service::Site);
+    calls.retain(|call| call.url == HOOK);
+    let [refused, taken] = &calls[..] else { panic!("two attempts: {calls:?}") };
+    assert_eq!((refused.status, taken.status), (404, 200));
+    let body: Value = serde_json::from_str(&taken.body).unwrap();
+    let text = body["text"].as_str().unwrap();
+    assert!(text.contains("indexed for the first time") && text.contains(&url("p0")), "{text}");
+    assert_eq!(body, json!({"text": text}));
+    assert!(!taken.headers.contains_key("webhook-signature"));
+}

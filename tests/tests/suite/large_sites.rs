@@ -140,3 +140,22 @@ fn the_plan_loses_less_than_oldest_first_and_leaves_nothing_for_four_cycles() {
         "{product:?} {oldest:?}"
     );
 }
+
+#[tokio::test]
+async fn each_main_folder_has_an_estimate_from_its_own_part_of_the_sample() {
+    let rig = Rig::new().await;
+    let (shop, blog) = (rig.indexed_pages("shop/", 120), rig.indexed_pages("blog/", 80));
+    rig.crawl(&blog, Coverage::Crawled);
+    rig.list("sitemap.xml", &[shop, blog].concat());
+    rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}})).await;
+    rig.pass().await;
+    let stats = rig.get("stats").await;
+    assert_eq!(stats["folders"][0]["folder"], url("shop/"));
+    assert_eq!(stats["folders"][1]["folder"], url("blog/"));
+    let [site, shop, blog] = [&stats, &stats["folders"][0], &stats["folders"][1]]
+        .map(|part| serde_json::from_value::<Estimate>(part["estimate"].clone()).unwrap());
+    assert_eq!((shop.indexed_share, shop.high, blog.indexed_share, blog.low), (1.0, 1.0, 0.0, 0.0));
+    assert!(shop.low < 0.9 && blog.high > 0.1, "so few draws leave much doubt: {shop:?} {blog:?}");
+    assert_eq!(Some(site), Estimate::of(shop.sample, shop.sample + blog.sample));
+    assert!((5..=15).contains(&site.sample), "about a tenth of the ration: {site:?}");
+}

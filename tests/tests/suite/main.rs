@@ -7,10 +7,13 @@ mod faults;
 mod inspection;
 mod lambda;
 mod large_sites;
+mod project_quota;
+mod publish_settings;
 mod publishing;
 mod quota;
 mod sitemaps;
 mod submission;
+mod views;
 
 fn sorted(mut items: Vec<String>) -> Vec<String> {
     items.sort();

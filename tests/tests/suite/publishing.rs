@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 use crate::NONE;
 use crate::alerts::{told, with_slack};
 
-struct Team {
-    rig: Rig,
+pub struct Team {
+    pub rig: Rig,
     listed: Vec<String>,
 }
 
 impl Team {
-    async fn at(start: &str) -> Team {
+    pub async fn at(start: &str) -> Team {
         let mut team = Team { rig: Rig::at(start, None).await, listed: Vec::new() };
         team.rig.world().serve(&url("cover.png"), "image");
         team.rig.world().serve(&url("indexnow-key.txt"), "indexnow-key");
@@ -29,24 +29,24 @@ impl Team {
         team
     }
 
-    fn deploy(&mut self, path: &str) {
+    pub fn deploy(&mut self, path: &str) {
         self.rig.world().serve(&url(path), site::page(&url(path), "A page", "Article"));
         self.listed.push(path.to_owned());
         self.rig.list("sitemap.xml", &self.listed);
     }
 
-    fn add(&mut self, path: &str) {
+    pub fn add(&mut self, path: &str) {
         self.deploy(path);
         self.rig.world().merge("Add <!channel>", &[("added", &format!("content/{path}.md"))]);
     }
 
-    async fn publish(&self) -> Value {
+    pub async fn publish(&self) -> Value {
         let run = self.rig.ok("POST", "publish", json!({})).await;
         self.rig.host.finish_requested("s").await.unwrap();
         self.rig.get(&format!("publish/{}", run["id"].as_str().unwrap())).await
     }
 
-    async fn changelog(&self) -> String {
+    pub async fn changelog(&self) -> String {
         self.rig.send("GET", "changelog.md", Value::Null).await.text
     }
 }
@@ -261,4 +261,28 @@ async fn a_change_that_the_sitemap_told_during_an_outage_is_not_told_again() {
     assert_eq!(team.publish().await["report"], json!([]));
     team.rig.world().answer(&url("sitemap.xml"), Reply::html(500));
     assert!(team.publish().await["errors"][0].as_str().unwrap().contains("sitemap.xml"));
+}
+
+#[tokio::test]
+async fn a_drop_names_the_last_pull_request_that_touched_the_page() {
+    let team = Team::at(Rig::START).await;
+    for (title, file) in [
+        ("Mend a typo", "content/compare/old.md"),
+        ("Rework the table", "content/compare/old.md"),
+        ("Docs", "README.md"),
+    ] {
+        team.rig.world().merge(title, &[("modified", file)]);
+        team.publish().await;
+        team.rig.host.clock.advance(TimeDelta::hours(1));
+    }
+    told(&team.rig);
+    team.rig.host.clock.advance(TimeDelta::days(1));
+    team.rig.crawl(&["compare/old"], Coverage::Crawled);
+    team.rig.check(&["compare/old"]).await;
+    team.rig.pass_after(30).await;
+    let [alert] = &told(&team.rig)[..] else { panic!("one message") };
+    assert!(alert.contains("dropped") && alert.contains("PR #2 (Rework the table, merged 2026-06-02)"), "{alert}");
+    let page = team.rig.page("compare/old").await;
+    let look = page["history"].as_array().unwrap().iter().find(|entry| entry["kind"] == "live_check").unwrap();
+    assert_eq!(look["detail"], "Live page: nothing blocks indexing. Last touched by PR #2");
 }

@@ -1,3 +1,4 @@
+use indexwatch_core::sitemap::file::{Source, walk};
 use indexwatch_sandbox::{Reply, Service, site};
 use indexwatch_tests::{Rig, url};
 use serde_json::json;
@@ -166,4 +167,63 @@ async fn a_url_that_moves_between_the_readings_of_two_files_is_not_removed() {
     rig.world().fail(Service::Site, "a.xml", 1, Reply::new(200, "", before_the_move));
     rig.pass_after(60).await;
     assert_eq!(active(&rig).await, ["one", "three", "two"]);
+}
+
+fn news_sitemap(paths: &[&str]) -> String {
+    let entry = |path: &&str| {
+        format!("<url><loc>{}</loc><news:news><news:title>A story</news:title></news:news></url>", url(path))
+    };
+    let entries: String = paths.iter().map(entry).collect();
+    format!(
+        "<urlset xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\" \
+         xmlns:news=\"http://www.google.com/schemas/sitemap-news/0.9\">{entries}</urlset>"
+    )
+}
+
+#[tokio::test]
+async fn ageing_out_of_a_news_sitemap_removes_nothing_and_an_empty_one_is_no_failure() {
+    let rig = Rig::new().await;
+    rig.add(json!({})).await;
+    let readings: [(&[&str], &[&str]); 6] = [
+        (&[], &[]),
+        (&["a"], &["a"]),
+        (&["b"], &["a", "b"]),
+        (&[], &["a", "b"]),
+        (&[], &["a", "b"]),
+        (&["c"], &["a", "b", "c"]),
+    ];
+    for (listed, watched) in readings {
+        rig.world().serve(&url("sitemap.xml"), news_sitemap(listed));
+        // Longer than any other file may stay empty before it is gone.
+        rig.pass_after(8 * 24 * 60).await;
+        assert_eq!(active(&rig).await, watched);
+        assert_eq!(rig.problems().await, NONE);
+        assert_eq!(rig.column("sitemaps", "state").await, ["ok"]);
+    }
+}
+
+#[tokio::test]
+async fn over_5000_files_are_refused_unfetched_whether_one_index_names_them_or_several() {
+    let parts = |name: &str, count: usize| site::index((0..count).map(|n| url(&format!("part-{name}{n}.xml"))));
+    // In the second case the three indexes themselves bring the count to 5,001.
+    for indexes in [vec![("sitemap.xml", 5001)], vec![("a.xml", 2499), ("b.xml", 2499)]] {
+        let rig = two_files().await;
+        for (file, count) in indexes {
+            rig.world().serve(&url(file), parts(file, count));
+        }
+        rig.pass_after(60).await;
+        let problem = rig.get("stats").await["problems"][0].take();
+        assert_eq!(problem["code"], "sitemap_failed");
+        assert!(problem["message"].as_str().unwrap().contains("5,000 files"), "{problem}");
+        assert!(!rig.asked(Service::Site).iter().any(|path| path.starts_with("part-")));
+        assert_eq!(active(&rig).await, ["one", "three", "two"]);
+    }
+}
+
+#[test]
+fn exactly_5000_files_are_all_followed() {
+    let children: Vec<String> = (1..5000).map(|n| url(&format!("{n}.xml"))).collect();
+    let sources = [Source { url: url("sitemap.xml"), guess: false }];
+    let tree = walk(&sources, |file| (file == sources[0].url).then_some((false, children.as_slice())));
+    assert_eq!((tree.files.len(), tree.refusal), (5000, None));
 }

@@ -1,4 +1,6 @@
+use indexwatch_core::url::{ChangeKind, UrlId};
 use indexwatch_sandbox::{Coverage, Reply, Service, site};
+use indexwatch_store::items::Unsent;
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
 
@@ -6,7 +8,7 @@ use crate::{NONE, sorted};
 
 const KEY: &str = "0123456789abcdef";
 
-async fn owned(settings: Value) -> Rig {
+pub async fn owned(settings: Value) -> Rig {
     let rig = Rig::new().await;
     rig.world().grant(&rig.key, "sc-domain:example.test", "siteOwner");
     rig.world().serve(&url(&format!("{KEY}.txt")), KEY);
@@ -162,4 +164,70 @@ async fn lost_ownership_a_disabled_api_and_a_spent_day_are_told_apart_and_monito
         (rig.problems().await, rig.column("queue?kind=submit", "url").await),
         (vec![], NONE.map(String::from).into())
     );
+}
+
+#[tokio::test]
+async fn each_url_goes_to_indexnow_under_the_nearest_key_file_above_it() {
+    let rig = owned(json!({"indexnow": {"key": KEY, "key_locations": ["/blog/key.txt", "/blog/de/key.txt"]}})).await;
+    rig.world().serve(&url("blog/key.txt"), KEY);
+    rig.world().serve(&url("blog/de/key.txt"), KEY);
+    rig.list("sitemap.xml", &["p0", "p1", "p2", "blogroll", "blog/a", "blog/fr/b", "blog/de/c"]);
+    rig.pass_after(60).await;
+    let calls = rig.world().calls_to(Service::Indexnow);
+    let requests = calls.iter().zip(indexnow_urls(&rig)).map(|(call, paths)| {
+        let body: Value = serde_json::from_str(&call.body).unwrap();
+        format!("{} {}: {}", call.status, body["keyLocation"].as_str().unwrap(), paths.join(" "))
+    });
+    assert_eq!(
+        sorted(requests.collect()),
+        [
+            "202 http://example.test/0123456789abcdef.txt: blogroll",
+            "202 http://example.test/blog/de/key.txt: blog/de/c",
+            "202 http://example.test/blog/key.txt: blog/a blog/fr/b",
+        ]
+    );
+}
+
+#[tokio::test]
+async fn indexnow_gets_at_most_10_000_urls_in_a_request_and_each_url_once() {
+    let rig = owned(json!({"indexnow": {"key": KEY}})).await;
+    let context = rig.host.context();
+    let (keys, at) = (context.site("s").await.unwrap().unwrap().keys(), context.now());
+    let paths: Vec<String> = (0..10_001).map(|n| format!("n{n}")).collect();
+    let waiting = |path: &String| {
+        let change = Unsent { url: url(path), kind: ChangeKind::New, at };
+        keys.unsent_change(UrlId::of(&change.url), at).put(&change)
+    };
+    context.store.write_all(paths.iter().map(waiting).collect()).await.unwrap();
+    rig.pass_after(60).await;
+    rig.pass_after(60).await;
+    let requests = indexnow_urls(&rig);
+    assert_eq!(requests.iter().map(Vec::len).collect::<Vec<_>>(), [10_000, 1]);
+    assert!(sorted(requests.concat()) == sorted(paths), "some URL was left out");
+    assert_eq!(rig.problems().await, NONE);
+}
+
+#[tokio::test]
+async fn turning_indexnow_off_clears_its_problem_by_the_next_tick() {
+    let rig = owned(json!({"indexnow": {"key": "never-served"}})).await;
+    rig.indexed_pages("", 4);
+    rig.pass_after(60).await;
+    rig.ok("PATCH", "", json!({"inspection": {"concurrency": 2}})).await;
+    assert_eq!(rig.problems().await, ["indexnow_failed"], "another setting clears nothing");
+    rig.ok("PATCH", "", json!({"indexnow": {"key": null}})).await;
+    rig.tick_after(5).await;
+    assert_eq!(rig.problems().await, NONE);
+}
+
+#[tokio::test]
+async fn turning_the_indexing_api_off_clears_its_problem_by_the_next_tick() {
+    let rig = owned(all()).await;
+    rig.world().grant(&rig.key, "sc-domain:example.test", "siteFullUser");
+    rig.indexed_pages("", 4);
+    rig.pass_after(60).await;
+    rig.ok("PATCH", "", json!({"inspection": {"concurrency": 2}})).await;
+    assert_eq!(rig.problems().await, ["indexing_failed"], "another setting clears nothing");
+    rig.ok("PATCH", "", json!({"indexing_api": {"mode": "off"}})).await;
+    rig.tick_after(5).await;
+    assert_eq!(rig.problems().await, NONE);
 }
