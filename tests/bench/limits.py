@@ -21,9 +21,10 @@ MB = 1024 * 1024
 BUDGET_MEGABYTES = 256
 # Past either of these a case has failed, and is killed to spare the machine.
 GIVE_UP_MEGABYTES = 1024
-GIVE_UP_SECONDS = 180
+GIVE_UP_SECONDS = 10
 BOMB_MEGABYTES = 4096
 TOO_LARGE, TOO_DEEP = "over 100 MB", "nested too deeply"
+LONG_PIECE, LONG_ADDRESSES = "is over 16 MB", "over 64 MB"
 SERVICES = ["GOOGLE_TOKEN", "SEARCH_CONSOLE", "INDEXING", "INDEXNOW", "GITHUB", "SLACK"]
 
 Body = Callable[[], Iterable[bytes]]
@@ -101,28 +102,28 @@ def index(origin: str, paths: Iterable[str]) -> Body:
 
 
 def sitemap_cases(origin: str) -> Iterator[Case]:
-    spaces, text = bomb(b"<urlset>", b" "), bomb(b"<urlset><url><loc>", b"a")
+    tags, text = bomb(b"<urlset>", b"<a/>" + b" " * 1020), bomb(b"<urlset><url><loc>", b"a")
     addresses = long_addresses(origin)
     for name, body, refusal in [
-        ("4 GB of spaces in gzip", spaces, TOO_LARGE),
-        ("4 GB text node in gzip", text, TOO_LARGE),
-        ("4 GB attribute in gzip", bomb(b'<urlset><url a="', b"a"), TOO_LARGE),
-        ("4 GB comment in gzip", bomb(b"<urlset><!--", b"a"), TOO_LARGE),
-        ("4 GB of long addresses in gzip", addresses, TOO_LARGE),
-        ("4 GB in gzip within gzip", packed(spaces, 1), TOO_LARGE),
+        ("4 GB of tags and spaces in gzip", tags, TOO_LARGE),
+        ("4 GB text node in gzip", text, LONG_PIECE),
+        ("4 GB attribute in gzip", bomb(b'<urlset><url a="', b"a"), LONG_PIECE),
+        ("4 GB comment in gzip", bomb(b"<urlset><!--", b"a"), LONG_PIECE),
+        ("4 GB of long addresses in gzip", addresses, LONG_ADDRESSES),
+        ("4 GB in gzip within gzip", packed(tags, 1), TOO_LARGE),
         ("five layers of gzip", packed(whole(urlset(origin, [0])), 5), TOO_DEEP),
         ("endless nesting in an entry", endless(b"<urlset><url>", b"<a>"), TOO_DEEP),
         ("endless nesting between entries", endless(b"<urlset>", b"<a>"), TOO_DEEP),
         ("endless entries", endless_entries(origin), "over 200,000 entries"),
-        ("endless reply", endless(b"<urlset>", b" "), TOO_LARGE),
+        ("endless reply", endless(b"<urlset>", b"<a/>" + b" " * 1020), TOO_LARGE),
     ]:
         yield Case(f"sitemap, {name}", ["sitemap", f"{origin}/sitemap.xml"], refusal, {"/sitemap.xml": body})
 
     run = ["run", origin]
     parts = [f"/{n}.xml" for n in range(4)]
-    for name, body in [("text nodes", text), ("lists of long addresses", addresses)]:
+    for name, body, refusal in [("texts", text, LONG_PIECE), ("lists of addresses", addresses, LONG_ADDRESSES)]:
         bodies = {"/sitemap.xml": index(origin, parts)} | dict.fromkeys(parts, body)
-        yield Case(f"run, four 4 GB {name} at once", run, TOO_LARGE, bodies)
+        yield Case(f"run, four 4 GB {name} at once", run, refusal, bodies)
     levels = {f"/{n}.xml": index(origin, [f"/{n + 1}.xml"]) for n in range(10)}
     yield Case("run, eleven levels of indexes", run, "levels deep", {"/sitemap.xml": index(origin, parts[:1])} | levels)
     wide = index(origin, (f"/{n}.xml" for n in range(50_000)))

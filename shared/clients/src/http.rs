@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, ClientBuilder, RequestBuilder, Response};
 use serde_json::Value;
 
-const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
+pub const MAX_REPLY_MEGABYTES: usize = 32;
 
 pub fn builder() -> ClientBuilder {
     Client::builder()
@@ -42,10 +42,18 @@ impl Http {
     }
 
     pub async fn send(&self, request: impl FnOnce(&Client) -> RequestBuilder) -> Result<Reply, String> {
+        self.send_within(MAX_REPLY_MEGABYTES, request).await
+    }
+
+    pub async fn send_within(
+        &self,
+        megabytes: usize,
+        request: impl FnOnce(&Client) -> RequestBuilder,
+    ) -> Result<Reply, String> {
         let mut response = request(self.client(|builder| builder)?).send().await.map_err(describe)?;
-        let (body, whole) = read_up_to(&mut response, MAX_REPLY_BYTES).await?;
+        let (body, whole) = read_up_to(&mut response, megabytes << 20).await?;
         if !whole {
-            return Err("the reply is over 32 MB".into());
+            return Err(format!("the reply is over {megabytes} MB"));
         }
         Ok(Reply { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
     }

@@ -7,6 +7,9 @@ use serde_json::Value;
 pub const MAX_PAGE_BYTES: usize = 2 * 1024 * 1024;
 /// HTML parsing slows with the square of the nesting depth, so a page made to nest is cut short.
 const MAX_TAGS: usize = 30_000;
+const MAX_DEPTH: usize = 2000;
+/// Elements that need no end tag.
+const SELF_ENDING: &str = "area br col dd dt hr img input li link meta option p source td th tr wbr";
 /// The parser leaves the markup inside the last four unparsed, so it would count as text.
 const UNSEEN: [&str; 10] =
     ["script", "style", "template", "svg", "head", "title", "noscript", "iframe", "noembed", "noframes"];
@@ -48,10 +51,29 @@ fn objects(value: &Value) -> Vec<&Value> {
     }
 }
 
+/// The page up to the tag that is one too many, or by a rough count too deep.
+fn within_limits(bytes: &[u8]) -> &[u8] {
+    let mut open: Vec<&[u8]> = Vec::new();
+    for (tags, start) in memchr::memchr_iter(b'<', bytes).enumerate() {
+        if tags == MAX_TAGS || open.len() > MAX_DEPTH {
+            return &bytes[..start];
+        }
+        let closes = bytes.get(start + 1) == Some(&b'/');
+        let rest = &bytes[start + 1 + usize::from(closes)..];
+        let name = &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
+        let is_named = |other: &[u8]| other.eq_ignore_ascii_case(name);
+        if closes {
+            open.truncate(open.iter().rposition(|other| is_named(other)).unwrap_or(open.len()));
+        } else if !name.is_empty() && !SELF_ENDING.split(' ').any(|other| is_named(other.as_bytes())) {
+            open.push(name);
+        }
+    }
+    bytes
+}
+
 impl Page {
     pub fn parse(bytes: &[u8]) -> Page {
-        let end = memchr::memchr_iter(b'<', bytes).nth(MAX_TAGS).unwrap_or(bytes.len());
-        let html = Html::parse_document(&crate::charset::decode_html(&bytes[..end]));
+        let html = Html::parse_document(&crate::charset::decode_html(within_limits(bytes)));
         let (mut page, mut words) = (Page::default(), Vec::new());
         let mut stack = vec![(html.tree.root(), true, false)];
         while let Some((node, visible, in_head)) = stack.pop() {

@@ -46,8 +46,11 @@ fn entities_strays_and_old_feeds() {
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    let megabyte = gzip(&vec![b' '; 1 << 20]);
-    assert_eq!(parse([gzip(b"<urlset>"), megabyte.repeat(3000)].concat().as_slice()).unwrap_err(), Error::TooLarge);
+    let (spaces, tag) = (gzip(&vec![b' '; 1 << 20]), gzip(b"<a/>"));
+    let bomb = |filler: Vec<u8>| parse([gzip(b"<urlset>"), filler.repeat(3000)].concat().as_slice()).unwrap_err();
+    assert_eq!((bomb(spaces.clone()), bomb([spaces, tag].concat())), (Error::PieceTooLarge, Error::TooLarge));
+    let long_addresses: String = (0..3000).map(|n| format!("http://a.b/{n}{}\n", "é".repeat(4000))).collect();
+    assert_eq!(parse(long_addresses.as_bytes()).unwrap_err(), Error::AddressesTooLarge);
     assert_eq!(parse(b"https://a.test/".chain(std::io::repeat(b'x'))).unwrap_err(), Error::TooLarge);
     assert_eq!(parse(format!("<urlset><url>{}", "<a>".repeat(200)).as_bytes()).unwrap_err(), Error::TooDeep);
     assert_eq!(

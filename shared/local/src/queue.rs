@@ -24,6 +24,8 @@ impl Workers {
     pub fn new() -> Self {
         let width = |lane| match lane {
             Lane::Dispatch => 1,
+            // Two of the largest sitemaps fit 256 MB.
+            Lane::Ingest => 2,
             Lane::Inspect | Lane::Check => 32,
             _ => 4,
         };

@@ -17,7 +17,7 @@ use tokio::sync::Mutex;
 
 use crate::Endpoints;
 use crate::credential::ServiceAccount;
-use crate::http::{Http, Reply};
+use crate::http::{Http, MAX_REPLY_MEGABYTES, Reply};
 pub use error::{GoogleError, KeyFault};
 pub use indexing::{MAX_BATCH, Notice};
 pub use search_console::{ANALYTICS_PAGE_ROWS, AnalyticsRow};
@@ -89,9 +89,21 @@ impl Google {
     }
 
     async fn call(&self, token: &Token, request: impl FnOnce(&Client) -> RequestBuilder) -> Result<Reply> {
+        self.call_within(MAX_REPLY_MEGABYTES, token, request).await
+    }
+
+    async fn call_within(
+        &self,
+        megabytes: usize,
+        token: &Token,
+        request: impl FnOnce(&Client) -> RequestBuilder,
+    ) -> Result<Reply> {
         let secret = token.0.expose_secret();
-        let reply =
-            self.http.send(|client| request(client).bearer_auth(secret)).await.map_err(GoogleError::Transient)?;
+        let reply = self
+            .http
+            .send_within(megabytes, |client| request(client).bearer_auth(secret))
+            .await
+            .map_err(GoogleError::Transient)?;
         if reply.status == 401 {
             self.tokens.lock().await.retain(|_, (cached, _)| cached.0.expose_secret() != secret);
         }

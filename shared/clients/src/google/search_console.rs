@@ -16,6 +16,8 @@ use crate::http::Reply;
 pub const ANALYTICS_PAGE_ROWS: usize = 25_000;
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 /// A reply is kept in the history, whose items DynamoDB caps at 400 KB.
+/// A whole window of replies must fit the function's memory.
+const MAX_INSPECTION_MEGABYTES: usize = 2;
 const MAX_KEPT_REPLY_BYTES: usize = 100_000;
 
 #[derive(Debug, Deserialize)]
@@ -58,7 +60,8 @@ impl Google {
     ) -> Result<(Verdict, Value)> {
         let endpoint = format!("{}/v1/urlInspection/index:inspect", self.endpoints.search_console);
         let body = json!({"inspectionUrl": url, "siteUrl": property, "languageCode": "en-US"});
-        let reply = self.call(token, |client| client.post(endpoint).json(&body).timeout(time_limit)).await?;
+        let request = |client: &reqwest::Client| client.post(endpoint).json(&body).timeout(time_limit);
+        let reply = self.call_within(MAX_INSPECTION_MEGABYTES, token, request).await?;
         let whole = object(&reply)?;
         let verdict = Verdict::read(url, &whole).ok_or(GoogleError::Transient("a reply without a verdict".into()))?;
         let kept = if reply.body.len() > MAX_KEPT_REPLY_BYTES {

@@ -21,6 +21,8 @@ use sniff::Shape;
 pub const MAX_BYTES: u64 = 100 * 1024 * 1024;
 pub const MAX_ENTRIES: usize = 200_000;
 pub const MAX_LOC_BYTES: usize = 8192;
+/// All are held at once. Google reads files of up to 50 MB.
+const MAX_ADDRESS_BYTES: usize = 64 * 1024 * 1024;
 /// How far into a file its root element may start.
 const HEAD_BYTES: u64 = 256 * 1024;
 
@@ -67,6 +69,10 @@ pub enum Error {
     NotASitemap,
     #[error("the file is over 100 MB unpacked; split it and list the parts in a sitemap index")]
     TooLarge,
+    #[error("a single text, tag or comment in the file is over 16 MB; check the job that writes it")]
+    PieceTooLarge,
+    #[error("the file's addresses alone come to over 64 MB; split it and list the parts in a sitemap index")]
+    AddressesTooLarge,
     #[error("the file has over 200,000 entries; split it and list the parts in a sitemap index")]
     TooManyEntries,
     #[error("the file is nested too deeply to be a sitemap; check the job that writes it")]
@@ -143,6 +149,7 @@ struct Collector {
     /// Hashes rather than copies halve the memory; two independent ones make a collision unthinkable.
     seen: HashSet<(u64, u64)>,
     hashers: (RandomState, RandomState),
+    address_bytes: usize,
     duplicates: u64,
     invalid: Flaws,
     bad_dates: Flaws,
@@ -191,6 +198,12 @@ impl Collector {
         }
         if self.entries.len() == MAX_ENTRIES {
             return Err(Error::TooManyEntries);
+        }
+        // Once encoded, each byte outside ASCII takes three.
+        self.address_bytes +=
+            loc.len() + if loc.is_ascii() { 0 } else { 2 * loc.bytes().filter(|byte| !byte.is_ascii()).count() };
+        if self.address_bytes > MAX_ADDRESS_BYTES {
+            return Err(Error::AddressesTooLarge);
         }
         let date = date::parse(lastmod);
         if date.is_none() && !lastmod.is_empty() {

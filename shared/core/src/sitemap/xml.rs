@@ -8,6 +8,8 @@ use quick_xml::events::{BytesRef, BytesStart, Event};
 use super::{Collector, Error, Kind, MAX_ENTRIES, MAX_LOC_BYTES};
 
 const MAX_DEPTH_IN_ENTRY: usize = 100;
+/// The reader holds a text, tag or comment whole. A feed's entry may carry an article with its images.
+const MAX_PIECE_BYTES: u64 = 16 * 1024 * 1024;
 /// HTML that leaks into XML, and is never closed.
 const VOID_ELEMENTS: [&str; 5] = ["br", "hr", "img", "meta", "input"];
 
@@ -21,7 +23,7 @@ enum Field {
 }
 
 pub fn read(kind: Kind, text: impl BufRead, found: &mut Collector) -> Result<(), Error> {
-    let mut reader = Reader::from_reader(text);
+    let mut reader = Reader::from_reader(text.take(0));
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
     let mut walk =
@@ -29,7 +31,9 @@ pub fn read(kind: Kind, text: impl BufRead, found: &mut Collector) -> Result<(),
     let (mut buffer, mut unclosed) = (Vec::new(), 0_usize);
     loop {
         buffer.clear();
+        reader.get_mut().set_limit(MAX_PIECE_BYTES);
         match reader.read_event_into(&mut buffer) {
+            _ if reader.get_ref().limit() == 0 => return Err(Error::PieceTooLarge),
             Ok(Event::Start(tag)) => {
                 unclosed += 1;
                 if unclosed > 2 * MAX_ENTRIES {
