@@ -2,7 +2,6 @@
 
 use indexwatch_jobs::schedule::Duty;
 
-#[tokio::main]
-async fn main() -> Result<(), lambda_runtime::Error> {
-    indexwatch_aws::run_worker(Some(Duty::Dispatch)).await
+fn main() -> Result<(), lambda_runtime::Error> {
+    indexwatch_aws::run_worker(Some(Duty::Dispatch))
 }

@@ -1,6 +1,5 @@
 //! Asks Google about URLs: routine work, and manual checks from a queue of their own.
 
-#[tokio::main]
-async fn main() -> Result<(), lambda_runtime::Error> {
-    indexwatch_aws::run_worker(None).await
+fn main() -> Result<(), lambda_runtime::Error> {
+    indexwatch_aws::run_worker(None)
 }

@@ -1,6 +1,5 @@
 //! Delivers alerts.
 
-#[tokio::main]
-async fn main() -> Result<(), lambda_runtime::Error> {
-    indexwatch_aws::run_worker(None).await
+fn main() -> Result<(), lambda_runtime::Error> {
+    indexwatch_aws::run_worker(None)
 }

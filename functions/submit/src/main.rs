@@ -1,6 +1,5 @@
 //! Tells IndexNow, the Indexing API and Search Console what changed.
 
-#[tokio::main]
-async fn main() -> Result<(), lambda_runtime::Error> {
-    indexwatch_aws::run_worker(None).await
+fn main() -> Result<(), lambda_runtime::Error> {
+    indexwatch_aws::run_worker(None)
 }

@@ -80,6 +80,7 @@ pub async fn start() -> Result<Host> {
 }
 
 /// Runs a function that takes SQS messages and, if it has a `duty`, its schedule's ticks.
+#[tokio::main]
 pub async fn run_worker(duty: Option<Duty>) -> Result<(), lambda_runtime::Error> {
     let services = start().await?.services;
     let invoke = |event: LambdaEvent<Value>| {

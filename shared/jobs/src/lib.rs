@@ -26,13 +26,16 @@ pub use context::{Context, Services};
 pub use message::{Job, Lane, Message};
 pub use ports::{AdminToken, Clock, Process, Queue, Secrets, SystemClock};
 
+use futures::future::BoxFuture;
 use tracing::Instrument;
 
 /// Does what one message asks. It is safe to repeat, and an error means that it should be.
-pub async fn handle(context: &Context, message: Message) -> anyhow::Result<()> {
+///
+/// Boxed, so that the jobs are compiled once here and not again in each binary.
+pub fn handle(context: &Context, message: Message) -> BoxFuture<'_, anyhow::Result<()>> {
     let span =
         tracing::info_span!("job", site = message.site, run = tracing::field::Empty, lane = message.lane().name());
-    let work = async {
+    let work = async move {
         let Some(site) = context.site(&message.site).await? else { return Ok(()) };
         match message.job {
             Job::Task { kind, token } => schedule::work(context, &site, kind, &token).await,
@@ -42,5 +45,5 @@ pub async fn handle(context: &Context, message: Message) -> anyhow::Result<()> {
             Job::Check { id, token } => inspect::check::work(context, &site, &id, &token).await,
         }
     };
-    Box::pin(work.instrument(span)).await
+    Box::pin(work.instrument(span))
 }
