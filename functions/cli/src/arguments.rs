@@ -199,7 +199,8 @@ pub struct Filter {
     /// active (the default), removed or retired
     #[arg(long)]
     monitoring: Option<String>,
-    /// recently_dropped, canonical_overruled, never_crawled, crawl_risk or stale
+    /// recently_dropped, canonical_overruled, never_crawled, crawl_risk, checked_today, checked_this_week,
+    /// checked_this_month or stale
     #[arg(long)]
     view: Option<String>,
     /// Text that the URL contains

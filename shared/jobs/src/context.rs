@@ -102,6 +102,7 @@ impl Context {
             let stored = stored.as_mut().filter(|stored| stored.uid == site.uid)?;
             let before = problems(stored);
             change(&mut stored.state);
+            stored.clear_problems_of_unused_channels();
             let events = event::of_problems(&before, &problems(stored), self.now());
             writes.extend(events.iter().flat_map(|event| site.keys().raise(event)));
             Some(stored.clone())

@@ -134,10 +134,13 @@ async fn read_site(
 ) -> Result<Option<Vec<Candidate>>> {
     let traffic = traffic::load(context, site).await?;
     let (mut groups, mut folders) = (BTreeMap::<u64, u64>::new(), HashMap::<String, u64>::new());
-    let (mut candidates, mut after) = (Vec::with_capacity(expected as usize + 1000), None);
-    loop {
-        let page = context.store.scan_urls(&site.keys(), after, 1000).await?;
-        for record in &page.items {
+    let (mut candidates, mut scan) =
+        (Vec::with_capacity(expected as usize + 1000), context.store.every_url(site.keys()));
+    while let Some(records) = scan.next_page().await? {
+        if !candidates.is_empty() && context.out_of_time() {
+            return Ok(None);
+        }
+        for record in &records {
             let mask = coverage(&header.properties, &record.url);
             // Without any property the queue still shows the order that the work will have.
             let usable = if header.properties.is_empty() { 1 } else { mask };
@@ -152,13 +155,6 @@ async fn read_site(
                     *folders.entry(folder(&record.url).to_owned()).or_default() += 1;
                 }
             }
-        }
-        after = page.next;
-        if after.is_none() {
-            break;
-        }
-        if context.out_of_time() {
-            return Ok(None);
         }
     }
     header.groups = groups.into_iter().collect();

@@ -30,7 +30,28 @@ pub struct FrontEntry {
     pub ready_at: i64,
 }
 
+/// A reading of all of a site's records.
+pub struct Scan<'a> {
+    store: &'a Store,
+    site: SiteKeys,
+    /// Where it goes on; `None` at its end.
+    from: Option<Option<String>>,
+}
+
+impl Scan<'_> {
+    pub async fn next_page(&mut self) -> Result<Option<Vec<UrlRecord>>> {
+        let Some(after) = self.from.take() else { return Ok(None) };
+        let page = self.store.scan_urls(&self.site, after, 1000).await?;
+        self.from = page.next.map(Some);
+        Ok(Some(page.items))
+    }
+}
+
 impl Store {
+    pub fn every_url(&self, site: SiteKeys) -> Scan<'_> {
+        Scan { store: self, site, from: Some(None) }
+    }
+
     pub async fn urls(&self, site: &SiteKeys, ids: &[UrlId]) -> Result<HashMap<UrlId, UrlRecord>> {
         let mut ids = ids.to_vec();
         ids.sort();

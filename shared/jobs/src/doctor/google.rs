@@ -7,6 +7,7 @@ use indexwatch_core::property::{self, Permission};
 use indexwatch_core::settings::IndexingMode;
 use indexwatch_core::url::normalise;
 use indexwatch_store::items::Site;
+use indexwatch_store::keys;
 
 use super::{Finding, Health, finding};
 use crate::{Context, access, manage, submit};
@@ -27,13 +28,13 @@ fn refusal(api: &str, account: &ServiceAccount, error: &GoogleError) -> Finding 
 pub async fn examine(context: &Context, site: &Site) -> Result<Vec<Finding>> {
     let account = match context.account(site).await? {
         Ok(account) => account,
-        Err(cause) => {
-            return Ok(vec![finding(
-                Health::Fail,
-                if cause.contains("malformed") { "key_malformed" } else { "no_key" },
-                cause,
-            )]);
+        Err(cause) if cause.contains("malformed") => {
+            let name = site.settings.credential.as_deref().unwrap_or_default();
+            let email = context.store.get(&keys::credentials().key(name)).await?.and_then(|known| known.client_email);
+            let owner = email.map_or(String::new(), |email| format!(", using a new key of {email}"));
+            return Ok(vec![finding(Health::Fail, "key_malformed", format!("{cause}{owner}"))]);
         }
+        Err(cause) => return Ok(vec![finding(Health::Fail, "no_key", cause)]),
     };
     let found = match tokio::try_join!(
         access::survey(context, site, &account),

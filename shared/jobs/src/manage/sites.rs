@@ -1,6 +1,6 @@
 //! Adds, changes and deletes sites, and starts their passes.
 
-use indexwatch_core::settings::{IndexingMode, Settings, check_name};
+use indexwatch_core::settings::{Inspection, Settings, check_name};
 use indexwatch_store::items::{Run, Site, SiteState, Topic, Trigger};
 use indexwatch_store::keys;
 use serde_json::Value;
@@ -91,23 +91,10 @@ pub async fn patch(context: &Context, site: &Site, patch: &Value) -> Outcome<Sit
             state.repository_key = None;
         }
         stored.settings = after;
-        clear_problems_of_unused_channels(stored);
+        stored.clear_problems_of_unused_channels();
         Ok(stored.clone())
     });
     update.await?
-}
-
-/// No job runs for a channel that is off, so none would clear its problem.
-fn clear_problems_of_unused_channels(site: &mut Site) {
-    let settings = &site.settings;
-    let channels = [
-        (Topic::Webhook, settings.alerts.webhook.is_some()),
-        (Topic::Slack, settings.alerts.slack.is_some()),
-        (Topic::Indexnow, site.indexnow_key().is_some()),
-        (Topic::Indexing, settings.indexing_api.mode != IndexingMode::Off && settings.credential.is_some()),
-        (Topic::Resubmit, settings.resubmit_sitemaps),
-    ];
-    site.state.problems.retain(|topic, _| !channels.contains(&(*topic, false)));
 }
 
 fn patched(before: &Settings, patch: &Value) -> Outcome<Settings> {
@@ -115,10 +102,12 @@ fn patched(before: &Settings, patch: &Value) -> Outcome<Settings> {
     if let Some(field) = unknown_null(&merged, patch) {
         return Err(Refusal::Invalid(format!("unknown field `{field}`")));
     }
-    // Lowering the limit below the reserve lowers the reserve with it, unless that is given too.
-    if patch["inspection"]["daily_limit"].is_number()
+    // A low limit has a reserve derived from it, which follows the limit down and up again unless it is given too.
+    let (limit, reserve) = (before.inspection.daily_limit, before.inspection.manual_reserve);
+    let was_derived = limit <= Inspection::default().manual_reserve && reserve == limit / 20;
+    if let Some(new_limit) = patch["inspection"].get("daily_limit")
+        && (was_derived || new_limit.as_u64().is_some_and(|new_limit| new_limit <= reserve.into()))
         && let Some(inspection) = merged["inspection"].as_object_mut()
-        && patch["inspection"]["daily_limit"].as_u64() <= Some(before.inspection.manual_reserve.into())
     {
         inspection.remove("manual_reserve");
     }
@@ -164,20 +153,21 @@ pub async fn start_run(context: &Context, site: &Site) -> Outcome<Run> {
 
 #[cfg(test)]
 mod tests {
-    use indexwatch_core::problem::{Problem, ProblemCode};
     use serde_json::json;
 
     use super::*;
 
     #[test]
-    fn only_channels_that_are_on_keep_their_problems() {
-        let settings = Settings::read(json!({"url": "a.example", "resubmit_sitemaps": true})).unwrap();
-        let mut site =
-            Site { uid: String::new(), created_at: Default::default(), settings, state: SiteState::default() };
-        for topic in [Topic::Sitemaps, Topic::Indexing, Topic::Indexnow, Topic::Resubmit, Topic::Slack] {
-            site.state.set_problem(topic, Some(Problem::new(ProblemCode::Stalled, "")));
+    fn a_derived_reserve_follows_the_limit_and_a_chosen_one_stays() {
+        let mut settings = Settings::read(json!({"url": "a.example"})).unwrap();
+        for (inspection, reserve) in [
+            (json!({"daily_limit": 50}), 2),
+            (json!({"daily_limit": null}), 100),
+            (json!({"daily_limit": 50, "manual_reserve": 10}), 10),
+            (json!({"daily_limit": 500}), 10),
+        ] {
+            settings = patched(&settings, &json!({"inspection": inspection})).unwrap();
+            assert_eq!(settings.inspection.manual_reserve, reserve, "{inspection}");
         }
-        clear_problems_of_unused_channels(&mut site);
-        assert_eq!(site.state.problems.into_keys().collect::<Vec<_>>(), [Topic::Sitemaps, Topic::Resubmit]);
     }
 }

@@ -86,8 +86,6 @@ pub async fn deliver(context: &Context, site: &Site, destination: Destination, h
 /// For a destination that has been taken out of the settings.
 pub async fn discard(context: &Context, site: &Site, destination: Destination) -> Result<()> {
     context.store.update(&site.keys().outboxes().key(destination), |outbox| *outbox = None).await?;
-    if site.state.problems.contains_key(&destination.topic()) {
-        context.set_problem(site, destination.topic(), None).await?;
-    }
+
     Ok(())
 }

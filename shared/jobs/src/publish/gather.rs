@@ -12,7 +12,7 @@ use indexwatch_core::settings::publish::Publish;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::{ChangeKind, UrlId};
 use indexwatch_store::Range;
-use indexwatch_store::items::{Pipeline, Site, Topic};
+use indexwatch_store::items::{Pipeline, Site};
 
 use crate::Context;
 
@@ -82,33 +82,18 @@ pub async fn save(context: &Context, site: &Site, found: &Found) -> Result<Site>
             *stored = Pipeline { lowered: stored.lowered, requested: stored.requested, ..found.pipeline.clone() }
         })
         .await?;
-    let update = context.update_state(site, |state| {
-        state.repository_key = found.key.clone();
-        // Without a key IndexNow's job does not run, so it would never clear its problem.
-        if found.key.is_none() && site.settings.indexnow.key.is_none() {
-            state.set_problem(Topic::Indexnow, None);
-        }
-    });
-    update.await
+    context.update_state(site, |state| state.repository_key = found.key.clone()).await
 }
 
 async fn from_sitemaps(context: &Context, site: &Site, since: Time) -> Result<Vec<Sighting>> {
-    let (mut sightings, mut after) = (Vec::new(), None);
-    loop {
-        let page = context.store.scan_urls(&site.keys(), after, 1000).await?;
-        for record in page.items {
-            sightings.extend(
-                record
-                    .change
-                    .filter(|change| change.at >= since && !change.reported)
-                    .map(|change| (record.url, Some(change.kind), change.at, None)),
-            );
-        }
-        after = page.next;
-        if after.is_none() {
-            return Ok(sightings);
+    let (mut sightings, mut scan) = (Vec::new(), context.store.every_url(site.keys()));
+    while let Some(records) = scan.next_page().await? {
+        for record in records {
+            let change = record.change.filter(|change| change.at >= since && !change.reported);
+            sightings.extend(change.map(|change| (record.url, Some(change.kind), change.at, None)));
         }
     }
+    Ok(sightings)
 }
 
 /// The window moves on only once GitHub has been read in full. Each pull request counts whole or not at all.

@@ -33,9 +33,9 @@ impl Facts<'_> {
     /// Those that need a person come first.
     pub async fn problems(&self) -> Result<Vec<Problem>> {
         let mut stored = self.site.state.problems.clone();
-        // Whether a key is named shows at once, without waiting for a refresh.
+        // Whether a key is named and stored shows at once, without waiting for a refresh.
         stored.retain(|_, problem| problem.code != ProblemCode::NoCredential || !self.site.state.refresh_wanted);
-        if self.site.settings.credential.is_none()
+        if (self.site.settings.credential.is_none() || self.site.state.refresh_wanted)
             && let Err(message) = self.context.account(self.site).await?
         {
             stored.insert(Topic::Access, Problem::new(ProblemCode::NoCredential, message));

@@ -55,15 +55,15 @@ pub fn is_second_turn(step: &Step) -> bool {
     STEPS.get(step.index).is_some_and(|kind| STEPS[..step.index].contains(kind))
 }
 
-/// Whether the site's settings leave the task anything to do. A standing problem needs a run to clear it.
+/// Whether the site's settings leave the task anything to do.
 pub fn applies(site: &Site, kind: TaskKind) -> bool {
-    let troubled = |topic| site.state.problems.contains_key(&topic);
     match kind {
-        TaskKind::Indexnow => site.indexnow_key().is_some() || troubled(Topic::Indexnow),
+        TaskKind::Indexnow => site.indexnow_key().is_some(),
         TaskKind::Resubmit => {
-            (site.settings.resubmit_sitemaps && site.state.resubmit_wanted) || troubled(Topic::Resubmit)
+            let failed = site.state.problems.contains_key(&Topic::Resubmit);
+            site.settings.resubmit_sitemaps && (site.state.resubmit_wanted || failed)
         }
-        TaskKind::Indexing => site.settings.indexing_api.mode != IndexingMode::Off || troubled(Topic::Indexing),
+        TaskKind::Indexing => site.settings.indexing_api.mode != IndexingMode::Off,
         TaskKind::Inspect => !site.state.properties.is_empty(),
         _ => true,
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use indexwatch_core::problem::Problem;
 use indexwatch_core::property::Property;
-use indexwatch_core::settings::Settings;
+use indexwatch_core::settings::{IndexingMode, Settings};
 use indexwatch_core::sitemap::file::Source;
 use indexwatch_core::time::{Day, Time};
 use serde::{Deserialize, Serialize};
@@ -86,6 +86,19 @@ impl Site {
 
     pub fn indexnow_key(&self) -> Option<&str> {
         self.settings.indexnow.key.as_deref().or(self.state.repository_key.as_deref())
+    }
+
+    /// No job runs for a channel that is off, so none would clear its problem.
+    pub fn clear_problems_of_unused_channels(&mut self) {
+        let (settings, has_key) = (&self.settings, self.settings.credential.is_some() && self.state.project.is_some());
+        let channels = [
+            (Topic::Webhook, settings.alerts.webhook.is_some()),
+            (Topic::Slack, settings.alerts.slack.is_some()),
+            (Topic::Indexnow, self.indexnow_key().is_some()),
+            (Topic::Indexing, settings.indexing_api.mode != IndexingMode::Off && has_key),
+            (Topic::Resubmit, settings.resubmit_sitemaps),
+        ];
+        self.state.problems.retain(|topic, _| !channels.contains(&(*topic, false)));
     }
 }
 
