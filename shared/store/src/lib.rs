@@ -14,7 +14,7 @@ mod url_read;
 
 pub use document::{Key, Partition, Range};
 pub use table::Write;
-pub use url_edit::Effects;
+pub use url_edit::{Effects, Held};
 pub use url_read::{FrontEntry, Page, Scan};
 
 /// The format of every item that this release writes.

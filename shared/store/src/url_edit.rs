@@ -33,7 +33,36 @@ struct Transaction {
     counters: BTreeMap<(String, String), Tally>,
 }
 
+/// A record with the revision at which it was read, so that an edit need not read it again.
+pub struct Held {
+    pub record: UrlRecord,
+    item: Item,
+}
+
 impl Store {
+    pub async fn hold_url(&self, site: &SiteKeys, id: UrlId) -> Result<Option<Held>> {
+        let item = self.get_item(site.url(id).item()).await?;
+        item.map(|item| Ok(Held { record: decode(&item)?, item })).transpose()
+    }
+
+    /// If the record has changed since it was held, `edit` is called again on the new one.
+    pub async fn edit_held_url(
+        &self,
+        site: &SiteKeys,
+        held: &Held,
+        today: Day,
+        mut edit: impl FnMut(&mut UrlRecord, &mut Effects),
+    ) -> Result<()> {
+        let (ids, items) = ([held.record.id()], std::slice::from_ref(&held.item));
+        let mut edit = |_, record: &mut Option<UrlRecord>, effects: &mut Effects| {
+            record.iter_mut().for_each(|record| edit(record, effects))
+        };
+        match self.try_edit(site, &ids, items, today, &mut edit).await? {
+            Some(_) => Ok(()),
+            None => self.edit_urls(site, &ids, today, edit).await.map(drop),
+        }
+    }
+
     pub async fn edit_url<R>(
         &self,
         site: &SiteKeys,
@@ -57,35 +86,57 @@ impl Store {
         while results.len() < ids.len() {
             let ids = &ids[results.len()..ids.len().min(results.len() + MAX_ACTIONS)];
             let items = self.get_items(ids.iter().map(|id| site.url(*id).item()).collect()).await?;
-            let stored: BTreeMap<&str, &Item> = items.iter().map(|item| (text(item, "sk"), item)).collect();
-            let (mut transaction, mut pending) = (Transaction::default(), Vec::new());
-            for &id in ids {
-                let item = stored.get(id.to_string().as_str()).copied();
-                let before: Option<UrlRecord> = item.map(decode).transpose()?;
-                let (mut after, mut effects) = (before.clone(), Effects::default());
-                let result = edit(id, &mut after, &mut effects);
-                let mut writes = effect_writes(site, id, effects);
-                if !pending.is_empty() && !transaction.has_room_for(writes.len()) {
-                    break;
+            match self.try_edit(site, ids, &items, today, &mut edit).await? {
+                Some(mut edited) => {
+                    results.append(&mut edited);
+                    attempt = 0;
                 }
-                if let Some(after) = after.filter(|after| Some(after) != before.as_ref() || !writes.is_empty()) {
-                    transaction.count(site, id, before.as_ref(), &after, today);
-                    writes.push(Write(Action::Put(indexed_item(site, id, &after), guard_for(item))));
+                None if attempt == ATTEMPTS => return Err(Error::Contended),
+                None => {
+                    attempt += 1;
+                    pause(attempt).await;
                 }
-                transaction.writes.append(&mut writes);
-                pending.push(result);
-            }
-            if self.commit(&transaction.into_writes()).await? {
-                results.append(&mut pending);
-                attempt = 0;
-            } else if attempt == ATTEMPTS {
-                return Err(Error::Contended);
-            } else {
-                attempt += 1;
-                pause(attempt).await;
             }
         }
         Ok(results)
+    }
+
+    /// Edits as many of the first `ids` as fit one transaction. `None` if one has changed since `items` were read.
+    async fn try_edit<R>(
+        &self,
+        site: &SiteKeys,
+        ids: &[UrlId],
+        items: &[Item],
+        today: Day,
+        edit: &mut impl FnMut(UrlId, &mut Option<UrlRecord>, &mut Effects) -> R,
+    ) -> Result<Option<Vec<R>>> {
+        let stored: BTreeMap<&str, &Item> = items.iter().map(|item| (text(item, "sk"), item)).collect();
+        let (mut transaction, mut results, mut last_put) = (Transaction::default(), Vec::new(), None);
+        for &id in ids {
+            let item = stored.get(id.to_string().as_str()).copied();
+            let before: Option<UrlRecord> = item.map(decode).transpose()?;
+            let (mut after, mut effects) = (before.clone(), Effects::default());
+            let result = edit(id, &mut after, &mut effects);
+            let mut writes = effect_writes(site, id, effects);
+            if !results.is_empty() && !transaction.has_room_for(writes.len()) {
+                break;
+            }
+            if let Some(after) = after.filter(|after| Some(after) != before.as_ref() || !writes.is_empty()) {
+                transaction.count(site, id, before.as_ref(), &after, today);
+                let new_item = indexed_item(site, id, &after);
+                last_put = Some((id, text(&new_item, "rev").to_owned()));
+                writes.push(Write(Action::Put(new_item, guard_for(item))));
+            }
+            transaction.writes.append(&mut writes);
+            results.push(result);
+        }
+        if self.commit(&transaction.into_writes()).await? {
+            return Ok(Some(results));
+        }
+        // A transaction whose reply was lost is sent again, and then fails its own guard.
+        let Some((id, revision)) = last_put else { return Ok(None) };
+        let landed = self.get_item(site.url(id).item()).await?.is_some_and(|item| text(&item, "rev") == revision);
+        Ok(landed.then_some(results))
     }
 }
 

@@ -7,9 +7,10 @@ use anyhow::Result;
 use indexwatch_clients::google::{GoogleError, Token};
 use indexwatch_core::event::Event;
 use indexwatch_core::time::Time;
-use indexwatch_core::url::UrlRecord;
+
 use indexwatch_core::url::history::HistoryEntry;
 use indexwatch_core::verdict::{Status, Verdict};
+use indexwatch_store::Held;
 use indexwatch_store::items::Site;
 use serde_json::Value;
 
@@ -23,7 +24,7 @@ pub struct Call {
     pub pass: String,
     pub property: String,
     pub token: Token,
-    pub record: UrlRecord,
+    pub held: Held,
     /// Its unit of quota is good until then.
     pub until: Time,
 }
@@ -44,7 +45,7 @@ impl Call {
         match context
             .clients
             .google
-            .inspect(&self.token, &self.property, &self.record.url, context.time_limit(TIME_LIMIT))
+            .inspect(&self.token, &self.property, &self.held.record.url, context.time_limit(TIME_LIMIT))
             .await
         {
             Ok((verdict, reply)) => {
@@ -56,8 +57,8 @@ impl Call {
             }
             Err(error) => {
                 let (keys, cause) = (self.site.keys(), error.to_string());
-                let note = context.store.edit_url(&keys, self.record.id(), context.today(), |record, _| {
-                    record.iter_mut().for_each(|record| record.failed(&cause, &self.pass, context.now()));
+                let note = context.store.edit_held_url(&keys, &self.held, context.today(), |record, _| {
+                    record.failed(&cause, &self.pass, context.now())
                 });
                 note.await.map(|()| Answer::Failed(error)).map_err(Into::into)
             }
@@ -65,22 +66,18 @@ impl Call {
     }
 
     async fn save_verdict(&self, verdict: &Verdict, reply: &Value, asked_at: Time) -> Result<()> {
-        let (context, keys, id) = (&self.context, self.site.keys(), self.record.id());
-        let eventful = self
-            .record
-            .verdict
-            .as_ref()
-            .is_some_and(|old| old.status != verdict.status || old.google_canonical != verdict.google_canonical);
-        let clicks =
-            if eventful { traffic::clicks(context, &self.site, &[id]).await?.remove(&id).unwrap_or(0) } else { 0 };
-        let save = context.store.edit_url(&keys, id, context.today(), |record, effects| {
+        let (context, keys, before) = (&self.context, self.site.keys(), &self.held.record);
+        let differs = |old: &Verdict| old.status != verdict.status || old.google_canonical != verdict.google_canonical;
+        let clicks = match before.verdict.as_ref().is_some_and(differs) {
+            true => traffic::clicks(context, &self.site, &[before.id()]).await?.into_values().sum(),
+            false => 0,
+        };
+        let save = context.store.edit_held_url(&keys, &self.held, context.today(), |record, effects| {
             // A slow reply must not overwrite the answer to a later call.
-            let Some(record) =
-                record.as_mut().filter(|record| record.checked_at.is_none_or(|checked| checked <= asked_at))
-            else {
+            if record.checked_at > Some(asked_at) {
                 return;
-            };
-            let outcome = record.inspected(verdict.clone(), asked_at, self.record.wake, clicks);
+            }
+            let outcome = record.inspected(verdict.clone(), asked_at, before.wake, clicks);
             effects.history.extend(outcome.changed.then(|| HistoryEntry::verdict(asked_at, record, reply.clone())));
             effects.events.extend(outcome.event.map(|kind| Event::of_page(kind, record, clicks, asked_at)));
         });

@@ -123,7 +123,8 @@ impl<'a> Inspector<'a> {
             let wanted = |record: &UrlRecord| {
                 record.verdicts == queued.verdicts && (purpose == Purpose::Manual || record.due_at().is_some())
             };
-            let Some(record) = context.store.get(&self.site.keys().url(queued.id())).await?.filter(wanted) else {
+            let held = context.store.hold_url(&self.site.keys(), queued.id()).await?;
+            let Some(held) = held.filter(|held| wanted(&held.record)) else {
                 return Ok(Admission::Done);
             };
             let token = match context.clients.google.token(&self.account, Scope::Read, context.now()).await {
@@ -148,7 +149,7 @@ impl<'a> Inspector<'a> {
                         pass: self.pass.clone(),
                         property,
                         token,
-                        record,
+                        held,
                         until,
                     };
                     let flight = async move { Landed { answer: call.make().await, call, desk: index, purpose } };
@@ -181,7 +182,7 @@ impl<'a> Inspector<'a> {
     }
 
     async fn land(&mut self, Landed { call, desk: index, purpose, answer }: Landed) -> Result<()> {
-        let (desk, record) = (&mut self.desks[index], call.record);
+        let (desk, record) = (&mut self.desks[index], call.held.record);
         let error = match answer? {
             Answer::Verdict(status) => {
                 (desk.forbidden, desk.answered, self.failures_in_a_row) = (0, true, 0);
