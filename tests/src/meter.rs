@@ -45,6 +45,7 @@ fn kind(request: &Value, written: Option<&Value>) -> String {
     match partition.unwrap_or_default().split('#').collect::<Vec<_>>()[..] {
         _ if request["IndexName"].is_string() => "indexes",
         ["quota", ..] => "quota",
+        [_, shard] if shard.len() == 2 && request["KeyConditionExpression"].is_string() => "urls, in order",
         [_, shard] if shard.len() == 2 => "urls",
         [.., name] => name,
         [] => "",

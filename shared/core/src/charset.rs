@@ -41,6 +41,7 @@ impl<R: Read> Utf8<R> {
         }
     }
 
+    #[cold]
     fn refill(&mut self) {
         match self.source.by_ref().take(CHUNK).read_to_end(&mut self.raw) {
             Ok(read) => self.ended = (read as u64) < CHUNK,
@@ -129,6 +130,7 @@ fn legacy(name: &[u8]) -> Option<&'static Encoding> {
 }
 
 impl<R: Read> BufRead for Utf8<R> {
+    #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.position == self.text.len() && !self.ended {
             self.refill();

@@ -36,6 +36,11 @@ impl App {
     }
 }
 
+/// Starts the slow part of [`router`] on another thread, for a host that has its own setting up to do first.
+pub fn prepare_router() {
+    std::thread::spawn(|| std::sync::LazyLock::force(&api::ROUTES));
+}
+
 pub fn router(app: App) -> Router {
     api::router(&app)
         .merge(dashboard::router(&app))

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use fastrand::Rng;
+use indexwatch_core::time::next_reset;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Clock, Context, Message, handle};
 use indexwatch_local::stepped::SteppedClock;
@@ -23,8 +24,10 @@ use faults::Faults;
 pub use faults::Sabotage;
 
 const FAULTY_DAYS: i64 = 30;
-/// Time for the timer alone to catch up: the longest back-off is five days, and the slowest tier here a week.
-const CALM_DAYS: i64 = 12;
+/// The longest back-off is five days, and the slowest tier here a week.
+const UNTIL_ALL_ARE_DUE: TimeDelta = TimeDelta::days(7);
+/// Time for the timer alone to catch up, once the faults are over.
+const CALM_DAYS: i64 = 6;
 /// The most that the clock jumps while all wait. Replies on loopback need the turns in between.
 const CLOCK_STRIDE: Duration = Duration::from_millis(50);
 
@@ -95,17 +98,21 @@ impl Simulation {
         let clock = self.rig.host.clock.clone();
         let calm = clock.now() + TimeDelta::days(FAULTY_DAYS);
         while clock.now() < calm {
-            self.change_a_site().await;
-            self.break_a_service();
+            for _ in 0..2 {
+                self.change_a_site().await;
+                self.break_a_service();
+            }
             self.tick().await?;
             // Short gaps meet leases, confirmations and the minute's limit; long ones get through the month.
-            let longest = self.random.choice([10, 90, 24 * 60, 24 * 60]).unwrap();
-            clock.advance(TimeDelta::seconds(self.random.i64(0..longest * 60)));
+            let longest_minutes = self.random.choice([10, 90, 48 * 60, 48 * 60]).unwrap();
+            clock.advance(TimeDelta::seconds(self.random.i64(0..longest_minutes * 60)));
         }
         self.faulty = false;
         self.rig.world().faults.clear();
+        clock.advance(UNTIL_ALL_ARE_DUE);
         for _ in 0..CALM_DAYS {
-            clock.move_to(indexwatch_core::time::next_reset(clock.now()) + TimeDelta::hours(22));
+            // By this hour the timer hands out the whole ration. An hour on, drops are confirmed and told.
+            clock.move_to(next_reset(clock.now()) + TimeDelta::hours(22));
             self.tick().await?;
             clock.advance(TimeDelta::minutes(65));
             self.deliver(Duty::Dispatch).await?;
@@ -114,12 +121,13 @@ impl Simulation {
         Ok(self.heard.tally().into_iter().chain(self.faults.state().injected.clone()).collect())
     }
 
-    /// The first tick of dispatch may only make the day's plan.
+    /// Under faults, some ticks of ingest never come. The first of dispatch may only make the day's plan.
     async fn tick(&mut self) -> Outcome {
-        for duty in [Duty::Ingest, Duty::Dispatch, Duty::Dispatch] {
-            self.deliver(duty).await?;
+        if !self.faulty || self.random.bool() {
+            self.deliver(Duty::Ingest).await?;
         }
-        Ok(())
+        self.deliver(Duty::Dispatch).await?;
+        self.deliver(Duty::Dispatch).await
     }
 
     /// One tick, and the messages that follow from it.

@@ -15,7 +15,8 @@ pub const INSPECTIONS_A_MINUTE: u32 = 5;
 pub const NOTICES_A_DAY: u32 = 2;
 pub const WEBHOOK: &str = "http://hooks.test/alerts";
 pub const WEBHOOK_SECRET: &str = "c2VjcmV0LW9mLXRoZS1zaW11bGF0ZWQtd2ViaG9vaw==";
-const FIRST_PAGES: usize = 7;
+const FIRST_PAGES: usize = 6;
+const MOST_PAGES: usize = 8;
 
 pub struct Page {
     pub url: String,
@@ -77,7 +78,7 @@ impl Simulation {
         let listed = &mut self.sites[site].listed;
         let url = listed[place].url.clone();
         match self.random.u8(..20) {
-            0 | 1 => {
+            0 | 1 if listed.len() < MOST_PAGES => {
                 let (url, is_news) = (self.add_page(site), self.has_seen_every_file(site).await);
                 self.sites[site].news.extend(is_news.then_some(url));
             }
@@ -128,7 +129,7 @@ impl Simulation {
             ("garbage", Reply::new(200, "application/json", "{\"inspectionResult\": {\"indexSta")),
             ("garbage", Reply::new(200, "text/xml", "<urlset><url><loc>http://one.exam")),
         ];
-        if random.bool() {
+        if random.u8(..3) == 0 {
             let ((fault, reply), service) = (random.choice(replies).unwrap(), random.choice(services).unwrap());
             let matching = if service == Site { random.choice(["", "part-0", "part-1", WEBHOOK]).unwrap() } else { "" };
             world.fail(service, matching, random.usize(1..4), reply);

@@ -133,7 +133,9 @@ impl<'a> Slice<'a> {
         let bits_hold = self.plan.properties == self.site.property_names();
         let covered = move |pick: &Pick| !bits_hold || pick.coverage & open != 0;
         if self.only_oldest_left() {
-            if let Some(entry) = reader.next(&|pick| covered(pick) && pick.reason != Reason::Own).await? {
+            let kept_for =
+                move |pick: &Pick| covered(pick) && matches!(pick.reason, Reason::OldestFirst | Reason::Silent);
+            if let Some(entry) = reader.next(&kept_for).await? {
                 return Ok(Some(entry));
             }
             // The longest waiting were inspected some other way, so their share is free again.

@@ -7,6 +7,8 @@ mod publish;
 mod sites;
 mod urls;
 
+use std::sync::LazyLock;
+
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router, middleware};
@@ -54,8 +56,12 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     description
 }
 
+/// Describing the routes takes as long as half of a function's cold start.
+pub static ROUTES: LazyLock<Router<App>> = LazyLock::new(|| routes().into());
+
 pub fn router(app: &App) -> Router<App> {
-    Router::from(routes())
+    ROUTES
+        .clone()
         .method_not_allowed_fallback(async || {
             ApiError::new(
                 StatusCode::METHOD_NOT_ALLOWED,

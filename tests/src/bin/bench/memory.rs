@@ -26,18 +26,28 @@ impl Stack {
         serde_json::from_str(&reply).unwrap_or_default()
     }
 
-    /// Asks for some work, and delivers messages until it is done.
-    async fn perform(&mut self, work: &str, body: Value) {
-        let id = self.api("POST", &format!("/v1/sites/s/{work}"), body).await["id"].take();
+    async fn deliver_messages(&mut self) {
         loop {
-            let Some(message) = self.aws.queue.lock().unwrap().pop_front() else { break };
+            let Some(message) = self.aws.queue.lock().unwrap().pop_front() else { return };
             let name = if message.lane() == Lane::Check { "inspect" } else { message.lane().name() };
             let event = json!({"Records": [{"messageId": "1", "body": json!(message).to_string()}]});
             let reply = self.functions.get_mut(name).unwrap().invoke(event).await;
             assert_eq!(reply, json!({"batchItemFailures": []}), "{message:?}");
         }
+    }
+
+    /// Asks for some work, and ticks until it is done.
+    async fn perform(&mut self, work: &str, body: Value) {
+        let id = self.api("POST", &format!("/v1/sites/s/{work}"), body).await["id"].take();
         let path = format!("/v1/sites/s/{work}/{}", id.as_str().unwrap());
-        assert_eq!(self.api("GET", &path, Value::Null).await["state"], "done", "{work}");
+        for _ in 0..5 {
+            self.deliver_messages().await;
+            if self.api("GET", &path, Value::Null).await["state"] == "done" {
+                return;
+            }
+            self.functions.get_mut("dispatch").unwrap().invoke(json!({})).await;
+        }
+        panic!("{path} does not finish");
     }
 }
 
