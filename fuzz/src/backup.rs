@@ -46,11 +46,12 @@ fn put_to_work(record: Record) {
 
 fn schedule(mut record: UrlRecord) {
     let today = quota_day(now());
+    assert!(record.offer_key().is_none_or(|key| !key.starts_with("0-")), "a key that would not sort");
     Tally::default().count(&record, 1, today);
     let candidates = Vec::from_iter(Candidate::of(&record, 1, Default::default()));
     plan::plan(&candidates, Budget { today, ration: 1, room: 1, traffic_through: 0 });
     Reason::ALL.iter().for_each(|reason| drop(plan::explain(*reason, &record, now())));
-    std::hint::black_box((UrlView::new(&record, None), timeline(&record, Vec::new()), record.offer_key()));
+    std::hint::black_box((UrlView::new(&record, None), timeline(&record, Vec::new())));
     if let Some(verdict) = record.verdict.clone() {
         record.inspected(verdict, now(), record.wake, 0);
     }

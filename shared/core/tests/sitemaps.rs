@@ -124,3 +124,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn entries_after_the_roots_end_are_read_and_a_cut_among_them_is_flagged() {
+    let file = "<urlset><url><loc>https://a.test/1</loc></url></urlset><url><loc>https://a.test/2</loc></url>";
+    let read = |text: &str| parse(text.as_bytes()).map(|file| (file.entries.len(), file.damage.is_some())).unwrap();
+    assert_eq!((read(file), read(&file[..file.len() - 14])), ((2, false), (1, true)));
+}
+
+#[test]
+fn a_gzip_that_fails_its_checksum_is_flagged_and_one_that_only_lacks_it_is_not() {
+    let mut packed = gzip(b"<urlset><url><loc>https://a.test/</loc></url></urlset>");
+    let checksum = packed.len() - 8;
+    packed[checksum] ^= 1;
+    let is_flagged = |bytes: &[u8]| parse(bytes).unwrap().damage.is_some();
+    assert_eq!((is_flagged(&packed), is_flagged(&packed[..checksum])), (true, false));
+}

@@ -104,7 +104,7 @@ impl Simulation {
             }
             self.tick().await?;
             // Short gaps meet leases, confirmations and the minute's limit; long ones get through the month.
-            let longest_minutes = self.random.choice([10, 90, 48 * 60, 48 * 60]).unwrap();
+            let longest_minutes = self.random.choice([10, 90, 72 * 60, 72 * 60]).unwrap();
             clock.advance(TimeDelta::seconds(self.random.i64(0..longest_minutes * 60)));
         }
         self.faulty = false;

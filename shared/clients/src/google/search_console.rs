@@ -83,7 +83,9 @@ impl Google {
         match self.ask(account, Scope::Read, now, |client| client.get(self.site_url(name))).await {
             Ok(reply) => Ok(Some(property(&reply.json()).ok_or_else(malformed)?.permission)
                 .filter(|it| *it != Permission::Unverified)),
-            Err(GoogleError::NotFound(_) | GoogleError::Forbidden(_)) => Ok(None),
+            Err(GoogleError::NotFound(_)) => Ok(None),
+            // Google answers 404 here, so a 403 counts only if it speaks of the user's permission.
+            Err(GoogleError::Forbidden(message)) if message.contains("have sufficient permission") => Ok(None),
             Err(error) => Err(error),
         }
     }

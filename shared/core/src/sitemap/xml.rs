@@ -1,6 +1,6 @@
 //! Pulls entries out of URL sets, indexes, RSS and Atom, forgiving what generators get wrong.
 
-use std::io::BufRead;
+use std::io::{self, BufRead};
 
 use quick_xml::Reader;
 use quick_xml::events::{BytesRef, BytesStart, Event};
@@ -26,8 +26,15 @@ pub fn read(kind: Kind, text: impl BufRead, found: &mut Collector) -> Result<(),
     let mut reader = Reader::from_reader(text.take(0));
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
-    let mut walk =
-        Walk { kind, found, root: String::new(), prefixes: Vec::new(), closed: false, entry: Draft::default() };
+    let mut walk = Walk {
+        kind,
+        found,
+        root: String::new(),
+        prefixes: Vec::new(),
+        closed: false,
+        went_on: false,
+        entry: Draft::default(),
+    };
     let (mut buffer, mut unclosed) = (Vec::new(), 0_usize);
     loop {
         buffer.clear();
@@ -52,16 +59,21 @@ pub fn read(kind: Kind, text: impl BufRead, found: &mut Collector) -> Result<(),
             Ok(Event::Text(text)) => walk.entry.append(&text),
             Ok(Event::CData(text)) => walk.entry.append(&text),
             Ok(Event::GeneralRef(reference)) => walk.entry.append_reference(&reference),
-            Ok(Event::Eof) if walk.closed => return Ok(()),
+            Ok(Event::Eof) if walk.is_whole() => return Ok(()),
             Ok(Event::Eof) => return walk.stop("the file is cut off before its closing tag".into()),
             Ok(_) => {}
-            Err(quick_xml::Error::Io(error)) if !walk.closed || Error::from(&*error) == Error::TooLarge => {
+            Err(quick_xml::Error::Io(error)) if !walk.is_whole() || walk.went_on || spoils_the_file(&error) => {
                 return walk.found.interrupted(&error);
             }
-            Err(_) if walk.closed => return Ok(()),
+            Err(_) if walk.is_whole() => return Ok(()),
             Err(error) => return walk.stop(format!("the XML breaks off ({error})")),
         }
     }
+}
+
+/// A stream may break off after the root's end, but not be too large or fail gzip's checks.
+fn spoils_the_file(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::FileTooLarge | io::ErrorKind::InvalidInput)
 }
 
 /// The entry being read. Its strings are reused from one entry to the next.
@@ -123,10 +135,16 @@ struct Walk<'a> {
     /// Prefixes that mean the format's own namespace, so that `image:loc` is never a page.
     prefixes: Vec<String>,
     closed: bool,
+    /// Entries followed the root's end, so that end says nothing about where the file ends.
+    went_on: bool,
     entry: Draft,
 }
 
 impl Walk<'_> {
+    fn is_whole(&self) -> bool {
+        self.closed && self.entry.starts.is_empty()
+    }
+
     fn open(&mut self, tag: &BytesStart) -> Result<(), Error> {
         let name = tag.name().0;
         let (prefix, local) = name.split_once(':').unwrap_or(("", name));
@@ -143,7 +161,7 @@ impl Walk<'_> {
                 _ => is("url"),
             };
         match self.entry.starts.len() {
-            0 if starts_entry => {}
+            0 if starts_entry => self.went_on |= self.closed,
             0 => return Ok(()),
             // The entry before lacks its closing tag.
             1 if starts_entry && !self.entry.value(Field::Loc).is_empty() => self.finish_entry()?,

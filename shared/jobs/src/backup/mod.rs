@@ -130,6 +130,9 @@ impl Record {
             Record::Url { record, .. } if record.sitemap.as_ref().is_some_and(|id| id.len() != 12) => {
                 return Err("a sitemap id is malformed".into());
             }
+            Record::Url { record, .. } if record.priority.is_some_and(|priority| !(1..=100).contains(&priority)) => {
+                return Err("a priority is outside 1 to 100".into());
+            }
             Record::Sitemap { file, .. } if normalise(&file.url).is_none() => {
                 return Err("a sitemap has no web address".into());
             }
