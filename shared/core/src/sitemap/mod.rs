@@ -7,8 +7,8 @@ mod sniff;
 mod unpack;
 mod xml;
 
-use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
+use std::collections::HashMap;
+use std::hash::BuildHasher;
 use std::io::{self, BufRead, Cursor, Read};
 
 use serde::{Deserialize, Serialize};
@@ -146,9 +146,8 @@ fn read_lines(mut text: impl BufRead, found: &mut Collector) -> Result<(), Error
 #[derive(Default)]
 struct Collector {
     entries: Vec<Entry>,
-    /// Hashes rather than copies halve the memory; two independent ones make a collision unthinkable.
-    seen: HashSet<(u64, u64)>,
-    hashers: (RandomState, RandomState),
+    /// Each entry's place, by the hash of its address. Copies of the addresses would double the memory.
+    seen: HashMap<u64, usize>,
     address_bytes: usize,
     duplicates: u64,
     invalid: Flaws,
@@ -192,7 +191,8 @@ impl Collector {
             self.invalid.note(loc);
             return Ok(());
         }
-        if !self.seen.insert((self.hashers.0.hash_one(loc), self.hashers.1.hash_one(loc))) {
+        let place = *self.seen.entry(self.seen.hasher().hash_one(loc)).or_insert(self.entries.len());
+        if self.entries.get(place).is_some_and(|earlier| earlier.loc == loc) {
             self.duplicates += 1;
             return Ok(());
         }
@@ -211,6 +211,7 @@ impl Collector {
         }
         let priority = priority.trim().parse::<f32>().ok().filter(|value| (0.0..=1.0).contains(value));
         let priority = priority.map(|value| (value * 100.0).round() as u8);
+
         self.entries.push(Entry { loc: loc.to_owned(), lastmod: date, priority });
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Pulls entries out of URL sets, indexes, RSS and Atom, forgiving what generators get wrong.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufReader, Read};
 
 use quick_xml::Reader;
 use quick_xml::events::{BytesRef, BytesStart, Event};
@@ -22,8 +22,9 @@ enum Field {
     Priority,
 }
 
-pub fn read(kind: Kind, text: impl BufRead, found: &mut Collector) -> Result<(), Error> {
-    let mut reader = Reader::from_reader(text.take(0));
+pub fn read(kind: Kind, text: impl Read, found: &mut Collector) -> Result<(), Error> {
+    // A buffer of its own spares each small read the layers below.
+    let mut reader = Reader::from_reader(BufReader::with_capacity(32 * 1024, text.take(0)));
     let config = reader.config_mut();
     (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
     let mut walk = Walk {
@@ -38,9 +39,9 @@ pub fn read(kind: Kind, text: impl BufRead, found: &mut Collector) -> Result<(),
     let (mut buffer, mut unclosed) = (Vec::new(), 0_usize);
     loop {
         buffer.clear();
-        reader.get_mut().set_limit(MAX_PIECE_BYTES);
+        reader.get_mut().get_mut().set_limit(MAX_PIECE_BYTES);
         match reader.read_event_into(&mut buffer) {
-            _ if reader.get_ref().limit() == 0 => return Err(Error::PieceTooLarge),
+            _ if reader.get_ref().get_ref().limit() == 0 => return Err(Error::PieceTooLarge),
             Ok(Event::Start(tag)) => {
                 unclosed += 1;
                 if unclosed > 2 * MAX_ENTRIES {
@@ -89,7 +90,7 @@ struct Draft {
 
 impl Draft {
     fn value(&self, field: Field) -> &str {
-        self.values[field as usize].trim()
+        self.values[field as usize].trim_end()
     }
 
     fn either(&self, first: Field, second: Field) -> &str {
@@ -147,7 +148,8 @@ impl Walk<'_> {
 
     fn open(&mut self, tag: &BytesStart) -> Result<(), Error> {
         let name = tag.name().0;
-        let (prefix, local) = name.split_once(':').unwrap_or(("", name));
+        let (prefix, local) =
+            name.bytes().position(|byte| byte == b':').map_or(("", name), |at| (&name[..at], &name[at + 1..]));
         let is = |wanted: &str| local.eq_ignore_ascii_case(wanted);
         if self.root.is_empty() || (self.closed && name == self.root) {
             self.open_root(tag, prefix);
@@ -207,7 +209,7 @@ impl Walk<'_> {
                     let html = attribute("type").is_none_or(|kind| kind.contains("html"));
                     let field = if html { Field::Loc } else { Field::Permalink };
                     if self.entry.value(field).is_empty() {
-                        self.entry.values[field as usize] = href;
+                        href.trim().clone_into(&mut self.entry.values[field as usize]);
                     }
                 }
                 None
