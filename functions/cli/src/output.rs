@@ -54,7 +54,11 @@ impl Output {
     }
 
     pub fn fail(self, error: &anyhow::Error) -> ExitCode {
-        let message = format!("{error:#}");
+        let mut message = format!("{error:#}");
+        // SQLite's errors reach us as text, through the table's protocol.
+        if ["disk is full", "disk I/O error", "No space left"].iter().any(|words| message.contains(words)) {
+            message += ". Free some space on the disk and run it again; what was stored is safe";
+        }
         note(format_args!("error: {message}"));
         self.show(&json!({"error": message}), String::new).ok();
         ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })

@@ -94,6 +94,10 @@ async fn only_sites_get_makes_access_lost_and_it_clears_by_itself() {
     rig.world().fail(Service::Sites, "", 1, Reply::json(200, json!({})));
     rig.pass_after(1).await;
     assert_eq!(rig.problems().await, NONE, "a list that leaves it out proves nothing");
+    rig.world().fail(Service::Sites, "", 1, Reply::json(200, json!({})));
+    rig.world().fail(Service::Sites, "", 1, Reply::google(403, "PERMISSION_DENIED", FORBIDDEN));
+    rig.pass_after(1).await;
+    assert_eq!(rig.problems().await, NONE, "nor does a stray 403 from sites.get");
     rig.world().properties.clear();
     rig.asked(Service::Inspect);
     rig.check(&["p0", "p1", "p2", "p3", "p4", "p5"]).await;
@@ -162,4 +166,14 @@ async fn the_queue_shows_the_order_that_is_worked() {
     rig.asked(Service::Inspect);
     rig.pass().await;
     assert_eq!(rig.asked(Service::Inspect), queue);
+}
+
+#[tokio::test]
+async fn an_oversized_reply_is_no_verdict() {
+    let rig = site(1).await;
+    rig.world().fail(Service::Inspect, "", 1, Reply::json(200, json!({"padding": "x".repeat(2 << 20)})));
+    rig.pass().await;
+    let page = rig.page("p0").await;
+    assert_eq!(page["status"], "unchecked");
+    assert!(page["last_failure"]["cause"].as_str().unwrap().contains("over 2 MB"), "{page}");
 }

@@ -23,3 +23,14 @@ async fn a_ledger_from_the_future_counts_as_todays_and_blocks_no_later_day() {
     assert_eq!(rig.asked(Service::Inspect), ["p0"]);
     assert_eq!(rig.get("stats").await["quota"][0]["used"], 1);
 }
+
+#[tokio::test]
+async fn a_restored_site_says_at_once_that_its_key_is_missing() {
+    let (rig, copy) = (Rig::new().await, Rig::new().await);
+    rig.indexed_pages("", 1);
+    rig.add(json!({})).await;
+    rig.pass().await;
+    copy.ok("DELETE", "/v1/credentials/key", json!(null)).await;
+    copy.ok("POST", "/v1/restore", json!({"records": rig.all("/v1/backup").await})).await;
+    assert_eq!(copy.problems().await, ["no_credential"]);
+}

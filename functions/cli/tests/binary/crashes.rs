@@ -78,6 +78,6 @@ async fn a_full_disk_is_an_error_and_the_next_run_finishes() {
             .envs(machine.command("run").as_std().get_envs().map(|(name, value)| (name, value.unwrap()))),
     )
     .await;
-    assert!(ran.code == 1 && ran.err.contains("could not be read or written"), "{}", ran.err);
+    assert!(ran.code == 1 && ran.err.contains("Free some space"), "{}", ran.err);
     assert_finishes(&machine, 3000).await;
 }
