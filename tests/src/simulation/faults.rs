@@ -28,7 +28,7 @@ pub struct State {
     /// The uids of the sites whose URLs or totals were written since they were last checked.
     pub changed_sites: HashSet<String>,
     pub injected: Tally,
-    old_index_reads: HashMap<Vec<u8>, Reply>,
+    old_index_reads: HashMap<Value, Value>,
 }
 
 pub struct Faults {
@@ -94,9 +94,10 @@ impl Faults {
             ("BatchWriteItem", 1..20) => ("unprocessed items", reply(200, json!({"UnprocessedItems": items()}))),
             ("BatchGetItem", 1..20) => ("unprocessed items", reply(200, json!({"UnprocessedKeys": items()}))),
             ("Query", chance) if String::from_utf8_lossy(body).contains("\"IndexName\"") => {
-                let fresh = send();
-                match state.old_index_reads.insert(body.to_vec(), fresh.clone()) {
-                    Some(old) if chance < 30 && old != fresh => ("stale index reads", old),
+                // Compared as JSON, because the order of the fields differs from one run to the next.
+                let (fresh, json) = (send(), |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap());
+                match state.old_index_reads.insert(json(body), json(&fresh.1)) {
+                    Some(old) if chance < 30 && old != json(&fresh.1) => ("stale index reads", reply(200, old)),
                     _ => return (None, fresh),
                 }
             }

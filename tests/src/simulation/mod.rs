@@ -1,6 +1,7 @@
 //! The real jobs and store for a month, under every kind of fault, with the promises checked after each step.
 //!
 //! Each run has one thread and a simulated clock, and its seed decides the world, the faults and who overtakes whom.
+//! Only the sitemap parser's thread and the loopback sockets can still reorder a run.
 
 mod calls;
 mod faults;
