@@ -231,3 +231,18 @@ async fn turning_the_indexing_api_off_clears_its_problem_by_the_next_tick() {
     rig.tick_after(5).await;
     assert_eq!(rig.problems().await, NONE);
 }
+
+#[tokio::test]
+async fn a_passing_failure_of_the_indexing_api_clears_when_nothing_waits_any_more() {
+    let rig = owned(all()).await;
+    rig.world().serve(&url("new"), site::page(&url("new"), "New", "Article"));
+    rig.crawl(&["new"], Coverage::Indexed);
+    rig.list("sitemap.xml", &["p0", "p1", "p2", "new"]);
+    rig.world().fail(Service::Batch, "", 1, Reply::html(502));
+    rig.pass_after(60).await;
+    assert_eq!(rig.problems().await, ["indexing_failed"]);
+    rig.edit("new", json!({"monitoring": "retired"})).await;
+    assert_eq!(rig.column("queue?kind=submit", "url").await, NONE);
+    rig.tick_after(61).await;
+    assert_eq!(rig.problems().await, NONE);
+}

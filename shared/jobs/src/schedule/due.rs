@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use indexwatch_core::quota::Lane;
 use indexwatch_core::tally::Tally;
 use indexwatch_core::time::Time;
-use indexwatch_store::items::{Site, Task, TaskKind};
+use indexwatch_store::items::{Site, Task, TaskKind, Topic};
 use indexwatch_store::{FrontEntry, Range};
 
 use super::{Duty, lease, pass};
@@ -116,5 +116,8 @@ async fn offers_are_due(context: &Context, site: &Site, sites: &[Site]) -> Resul
         return Ok(false);
     };
     let has_room = allowance.room(Lane::Automatic) > 0 && !allowance.is_resting(context.now());
-    Ok(has_room && any_ready(&context.store.offers(&site.keys(), None, 300).await?.items, context.now()))
+    // The URLs that waited may have left the queue meanwhile, and only a run clears the notice about them.
+    let failed_in_passing = site.state.problems.get(&Topic::Indexing).is_some_and(|problem| !problem.needs_person);
+    Ok(has_room
+        && (failed_in_passing || any_ready(&context.store.offers(&site.keys(), None, 300).await?.items, context.now())))
 }
