@@ -8,7 +8,7 @@ use indexwatch_core::settings::Settings;
 use indexwatch_core::settings::publish::{Preset, Publish, Route};
 use indexwatch_core::sitemap::date;
 use indexwatch_core::time::rfc3339;
-use indexwatch_core::{charset, site_list};
+use indexwatch_core::{site_list, text};
 
 use crate::now;
 
@@ -24,7 +24,7 @@ pub fn date(bytes: &[u8]) -> bool {
 
 /// A path, then the file.
 pub fn robots(bytes: &[u8]) -> bool {
-    let text = charset::decode(bytes);
+    let text = String::from_utf8_lossy(bytes);
     let [path, _] = arguments(&text);
     let robots = Robots::parse(bytes);
     for sitemap in robots.sitemaps(&"https://a.example/robots.txt".parse().unwrap()) {
@@ -32,7 +32,8 @@ pub fn robots(bytes: &[u8]) -> bool {
     }
     assert_eq!(robots.blocking_rule("Googlebot", "/robots.txt"), None);
     let blocked = robots.blocking_rule("Googlebot", path).is_some();
-    assert!(!blocked || text.to_ascii_lowercase().contains("disallow"));
+    // Each spelling of "disallow" that Googlebot takes starts so.
+    assert!(!blocked || ["dis", "dias"].iter().any(|start| text.to_ascii_lowercase().contains(start)));
     blocked
 }
 
@@ -77,7 +78,7 @@ pub fn routes(bytes: &[u8]) -> bool {
 
 pub fn csv(bytes: &[u8]) -> bool {
     let Ok(rows) = site_list::read(bytes, Some("key")) else { return false };
-    let lines = charset::decode(bytes).split(['\n', '\r']).count() as u64;
+    let lines = text::decode(bytes).split(['\n', '\r']).count() as u64;
     assert!(rows.is_sorted_by(|one, next| one.0 < next.0) && rows.iter().all(|row| (2..=lines).contains(&row.0)));
     for settings in rows.into_iter().filter_map(|(_, row)| Settings::read(row.ok()?).ok()) {
         assert_eq!(Settings::read(serde_json::to_value(&settings).unwrap()), Ok(settings));

@@ -76,7 +76,7 @@ impl Credential {
 
     /// A credential from a file's bytes: one in the API's form, or a service account's key as Google gives it.
     pub fn from_file(bytes: &[u8]) -> Result<Value, String> {
-        let text = indexwatch_core::charset::decode(bytes);
+        let text = indexwatch_core::text::decode(bytes);
         let value: Value = serde_json::from_str(&text).map_err(|error| {
             format!("the file is not valid JSON (line {}, column {}); {GET_A_KEY}", error.line(), error.column())
         })?;

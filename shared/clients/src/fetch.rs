@@ -9,6 +9,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, Response, redirect};
 use url::{Host, Url};
 
+use crate::coding::{self, Codings};
 use crate::http::{Http, describe, read_up_to};
 
 const MAX_REDIRECTS: usize = 10;
@@ -34,12 +35,17 @@ pub struct Fetched {
     pub url: Url,
     pub status: u16,
     pub headers: HeaderMap,
-    pub body: Vec<u8>,
+    /// With its content codings undone, or why they could not be.
+    pub body: Result<Vec<u8>, String>,
 }
 
 impl Opened {
     pub fn header(&self, name: &str) -> Option<String> {
         Some(self.response.headers().get(name)?.to_str().ok()?.to_owned())
+    }
+
+    pub fn codings(&self) -> Result<Codings, String> {
+        Codings::of(self.response.headers())
     }
 
     pub async fn chunk(&mut self) -> Result<Option<bytes::Bytes>, String> {
@@ -48,6 +54,17 @@ impl Opened {
 }
 
 impl Fetched {
+    pub fn content_type(&self) -> &str {
+        self.headers.get("content-type").and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    /// The body of a 200, if it could be read.
+    pub fn content(&self) -> Option<&[u8]> {
+        if self.status != 200 {
+            return None;
+        }
+        self.body.as_deref().ok()
+    }
     pub fn header_values(&self, name: &str) -> Vec<String> {
         self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()).collect()
     }
@@ -67,7 +84,8 @@ impl Fetcher {
         let (mut url, started) = (url.clone(), std::time::Instant::now());
         for _ in 0..=MAX_REDIRECTS {
             let request = self.client_for(&url)?.get(url.clone()).timeout(time_limit.saturating_sub(started.elapsed()));
-            let response = with_headers(request, headers).send().await.map_err(describe)?;
+            let request = with_headers(request, headers).header("accept-encoding", coding::ACCEPTED);
+            let response = request.send().await.map_err(describe)?;
             let opened = Opened { url, status: response.status().as_u16(), response };
             let location =
                 opened.response.headers().get("location").map(|value| String::from_utf8_lossy(value.as_bytes()));
@@ -82,7 +100,8 @@ impl Fetcher {
     /// The first `limit` bytes of a page.
     pub async fn get(&self, url: &Url, headers: &[(&str, &str)], limit: usize) -> Result<Fetched, String> {
         let Opened { url, status, mut response } = self.open(url, headers, PAGE_TIME_LIMIT).await?;
-        let body = if limit == 0 { Vec::new() } else { read_up_to(&mut response, limit).await?.0 };
+        let (sent, whole) = if limit == 0 { (Vec::new(), false) } else { read_up_to(&mut response, limit).await? };
+        let body = Codings::of(response.headers()).and_then(|codings| codings.decode(&sent, whole, limit));
         Ok(Fetched { url, status, headers: std::mem::take(response.headers_mut()), body })
     }
 

@@ -143,6 +143,6 @@ impl Repository<'_> {
         let encoded = reply.json()["content"].as_str().map(|content| content.replace(['\n', '\r'], ""));
         Ok(encoded
             .and_then(|text| BASE64_STANDARD.decode(text).ok())
-            .map(|bytes| indexwatch_core::charset::decode(&bytes)))
+            .map(|bytes| indexwatch_core::text::decode(&bytes)))
     }
 }

@@ -16,7 +16,7 @@ pub enum Fate {
     Received,
     /// Sending the same again would be refused again.
     Rejected,
-    /// A person must put the key file right; the URLs can wait for that.
+    /// A person must put the key or its file right; the URLs can wait for that.
     KeyRefused,
     TryLater,
 }
@@ -44,7 +44,7 @@ impl IndexNow {
             403 if reply.json()["errorCode"] == "SiteVerificationNotCompleted" => {
                 (Fate::TryLater, "the key is still being verified".into())
             }
-            403 => (Fate::KeyRefused, format!("the key was refused; serve {key_file} with the key as its only text")),
+            403 => (Fate::KeyRefused, "the key was refused".into()),
             422 => (Fate::Rejected, format!("the URLs are not on {host}, or the key is badly formed")),
             429 => (Fate::TryLater, "too many requests".into()),
             _ => (Fate::TryLater, "an unexpected reply".into()),

@@ -2,6 +2,7 @@
 //!
 //! Internal to indexwatch: this API may change in any release.
 
+pub mod coding;
 pub mod credential;
 mod endpoints;
 pub mod fetch;

@@ -12,23 +12,30 @@ pub struct Slack {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Slack: {code}{}", advice(code))]
+#[error("Slack: {code}{}", advice(code, needed_scope.as_deref()))]
 pub struct SlackError {
     pub code: String,
+    pub needed_scope: Option<String>,
     pub retry_after_seconds: Option<i64>,
 }
 
-fn advice(code: &str) -> &'static str {
-    match code {
+fn advice(code: &str, needed_scope: Option<&str>) -> String {
+    if let Some(scope) = needed_scope {
+        return format!("; give the app the scope {scope}, then install it again");
+    }
+    let advice = match code {
         "not_in_channel" => "; the bot is outside the channel, so type /invite and its name there",
         "channel_not_found" => "; use the channel's id, and /invite the bot if the channel is private",
         "is_archived" => "; choose a channel that is not archived",
         "not_authed" | "invalid_auth" | "account_inactive" | "token_revoked" => {
             "; install the app again and store its new bot token"
         }
-        "missing_scope" => "; give the app chat:write, channels:history and im:write, then install it again",
+        "missing_scope" => {
+            "; give the app chat:write, im:write and channels:history (groups:history for a private channel), then install it again"
+        }
         _ => "",
-    }
+    };
+    advice.to_owned()
 }
 
 pub struct Posted {
@@ -54,13 +61,18 @@ impl Slack {
         request: impl FnOnce(&reqwest::Client) -> reqwest::RequestBuilder,
     ) -> Result<Value, SlackError> {
         let sent = self.http.send(|client| request(client).bearer_auth(token.expose_secret())).await;
-        let reply = sent.map_err(|code| SlackError { code, retry_after_seconds: None })?;
+        let reply = sent.map_err(|code| SlackError { code, needed_scope: None, retry_after_seconds: None })?;
         let body = reply.json();
         if body["ok"] == true {
             return Ok(body);
         }
         let code = body["error"].as_str().map_or(format!("HTTP {}", reply.status), |code| clip(code, 40));
-        Err(SlackError { code, retry_after_seconds: reply.header("retry-after").and_then(|it| it.parse().ok()) })
+        let needed_scope = body["needed"].as_str().map(|scope| clip(scope, 100));
+        Err(SlackError {
+            code,
+            needed_scope,
+            retry_after_seconds: reply.header("retry-after").and_then(|it| it.parse().ok()),
+        })
     }
 
     async fn write(&self, token: &SecretString, method: &str, body: Value) -> Result<Value, SlackError> {
@@ -116,15 +128,21 @@ impl Slack {
         Ok(replies)
     }
 
-    /// Finds out whether the bot can post, without posting: an empty message is refused last of all.
-    pub async fn probe(&self, token: &SecretString, channel: &str) -> Result<(), SlackError> {
+    /// Finds out whether the bot may post, without posting: an empty message is refused last of all.
+    pub async fn probe_posting(&self, token: &SecretString, channel: &str) -> Result<(), SlackError> {
         match self.post(token, channel, "", None).await {
-            Err(error) if error.code != "no_text" => return Err(error),
-            _ => {}
+            Err(error) if error.code != "no_text" => Err(error),
+            _ => Ok(()),
         }
-        // Slack may look at the text before the membership, so ask a second way.
+    }
+
+    /// Asks for a thread that does not exist. Slack may look at a post's text before the bot's membership, so only
+    /// this shows that the bot is in the channel.
+    pub async fn probe_reading(&self, token: &SecretString, channel: &str) -> Result<(), SlackError> {
         match self.replies(token, channel, "1.000000").await {
-            Err(error) if matches!(error.code.as_str(), "not_in_channel" | "channel_not_found") => Err(error),
+            Err(error) if matches!(error.code.as_str(), "not_in_channel" | "channel_not_found" | "missing_scope") => {
+                Err(error)
+            }
             _ => Ok(()),
         }
     }

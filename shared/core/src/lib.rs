@@ -5,7 +5,6 @@
 pub mod address;
 pub mod alert;
 pub mod audit;
-pub mod charset;
 pub mod estimate;
 pub mod event;
 mod named;

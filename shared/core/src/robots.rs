@@ -1,15 +1,41 @@
-//! robots.txt, by RFC 9309.
+//! robots.txt as Googlebot reads it: RFC 9309, with Google's leniencies. It is matched as bytes, never decoded.
+
+use std::fmt::Write;
 
 use ::url::Url;
 
 /// RFC 9309 asks parsers to read at least this much.
 pub const MAX_BYTES: usize = 512 * 1024;
+/// Googlebot cuts a longer line here, and still applies it.
+const MAX_LINE_BYTES: usize = 16_663;
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    UserAgent,
+    Allow,
+    Disallow,
+    Sitemap,
+}
+
+/// Googlebot takes any key that starts with one of these.
+const SPELLINGS: [(Key, &[&str]); 4] = [
+    (Key::UserAgent, &["user-agent", "useragent", "user agent"]),
+    (Key::Allow, &["allow"]),
+    (Key::Disallow, &["disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"]),
+    (Key::Sitemap, &["sitemap", "site-map"]),
+];
+
+#[derive(Debug)]
+struct Rule {
+    allows: bool,
+    pattern: String,
+}
 
 #[derive(Debug, Default)]
 struct Group {
     agents: Vec<String>,
-    /// Whether the rule allows, and its pattern.
-    rules: Vec<(bool, String)>,
+    rules: Vec<Rule>,
 }
 
 #[derive(Debug, Default)]
@@ -20,23 +46,26 @@ pub struct Robots {
 
 impl Robots {
     pub fn parse(bytes: &[u8]) -> Robots {
-        let text = crate::charset::decode(&bytes[..bytes.len().min(MAX_BYTES)]);
-        let (mut robots, mut naming_agents) = (Robots::default(), false);
-        for line in text.split(['\n', '\r']) {
-            let Some((key, value)) = line.split('#').next().and_then(|line| line.split_once(':')) else { continue };
-            let (key, value) = (key.trim().to_ascii_lowercase(), value.trim());
-            match (key.as_str(), robots.groups.last_mut()) {
-                ("sitemap", _) if !value.is_empty() => robots.sitemaps.push(value.to_owned()),
-                ("user-agent", Some(group)) if naming_agents => group.agents.push(product_token(value)),
-                ("user-agent", _) => {
+        let bytes = &bytes[..bytes.len().min(MAX_BYTES)];
+        // Even the start of a mark is skipped.
+        let marked = bytes.iter().zip(BYTE_ORDER_MARK).take_while(|(byte, mark)| byte == mark).count();
+        let mut robots = Robots::default();
+        let mut naming_agents = false;
+        for line in bytes[marked..].split(|byte| matches!(byte, b'\n' | b'\r')) {
+            let Some((key, value)) = directive(line) else { continue };
+            match (key, robots.groups.last_mut()) {
+                (Key::Sitemap, _) if value.is_empty() => {}
+                (Key::Sitemap, _) => robots.sitemaps.push(escape_high_bytes(value)),
+                (Key::UserAgent, Some(group)) if naming_agents => group.agents.push(product_token(value)),
+                (Key::UserAgent, _) => {
                     robots.groups.push(Group { agents: vec![product_token(value)], rules: Vec::new() });
                     naming_agents = true;
                 }
-                ("allow" | "disallow", Some(group)) => {
+                (Key::Allow | Key::Disallow, Some(group)) => {
                     naming_agents = false;
-                    group.rules.extend((!value.is_empty()).then(|| (key == "allow", encoded(value))));
+                    group.add(key == Key::Allow, comparable(value));
                 }
-                _ => {}
+                (Key::Allow | Key::Disallow, None) => {}
             }
         }
         robots
@@ -49,37 +78,94 @@ impl Robots {
 
     /// The rule that keeps `agent` from `path` (with its query), if one does.
     pub fn blocking_rule(&self, agent: &str, path: &str) -> Option<&str> {
-        let named = |group: &Group, name: &str| group.agents.iter().any(|it| it.eq_ignore_ascii_case(name));
-        let agent = if self.groups.iter().any(|group| named(group, agent)) { agent } else { "*" };
-        let path = encoded(path);
-        let rules = self.groups.iter().filter(|group| named(group, agent)).flat_map(|group| &group.rules);
-        let (allows, pattern) =
-            rules.filter(|rule| matches(&rule.1, &path)).max_by_key(|rule| (rule.1.len(), rule.0))?;
-        (!allows && path != "/robots.txt").then_some(pattern)
+        let agent = if self.groups.iter().any(|group| group.names(agent)) { agent } else { "*" };
+        let path = comparable(path.as_bytes());
+        let rules = self.groups.iter().filter(|group| group.names(agent)).flat_map(|group| &group.rules);
+        let matching = rules.filter(|rule| matches(&rule.pattern, &path));
+        let strongest = matching.max_by_key(|rule| (rule.pattern.len(), rule.allows))?;
+        if strongest.allows || path == "/robots.txt" {
+            return None;
+        }
+        Some(&strongest.pattern)
     }
 }
 
-fn product_token(value: &str) -> String {
-    let token = value.chars().take_while(|c| c.is_ascii_alphabetic() || matches!(c, '-' | '_' | '*'));
-    token.collect()
+impl Group {
+    fn names(&self, agent: &str) -> bool {
+        self.agents.iter().any(|named| named.eq_ignore_ascii_case(agent))
+    }
+
+    fn add(&mut self, allows: bool, pattern: String) {
+        if pattern.is_empty() {
+            return;
+        }
+        // Allowing a folder's index page allows the folder's own address too.
+        if allows
+            && let Some((folder, file)) = pattern.rsplit_once('/')
+            && file.starts_with("index.htm")
+        {
+            self.rules.push(Rule { allows, pattern: format!("{folder}/$") });
+        }
+        self.rules.push(Rule { allows, pattern });
+    }
 }
 
-/// One spelling for comparison: unreserved characters bare, and everything outside ASCII as upper-case escapes.
-fn encoded(text: &str) -> String {
-    let (mut spelled, mut rest) = (String::new(), text.as_bytes());
-    while let [first, tail @ ..] = rest {
-        let mut byte = [*first];
-        let escaped =
-            *first == b'%' && tail.get(..2).is_some_and(|digits| hex::decode_to_slice(digits, &mut byte).is_ok());
-        let byte = if escaped { byte[0] } else { *first };
-        rest = if escaped { &tail[2..] } else { tail };
-        if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) || (!escaped && byte.is_ascii_graphic()) {
-            spelled.push(char::from(byte));
+fn directive(line: &[u8]) -> Option<(Key, &[u8])> {
+    let line = &line[..line.len().min(MAX_LINE_BYTES)];
+    let line = line.split(|byte| *byte == b'#').next()?.trim_ascii();
+    let (name, value) = match memchr::memchr(b':', line) {
+        Some(colon) => (&line[..colon], line[colon + 1..].trim_ascii()),
+        None => two_words(line)?,
+    };
+    let starts_name = |spelling: &&str| {
+        name.get(..spelling.len()).is_some_and(|start| start.eq_ignore_ascii_case(spelling.as_bytes()))
+    };
+    let (key, _) = SPELLINGS.iter().find(|(_, spellings)| spellings.iter().any(starts_name))?;
+    Some((*key, value))
+}
+
+/// A line of exactly two words needs no colon.
+fn two_words(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let mut words = line.split(|byte| matches!(byte, b' ' | b'\t')).filter(|word| !word.is_empty());
+    match (words.next(), words.next(), words.next()) {
+        (Some(name), Some(value), None) => Some((name, value)),
+        _ => None,
+    }
+}
+
+fn product_token(value: &[u8]) -> String {
+    if value.split(u8::is_ascii_whitespace).next() == Some(b"*") {
+        return "*".into();
+    }
+    let token = value.iter().take_while(|byte| byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'_'));
+    token.map(|byte| char::from(*byte)).collect()
+}
+
+fn escape_high_bytes(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for &byte in bytes {
+        if byte.is_ascii() {
+            text.push(char::from(byte));
         } else {
-            spelled += &format!("%{byte:02X}");
+            _ = write!(text, "%{byte:02X}");
         }
     }
-    spelled
+    text
+}
+
+/// Bytes outside ASCII as escapes, and escapes in upper case. None is undone, so `/%62` is not `/b`.
+fn comparable(bytes: &[u8]) -> String {
+    let mut bytes = bytes.to_vec();
+    for start in 0..bytes.len() {
+        if let [b'%', high, low, ..] = &mut bytes[start..]
+            && high.is_ascii_hexdigit()
+            && low.is_ascii_hexdigit()
+        {
+            high.make_ascii_uppercase();
+            low.make_ascii_uppercase();
+        }
+    }
+    escape_high_bytes(&bytes)
 }
 
 fn matches(pattern: &str, path: &str) -> bool {
@@ -110,7 +196,7 @@ mod tests {
         for (path, rule) in [
             ("/early", None),
             ("/a/c", Some("/a")),
-            ("/%61/b", None),
+            ("/a/b", None),
             ("/x.pdf", Some("/*.pdf$")),
             ("/x.pdf?y", None),
             ("/%c3%bcber", Some("/%C3%BCber")),
@@ -120,5 +206,36 @@ mod tests {
         }
         assert_eq!(robots.blocking_rule("OAI-SearchBot", "/x"), Some("/"));
         assert_eq!(robots.sitemaps(&"https://a.com/robots.txt".parse().unwrap())[0].as_str(), "https://a.com/map.xml");
+    }
+
+    #[test]
+    fn googlebots_leniencies_apply() {
+        let long_line = format!("User-agent: *\nDisallow: /{}", "a".repeat(20_000));
+        let long_path = format!("/{}b", "a".repeat(17_000));
+        let cases: [(&[u8], &str, bool); 17] = [
+            (b"User-agent: *\nDisallow /shop", "/shop/a", true),
+            (b"User-agent *\nDisallow\t/shop", "/shop/a", true),
+            (b"User-agent: *\nDisallow /shop now", "/shop/a", false),
+            (b"User-agent: *\nDissallow: /shop", "/shop/a", true),
+            (b"Useragent: *\nDisallowed: /shop", "/shop/a", true),
+            (b"User agent: *\nDisalow: /shop", "/shop/a", true),
+            (b"User-agent: * Googlebot-Image\nDisallow: /", "/a", true),
+            (b"User-agent: Googlebot*\nDisallow: /", "/a", true),
+            (b"User-agent: *bot\nDisallow: /", "/a", false),
+            (b"User-agent: *\nDisallow: /\nAllow: /a/index.html", "/a/", false),
+            (b"User-agent: *\nDisallow: /\nAllow: /a/index.html", "/a/b", true),
+            (b"\xef\xbbUser-agent: *\nDisallow: /", "/a", true),
+            (b"User-agent: *\nDisallow: /%62", "/b", false),
+            (b"User-agent: *\nDisallow: /caf\xe9", "/caf%e9", true),
+            (b"User-agent: *\nDisallow: /caf\xe9", "/caf%C3%A9", false),
+            (b"User-agent: *\nDisallow: /\nUser-agent: Googlebot\nDisallow:", "/a", false),
+            (long_line.as_bytes(), &long_path, true),
+        ];
+        for (file, path, blocked) in cases {
+            let rule = Robots::parse(file).blocking_rule("Googlebot", path).map(str::len);
+            assert_eq!(rule.is_some(), blocked, "{:.80}", String::from_utf8_lossy(file));
+        }
+        let home = "https://a.com/robots.txt".parse().unwrap();
+        assert_eq!(Robots::parse(b"Site-map: /%ed.xml").sitemaps(&home)[0].path(), "/%ed.xml");
     }
 }

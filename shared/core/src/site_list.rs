@@ -3,7 +3,10 @@
 use csv::{ReaderBuilder, StringRecord};
 use serde_json::{Value, json};
 
+use crate::text::{decode, is_undecodable};
+
 const MAX_ROWS: usize = 1000;
+const USED_COLUMNS: [&str; 5] = ["url", "id", "credential", "sitemaps", "sitemap"];
 const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
 /// A row's line number, with the site's settings or what is wrong with it.
@@ -37,7 +40,10 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, String> 
     if bytes.starts_with(b"PK\x03\x04") {
         return Err("this is a spreadsheet file, not CSV; save it as CSV".into());
     }
-    let text = crate::charset::decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    if text.chars().take(8).any(|c| c == '\0') {
+        return Err("the file is not UTF-8 text; save it as CSV UTF-8".into());
+    }
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
         let mut rows = records(&text, delimiter);
         let place = rows.iter().position(|(_, record)| column(record, "url").is_some())?;
@@ -58,6 +64,11 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, String> 
     let site = |record: &StringRecord| {
         if record.iter().any(|cell| cell.lines().count() > 1 && record.len() < header.len()) {
             return Err("a quote is not closed, so this row runs into the next; close it".into());
+        }
+        if let Some(name) =
+            USED_COLUMNS.iter().find(|name| cell(record, name).is_some_and(|text| is_undecodable(&text)))
+        {
+            return Err(format!("the `{name}` cell is not UTF-8 text; save the file as CSV UTF-8"));
         }
         let mut site = json!({"url": cell(record, "url").ok_or("the `url` cell is empty")?, "credential": cell(record, "credential").as_deref().or(credential)});
         if let Some(id) = cell(record, "id") {
@@ -94,5 +105,12 @@ mod tests {
             assert_eq!(urls, [(4, Some("a.example")), (7, None), (8, Some("https://c.example/"))]);
         }
         assert!(read(b"site\na.example", None).unwrap_err().contains("`url` column"));
+    }
+
+    #[test]
+    fn only_a_cell_that_is_used_must_be_decodable() {
+        let rows = read(b"name,url\nM\xfcller,a.example\nB,b\xfccher.example\n", None).unwrap();
+        assert_eq!(rows[0].1.as_ref().unwrap()["url"], "a.example");
+        assert!(rows[1].1.as_ref().unwrap_err().contains("CSV UTF-8"));
     }
 }

@@ -1,5 +1,27 @@
 //! Keeps text from sites and services harmless and short wherever it is shown.
 
+use encoding_rs::{Encoding, UTF_8};
+
+/// Text by its byte-order mark, or else as UTF-8. What cannot be decoded becomes U+FFFD.
+pub fn decode(bytes: &[u8]) -> String {
+    UTF_8.decode(bytes).0.into_owned()
+}
+
+pub fn is_undecodable(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
+}
+
+/// The encoding that a label names. Real UTF-16 has a byte-order mark, so that label alone means UTF-8.
+pub fn encoding_named(label: &[u8]) -> Option<&'static Encoding> {
+    Encoding::for_label(label).map(Encoding::output_encoding)
+}
+
+/// The encoding that a `Content-Type` value declares.
+pub fn declared_encoding(content_type: &str) -> Option<&'static Encoding> {
+    let media_type: mime::Mime = content_type.trim().parse().ok()?;
+    encoding_named(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
 /// Replaces control and direction-changing characters, which could repaint a terminal or forge a line.
 pub fn plain(text: &str) -> String {
     let unsafe_char = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

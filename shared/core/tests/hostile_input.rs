@@ -64,7 +64,8 @@ fn a_list_of_sites_names_only_lines_that_exist() {
 
 #[test]
 fn a_page_made_to_nest_is_cut_short_and_a_sloppy_one_is_not() {
-    let page = |body: &str| Page::parse(format!("<title>Title</title>{}<h1>End</h1>", body.repeat(3000)).as_bytes());
+    let page =
+        |body: &str| Page::parse(format!("<title>Title</title>{}<h1>End</h1>", body.repeat(3000)).as_bytes(), "");
     let (deep, sloppy) = (page("<div>"), page("<p>Text<br><div><span>Text</div>"));
     assert_eq!((deep.title.as_deref(), deep.h1_count, sloppy.h1_count), (Some("Title"), 0, 1));
 }

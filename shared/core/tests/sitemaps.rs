@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 
-use indexwatch_core::sitemap::{Error, parse};
+use indexwatch_core::sitemap::{Error, parse, parse_served};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
@@ -66,7 +66,7 @@ fn input_past_a_limit_is_refused() {
 fn document(urls: &[String], form: usize, line_end: &str) -> String {
     let (head, entry, tail) = [
         (
-            "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><urlset>",
+            "<?xml version=\"1.0\" encoding=\"UTF-16\"?><urlset>",
             "<url><loc> {} </loc><i:loc>https://cdn.test/</i:loc></url>",
             "</urlset>",
         ),
@@ -98,8 +98,8 @@ proptest! {
             0 => text.into_bytes(),
             1 => format!("\u{feff}{text}").into_bytes(),
             2 => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            3 => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            _ => text.chars().map(|c| c as u8).collect(),
+            3 => format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            _ => format!("<!-- cached --><?xml version='1.0' encoding='ISO-8859-1'?>\n{text}").chars().map(|c| c as u8).collect(),
         };
         prop_assert_eq!(locs((0..layers).fold(bytes, |bytes, _| [gzip(&bytes), b"\n<!-- cached -->".to_vec()].concat())), urls);
     }
@@ -139,4 +139,17 @@ fn a_gzip_that_fails_its_checksum_is_flagged_and_one_that_only_lacks_it_is_not()
     packed[checksum] ^= 1;
     let is_flagged = |bytes: &[u8]| parse(bytes).unwrap().damage.is_some();
     assert_eq!((is_flagged(&packed), is_flagged(&packed[..checksum])), (true, false));
+}
+
+#[test]
+fn bytes_are_decoded_as_declared_and_never_by_guessing() {
+    let file = b"https://a.test/plain\nhttps://a.test/\xe4\xe0\n".as_slice();
+    assert_eq!(parse_served(file, "text/plain; charset=windows-1251").unwrap().entries[1].loc, "https://a.test/да");
+
+    let undeclared = parse(file).unwrap();
+    assert_eq!((undeclared.entries.len(), undeclared.has_undecodable, &undeclared.damage), (1, true, &None));
+    assert!(undeclared.warnings[0].contains("https://a.test/\u{fffd}"), "{:?}", undeclared.warnings);
+
+    let unmarked: Vec<u8> = "<urlset></urlset>".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(parse(unmarked.as_slice()).unwrap_err(), Error::NotUtf8);
 }

@@ -9,7 +9,8 @@ use indexwatch_core::audit::{CRAWLERS, Evidence, Fetch, Response, RobotsFile, Su
 use indexwatch_core::page::{MAX_PAGE_BYTES, Page};
 use indexwatch_core::robots::{self, Robots};
 use indexwatch_core::sitemap::Kind;
-use indexwatch_core::url::normalise;
+use indexwatch_core::text::decode;
+use indexwatch_core::url::{normalise, same_page};
 use url::Url;
 
 use crate::refresh::download::{Download, Validators, download};
@@ -33,8 +34,26 @@ impl<'a> Auditor<'a> {
     async fn fetch(&self, url: &Url, headers: &[(&str, &str)]) -> Fetch {
         let got = self.fetcher.get(url, headers, MAX_PAGE_BYTES).await?;
         let (robots_headers, link_headers) = (got.header_values("x-robots-tag"), got.header_values("link"));
+        let page = Page::parse(got.body.as_deref().unwrap_or_default(), got.content_type());
         let url = normalise(got.url.as_str()).unwrap_or(got.url);
-        Ok(Response { url, status: got.status, robots_headers, link_headers, page: Page::parse(&got.body) })
+        Ok(Response { url, status: got.status, robots_headers, link_headers, page, unreadable: got.body.err() })
+    }
+
+    async fn robots(&self, url: &Url) -> RobotsFile {
+        let address = url.join("/robots.txt").unwrap_or(url.clone());
+        let file = match self.fetcher.get(&address, &[], robots::MAX_BYTES).await {
+            Ok(file) => file,
+            Err(cause) => return RobotsFile::Unreachable(cause),
+        };
+        match (file.status, file.body) {
+            (200..=299, Ok(body)) => RobotsFile::Read(Robots::parse(&body)),
+            (200..=299, Err(cause)) => RobotsFile::Unreachable(cause),
+            // Googlebot would keep out too, but the limit that we ran into says nothing about what it gets.
+            (429, _) => RobotsFile::Unreachable("it answers 429, so we were too quick for it".into()),
+            (status @ (401 | 403 | 406), _) => RobotsFile::Refused(status),
+            (status @ 500.., _) => RobotsFile::Failing(status),
+            _ => RobotsFile::Read(Robots::default()),
+        }
     }
 
     /// The page and robots.txt: enough to tell whether it can be indexed.
@@ -44,20 +63,13 @@ impl<'a> Auditor<'a> {
             as_crawlers.push(self.fetch(url, &[("user-agent", agent)]).await);
         }
         let as_ourselves = if as_crawlers.iter().any(is_refusal) { Some(self.fetch(url, &[]).await) } else { None };
-        let robots =
-            match self.fetcher.get(&url.join("/robots.txt").unwrap_or(url.clone()), &[], robots::MAX_BYTES).await {
-                Ok(file) if matches!(file.status, 429 | 500..) => RobotsFile::Failing(file.status),
-                Ok(file) => {
-                    RobotsFile::Read(if file.status == 200 { Robots::parse(&file.body) } else { Robots::default() })
-                }
-                Err(cause) => RobotsFile::Unreachable(cause),
-            };
+        let robots = self.robots(url).await;
         Evidence { url: url.clone(), as_crawlers, as_ourselves, robots, surroundings: None }
     }
 
     /// Adds the image, the links and llms.txt to the evidence.
     pub async fn look_around(&mut self, evidence: &mut Evidence, in_sitemap: Option<bool>) {
-        let Some(Response { url, page, .. }) = evidence.copy_for(0) else { return };
+        let Some(Response { url, page, unreadable: None, .. }) = evidence.copy_for(0) else { return };
         let image = page.meta("og:image").map(|image| page.resolve(url, image));
         let internal =
             |link: &Url| link.origin() == url.origin() && link != url && !link.path().starts_with("/cdn-cgi/");
@@ -91,17 +103,9 @@ impl<'a> Auditor<'a> {
         if !self.llms_txt.contains_key(&root) {
             let mut texts = Vec::new();
             for name in ["llms.txt", "llms-full.txt"] {
-                let file = self
-                    .fetcher
-                    .get(&root.join(name).ok()?, &[], MAX_LLMS_BYTES)
-                    .await
-                    .ok()
-                    .filter(|file| file.status == 200);
+                let Ok(file) = self.fetcher.get(&root.join(name).ok()?, &[], MAX_LLMS_BYTES).await else { continue };
                 // Some sites answer every address with their HTML shell.
-                texts.extend(
-                    file.map(|file| indexwatch_core::charset::decode(&file.body))
-                        .filter(|text| !text.trim_start().starts_with('<')),
-                );
+                texts.extend(file.content().map(decode).filter(|text| !text.trim_start().starts_with('<')));
             }
             self.llms_txt.insert(root.clone(), (!texts.is_empty()).then(|| texts.join("\n")));
         }
@@ -118,13 +122,13 @@ impl<'a> Auditor<'a> {
             let Some(file) = files.get(index) else { return complete.then_some(false) };
             match download(self.fetcher, file, &Validators::default(), Duration::from_secs(30)).await {
                 Download::Read(sitemap, _) => {
-                    complete &= sitemap.damage.is_none();
+                    complete &= sitemap.damage.is_none() && !sitemap.has_undecodable;
                     let mut listed = sitemap.entries.iter().filter_map(|entry| normalise(&entry.loc));
                     if sitemap.kind == Kind::Index {
                         files.extend(
                             listed.take(MAX_SITEMAPS).filter(|child| !files.contains(child)).collect::<Vec<_>>(),
                         );
-                    } else if listed.any(|url| url == evidence.url) {
+                    } else if listed.any(|url| same_page(url.as_str(), evidence.url.as_str())) {
                         return Some(true);
                     }
                 }

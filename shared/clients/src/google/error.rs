@@ -20,10 +20,10 @@ impl KeyFault {
                 "Google refuses {account} because of clock skew: this machine's clock is wrong. Set it, or turn on NTP."
             ),
             KeyFault::KeyDeleted => format!(
-                "The key of {account} was deleted or replaced. Create a new JSON key for that account in Google Cloud, and {new_key}."
+                "Google does not know this key of {account}. A new key can take a few minutes to work, so if you have just made it, wait and try again. Otherwise create a new JSON key for that account in Google Cloud, and {new_key}."
             ),
             KeyFault::AccountDeleted => format!(
-                "The service account {account} was deleted or is misspelt. Create one in Google Cloud, download its key and {new_key}."
+                "Google does not know the service account {account}. A new account can take a few minutes to work, so if you have just made it, wait and try again. Otherwise create one in Google Cloud, download its key and {new_key}."
             ),
             KeyFault::Other(cause) => {
                 format!("Google refuses the key of {account} ({cause}). Create a new JSON key and {new_key}.")

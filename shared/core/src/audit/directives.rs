@@ -1,12 +1,21 @@
 //! What a page tells crawlers, in tags and headers: whether to index it, and under which address.
 
 use super::{Finding, Grade, Response};
+use crate::page::ALTERNATE_ATTRIBUTES;
 use crate::sitemap::date;
+use crate::text::is_undecodable;
 use crate::time::Time;
-use crate::url::normalise;
+use crate::url::{normalise, same_page};
 
 /// Rules that hold a colon, and so are not crawlers' names.
 const VALUED_RULES: [&str; 4] = ["max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"];
+
+/// Whether the text before a colon names a crawler, such as `MJ12bot` or `archive.org_bot`, and is no rule or time.
+fn is_crawler_name(name: &str) -> bool {
+    let is_rule = |word: &str| VALUED_RULES.contains(&word) || matches!(word, "noindex" | "nofollow" | "none");
+    let ends_in_hour = name.rsplit(' ').next().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+    !ends_in_hour && !name.split_whitespace().any(is_rule)
+}
 
 /// Whether one tag's or header's rules keep `agent` from indexing the page.
 pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
@@ -14,10 +23,7 @@ pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
     let parts: Vec<&str> = rules.split([',', ';']).take(100).map(str::trim).collect();
     for (index, &part) in parts.iter().enumerate() {
         let mut rule = part;
-        let is_name = |name: &str| {
-            !VALUED_RULES.contains(&name) && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'-')
-        };
-        if let Some((name, rest)) = part.split_once(':').filter(|(name, _)| is_name(name.trim())) {
+        if let Some((name, rest)) = part.split_once(':').filter(|(name, _)| is_crawler_name(name.trim())) {
             (applies, rule) = (name.trim().eq_ignore_ascii_case(agent) || name.trim() == "robots", rest.trim());
         }
         let forbids = match rule.strip_prefix("unavailable_after").and_then(|rest| rest.trim_start().strip_prefix(':'))
@@ -49,14 +55,20 @@ pub(super) fn noindex(response: &Response, agent: &str, now: Time) -> Finding {
     }
 }
 
-/// The targets of a `Link` header that have the given relation. An address may hold commas.
+/// The targets of a `Link` header that have the given relation and name no alternate version.
+/// An address may hold commas.
 pub fn link_targets<'a>(header: &'a str, relation: &str) -> Vec<&'a str> {
     let has_relation = |parameters: &str| {
-        let mut values = parameters
-            .split(';')
-            .filter_map(|it| it.split_once('='))
-            .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
-        values.any(|(_, words)| words.split([' ', '"', '\'', ',']).any(|word| word.eq_ignore_ascii_case(relation)))
+        let mut related = false;
+        for (name, words) in parameters.split(';').filter_map(|parameter| parameter.split_once('=')) {
+            let name = name.trim().to_ascii_lowercase();
+            if ALTERNATE_ATTRIBUTES.contains(&name.as_str()) {
+                return false;
+            }
+            related |=
+                name == "rel" && words.split([' ', '"', '\'', ',']).any(|word| word.eq_ignore_ascii_case(relation));
+        }
+        related
     };
     header
         .split('<')
@@ -68,6 +80,10 @@ pub fn link_targets<'a>(header: &'a str, relation: &str) -> Vec<&'a str> {
 }
 
 pub(super) fn canonical(response: &Response) -> Finding {
+    if response.page.canonicals.iter().any(|target| is_undecodable(target)) {
+        let detail = "its canonical is not in the page's declared encoding; declare the right charset";
+        return ("canonical", Grade::Inconclusive, detail.into());
+    }
     let in_headers = response
         .link_headers
         .iter()
@@ -75,7 +91,7 @@ pub(super) fn canonical(response: &Response) -> Finding {
         .filter_map(|target| response.url.join(target).ok());
     let in_tags = response.page.canonicals.iter().filter_map(|target| response.page.resolve(&response.url, target));
     let named: Vec<_> = in_tags.chain(in_headers).filter_map(|url| normalise(url.as_str())).collect();
-    let (grade, detail) = match named.iter().find(|url| **url != response.url) {
+    let (grade, detail) = match named.iter().find(|url| !same_page(url.as_str(), response.url.as_str())) {
         Some(other) => (Grade::Fail, format!("its canonical names another page, {other}")),
         None if named.is_empty() => (Grade::Warn, "has no canonical".into()),
         None => (Grade::Pass, "its canonical names itself".into()),
@@ -98,6 +114,9 @@ mod tests {
             "googlebot: nofollow, noindex",
             "bingbot: all, googlebot: none",
             "max-snippet: 5, noindex",
+            "nofollow max-snippet:5 noindex",
+            "unavailable_after: Sat, 25 Jun 2050 15:00:00 PST, noindex",
+            "MJ12bot: nofollow, googlebot: noindex",
             "unavailable_after: Fri, 25 Jun 2010 15:00:00 PST",
         ] {
             assert!(forbids(rules), "{rules}");
@@ -108,6 +127,11 @@ mod tests {
             "max-image-preview: none",
             "bingbot: nofollow, noindex",
             "noimageindex",
+            "MJ12bot: noindex",
+            "360Spider: nofollow, noindex",
+            "archive.org_bot: none",
+            "Screaming Frog: noindex",
+            "googlebot-news: noindex",
             "unavailable_after: 2030-01-01",
         ] {
             assert!(!forbids(rules), "{rules}");

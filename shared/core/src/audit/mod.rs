@@ -2,6 +2,7 @@
 
 mod content;
 pub mod directives;
+mod not_found;
 
 use ::url::Url;
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,8 @@ use crate::robots::Robots;
 use crate::settings::publish::PageRules;
 use crate::text::clip;
 use crate::time::Time;
-use crate::url::{normalise, path};
+use crate::url::identity::standard_spelling;
+use crate::url::{normalise, path, same_page};
 
 pub const GOOGLEBOT: &str = "Googlebot";
 /// Each crawler that we imitate: its robots.txt token and its user agent.
@@ -59,14 +61,39 @@ pub struct Response {
     pub robots_headers: Vec<String>,
     pub link_headers: Vec<String>,
     pub page: Page,
+    /// Why the body could not be read, in which case `page` is empty.
+    pub unreadable: Option<String>,
+}
+
+impl Response {
+    /// Where a meta refresh sends visitors, which Google takes for a redirect.
+    fn refreshes_to(&self) -> Option<Url> {
+        let target = self.page.resolve(&self.url, self.page.refresh_target()?)?;
+        Some(target).filter(|target| !same_page(target.as_str(), self.url.as_str()))
+    }
+
+    fn findings(&self, agent: &str, rules: &PageRules, now: Time) -> Vec<Finding> {
+        let mut findings = vec![directives::noindex(self, agent, now), directives::canonical(self)];
+        if let Some(cause) = &self.unreadable {
+            // The headers can still prove a fault, but not its absence.
+            findings.retain(|finding| finding.1 == Grade::Fail);
+            findings.push(("content", Grade::Inconclusive, format!("could not be read: {cause}")));
+            return findings;
+        }
+        findings.extend(not_found::soft_404(&self.page));
+        findings.extend(content::findings(self, rules));
+        findings
+    }
 }
 
 pub type Fetch = Result<Response, String>;
 
 pub enum RobotsFile {
     Read(Robots),
-    /// A 5xx or 429, which crawlers take as "keep out".
+    /// A 5xx, which crawlers take as "keep out".
     Failing(u16),
+    /// A 401, 403 or 406. Crawlers take it as "no rules", if they get the same.
+    Refused(u16),
     Unreachable(String),
 }
 
@@ -108,7 +135,17 @@ impl Evidence {
         let fetch = self.as_crawlers.get(crawler)?;
         is_ok(fetch)
             .or_else(|| is_ok(self.as_ourselves.as_ref().filter(|_| is_refusal(fetch))?))
-            .filter(|response| response.url == self.url)
+            .filter(|response| self.is_own(response))
+    }
+
+    fn is_own(&self, response: &Response) -> bool {
+        same_page(response.url.as_str(), self.url.as_str())
+    }
+
+    /// Everything is refused under every name, so it is our address that the site turns away.
+    fn is_walled_off(&self) -> bool {
+        matches!(self.robots, RobotsFile::Refused(_))
+            && self.as_crawlers.iter().chain(&self.as_ourselves).all(is_refusal)
     }
 
     pub fn judge(&self, rules: &PageRules, now: Time) -> Audit {
@@ -122,10 +159,9 @@ impl Evidence {
             }));
         };
         for (index, (fetch, (agent, _))) in self.as_crawlers.iter().zip(CRAWLERS).enumerate() {
-            add(agent, vec![self.status(fetch, self.copy_for(index).is_some()), self.robots(agent)]);
+            add(agent, vec![self.status(fetch, self.copy_for(index)), self.robots(agent)]);
             if let Some(response) = self.copy_for(index) {
-                add(agent, vec![directives::noindex(response, agent, now), directives::canonical(response)]);
-                add(agent, content::findings(response, rules));
+                add(agent, response.findings(agent, rules, now));
             }
         }
         add("OAI-SearchBot", vec![self.robots("OAI-SearchBot")]);
@@ -142,11 +178,21 @@ impl Evidence {
         Audit { url: self.url.to_string(), indexable, checks }
     }
 
-    fn status(&self, fetch: &Fetch, has_copy: bool) -> Finding {
+    fn status(&self, fetch: &Fetch, copy: Option<&Response>) -> Finding {
+        if let Some(target) = copy.and_then(Response::refreshes_to) {
+            return ("status", Grade::Fail, format!("redirects to {target} by a meta refresh"));
+        }
         let (grade, detail) = match fetch {
-            Ok(response) if response.url != self.url => (Grade::Fail, format!("redirects to {}", response.url)),
+            Ok(response) if self.is_walled_off() => (
+                Grade::Inconclusive,
+                format!(
+                    "answers {} under every name, as robots.txt does; a firewall may refuse our address and not Google's",
+                    response.status
+                ),
+            ),
+            Ok(response) if !self.is_own(response) => (Grade::Fail, format!("redirects to {}", response.url)),
             Ok(response) if response.status == 200 => (Grade::Pass, "answers 200".into()),
-            _ if has_copy => (
+            _ if copy.is_some() => (
                 Grade::Inconclusive,
                 "a firewall refuses the crawler's name from our address; the real one may get through".into(),
             ),
@@ -165,12 +211,14 @@ impl Evidence {
                 Some(rule) => (Grade::Fail, format!("robots.txt blocks {agent} (Disallow: {rule})")),
                 None => (Grade::Pass, "robots.txt allows it".into()),
             },
+            RobotsFile::Refused(status) if self.is_walled_off() => {
+                (Grade::Inconclusive, format!("robots.txt answers {status} to us"))
+            }
+            RobotsFile::Refused(status) => (Grade::Pass, format!("robots.txt answers {status}, which sets no rules")),
             RobotsFile::Failing(status) => {
                 (Grade::Fail, format!("robots.txt answers {status}, which keeps crawlers off the whole site"))
             }
-            RobotsFile::Unreachable(cause) => {
-                (Grade::Inconclusive, format!("robots.txt could not be fetched: {cause}"))
-            }
+            RobotsFile::Unreachable(cause) => (Grade::Inconclusive, format!("robots.txt could not be read: {cause}")),
         };
         ("robots", grade, detail)
     }
@@ -213,7 +261,7 @@ fn llms_txt_lists(text: &str, url: &Url) -> bool {
         let path = [".md", ".html", "/index", "/"]
             .iter()
             .fold(url.path(), |path, ending| path.strip_suffix(ending).unwrap_or(path));
-        (url.host_str().unwrap_or_default().trim_start_matches("www.").to_owned(), path.to_owned())
+        (url.host_str().unwrap_or_default().trim_start_matches("www.").to_owned(), standard_spelling(path).into_owned())
     };
     let linked =
         text.split("](").skip(1).filter_map(|rest| url.join("/").ok()?.join(rest.split([')', ' ']).next()?).ok());

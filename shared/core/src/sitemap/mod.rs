@@ -9,12 +9,14 @@ mod xml;
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
+use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::text::{clip, count};
+use crate::text::{clip, count, declared_encoding, is_undecodable};
 use crate::time::Time;
 use sniff::Shape;
 
@@ -25,6 +27,8 @@ pub const MAX_LOC_BYTES: usize = 8192;
 const MAX_ADDRESS_BYTES: usize = 64 * 1024 * 1024;
 /// How far into a file its root element may start.
 const HEAD_BYTES: u64 = 256 * 1024;
+/// How far into a file its XML declaration may end.
+const DECLARATION_BYTES: u64 = 8 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -54,6 +58,9 @@ pub struct Sitemap {
     /// Why entries may be missing. Such a file must remove nothing.
     #[serde(skip)]
     pub damage: Option<String>,
+    /// Some addresses could not be decoded, so any URL that seems to have left may be one of them.
+    #[serde(skip)]
+    pub has_undecodable: bool,
     /// A news sitemap, which lists only the last two days.
     #[serde(skip)]
     pub news: bool,
@@ -67,6 +74,8 @@ pub enum Error {
     Html,
     #[error("this is not a sitemap: it has no urlset, sitemapindex, rss or feed element, and no line that is a URL")]
     NotASitemap,
+    #[error("the file is not UTF-8, and has no byte-order mark to say what it is; save it as UTF-8")]
+    NotUtf8,
     #[error("the file is over 100 MB unpacked; split it and list the parts in a sitemap index")]
     TooLarge,
     #[error("a single text, tag or comment in the file is over 16 MB; check the job that writes it")]
@@ -91,7 +100,21 @@ impl From<&io::Error> for Error {
 }
 
 pub fn parse(source: impl Read) -> Result<Sitemap, Error> {
-    let mut text = crate::charset::Utf8::new(unpack::unpack(source)?);
+    parse_served(source, "")
+}
+
+/// A byte-order mark decides the encoding, then the XML declaration, then the `Content-Type` header.
+pub fn parse_served(source: impl Read, content_type: &str) -> Result<Sitemap, Error> {
+    let mut bytes = unpack::unpack(source)?;
+    let mut start = Vec::new();
+    // The stream repeats a failure, so it is met again below, after the bytes that came before it.
+    _ = bytes.by_ref().take(DECLARATION_BYTES).read_to_end(&mut start);
+    let encoding = sniff::declared_encoding(&start).or(declared_encoding(content_type)).unwrap_or(UTF_8);
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(Some(encoding))
+        .bom_override(true)
+        .build(Cursor::new(start).chain(bytes));
+    let mut text = BufReader::new(decoder);
     let mut head = Vec::new();
     let failure = text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).err();
     let shape = sniff::shape(&head).map_err(|error| failure.as_ref().map_or(error, Error::from))?;
@@ -132,7 +155,7 @@ fn read_lines(mut text: impl BufRead, found: &mut Collector) -> Result<(), Error
         }
     }
     found.add_line(&line)?;
-    match (found.entries.is_empty(), found.damage.take()) {
+    match (found.entries.is_empty() && found.undecodable.count == 0, found.damage.take()) {
         (true, Some(damage)) => Err(Error::Unreadable(damage)),
         (true, None) => Err(Error::NotASitemap),
         (false, damage) => {
@@ -151,6 +174,7 @@ struct Collector {
     address_bytes: usize,
     duplicates: u64,
     invalid: Flaws,
+    undecodable: Flaws,
     bad_dates: Flaws,
     news_entries: usize,
     declares_news: bool,
@@ -187,6 +211,11 @@ impl Collector {
 
     fn add(&mut self, loc: &str, lastmod: &str, priority: &str) -> Result<(), Error> {
         let (loc, lastmod) = (trim(loc), trim(lastmod));
+        let is_ascii = loc.is_ascii();
+        if !is_ascii && is_undecodable(loc) && loc.contains("://") {
+            self.undecodable.note(loc);
+            return Ok(());
+        }
         if !is_web_address(loc) {
             self.invalid.note(loc);
             return Ok(());
@@ -201,7 +230,7 @@ impl Collector {
         }
         // Once encoded, each byte outside ASCII takes three.
         self.address_bytes +=
-            loc.len() + if loc.is_ascii() { 0 } else { 2 * loc.bytes().filter(|byte| !byte.is_ascii()).count() };
+            loc.len() + if is_ascii { 0 } else { 2 * loc.bytes().filter(|byte| !byte.is_ascii()).count() };
         if self.address_bytes > MAX_ADDRESS_BYTES {
             return Err(Error::AddressesTooLarge);
         }
@@ -228,6 +257,9 @@ impl Collector {
     fn finish(self, kind: Kind) -> Sitemap {
         let warnings = [
             self.damage.as_ref().map(|damage| format!("{damage}; entries may be missing")),
+            self.undecodable.warning("item", "could not be decoded").map(|warning| {
+                format!("{warning}; save the file as UTF-8 or declare its encoding. Until then it removes no URL")
+            }),
             self.invalid.warning("item", "left out for want of an absolute http or https address"),
             self.bad_dates.warning("unreadable date", "ignored"),
             (self.duplicates > 0).then(|| format!("{} left out", count(self.duplicates, "duplicate"))),
@@ -240,6 +272,7 @@ impl Collector {
             entries: self.entries,
             warnings: warnings.into_iter().flatten().collect(),
             damage: self.damage,
+            has_undecodable: self.undecodable.count > 0,
             news,
         }
     }

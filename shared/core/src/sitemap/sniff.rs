@@ -1,8 +1,21 @@
 //! Tells from a file's first bytes what it is and where its content starts.
 
+use encoding_rs::Encoding;
 use memchr::memmem;
+use quick_xml::events::Event;
 
 use super::{Error, Kind};
+use crate::text::encoding_named;
+
+/// The encoding that the XML declaration names. Junk may come before it.
+pub fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    let start = memmem::find(head, b"<?xml")?;
+    let mut buffer = Vec::new();
+    match quick_xml::Reader::from_reader(&head[start..]).read_event_into(&mut buffer) {
+        Ok(Event::Decl(declaration)) => encoding_named(declaration.encoding()?.ok()?.as_bytes()),
+        _ => None,
+    }
+}
 
 pub enum Shape {
     /// Everything before `start` is skipped, so a DTD is never read.
@@ -58,6 +71,7 @@ pub fn shape(head: &[u8]) -> Result<Shape, Error> {
     match text {
         [] => Err(Error::Empty),
         _ if saw_html => Err(Error::Html),
+        [0, 1..=0x7f, 0, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Err(Error::NotUtf8),
         _ if markup => Err(Error::NotASitemap),
         _ => Ok(Shape::Text),
     }

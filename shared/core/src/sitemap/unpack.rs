@@ -10,7 +10,7 @@ const MAGIC: [u8; 2] = [0x1f, 0x8b];
 const MAX_LAYERS: usize = 4;
 
 pub fn unpack<'a>(source: impl Read + 'a) -> Result<Box<dyn Read + 'a>, Error> {
-    let mut stream: Box<dyn Read + 'a> = Box::new(Capped { inner: source, left: MAX_BYTES });
+    let mut stream: Box<dyn Read + 'a> = Box::new(Capped::new(source));
     for _ in 0..=MAX_LAYERS {
         let mut start = Vec::new();
         stream.by_ref().take(16).read_to_end(&mut start).map_err(|error| Error::from(&error))?;
@@ -20,7 +20,7 @@ pub fn unpack<'a>(source: impl Read + 'a) -> Result<Box<dyn Read + 'a>, Error> {
             return Ok(Box::new(Cursor::new(start).chain(stream)));
         }
         let packed = BufReader::new(Cursor::new(unpadded.to_vec()).chain(stream));
-        stream = Box::new(Capped { inner: Members(Some(GzDecoder::new(packed))), left: MAX_BYTES });
+        stream = Box::new(Capped::new(Members(Some(GzDecoder::new(packed)))));
     }
     Err(Error::TooDeep)
 }
@@ -42,15 +42,30 @@ impl<R: BufRead> Read for Members<R> {
     }
 }
 
+/// Fails past the size limit. Once it has failed it fails on every read, so a broken file never seems to just end.
 struct Capped<R> {
     inner: R,
     left: u64,
+    failure: Option<(io::ErrorKind, String)>,
+}
+
+impl<R: Read> Capped<R> {
+    fn new(inner: R) -> Self {
+        Self { inner, left: MAX_BYTES, failure: None }
+    }
+
+    fn read_within_limit(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.inner.read(buffer)?;
+        self.left = self.left.checked_sub(read as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        Ok(read)
+    }
 }
 
 impl<R: Read> Read for Capped<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.inner.read(buffer)?;
-        self.left = self.left.checked_sub(read as u64).ok_or(io::ErrorKind::FileTooLarge)?;
-        Ok(read)
+        if let Some((kind, cause)) = &self.failure {
+            return Err(io::Error::new(*kind, cause.clone()));
+        }
+        self.read_within_limit(buffer).inspect_err(|error| self.failure = Some((error.kind(), error.to_string())))
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod filter;
 pub mod history;
+pub mod identity;
 mod lifecycle;
 mod record;
 mod schedule;
@@ -14,6 +15,7 @@ use ::url::Url;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+pub use identity::same_page;
 pub use lifecycle::{Listed, Outcome, Overrides};
 pub use record::*;
 pub use schedule::Rank;
@@ -102,10 +104,6 @@ pub fn normalise(text: &str) -> Option<Url> {
     let mut url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     url.set_fragment(None);
     (url.as_str().len() <= 3 * crate::sitemap::MAX_LOC_BYTES).then_some(url)
-}
-
-pub fn same_page(one: &str, other: &str) -> bool {
-    one == other || normalise(one).is_some_and(|one| Some(one) == normalise(other))
 }
 
 /// The top folder of a normalised URL, such as `https://example.com/blog/`, or else its root.

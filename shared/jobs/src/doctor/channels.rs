@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use indexwatch_clients::credential::Credential;
-use indexwatch_core::url::normalise;
 use indexwatch_store::items::{Site, Topic};
+use secrecy::SecretString;
 
 use super::{Finding, Health, finding};
 use crate::Context;
 use crate::notify::Destination;
+use crate::submit::indexnow::key_file_fault;
 
 pub async fn indexnow(context: &Context, site: &Site) -> Result<Vec<Finding>> {
     let Some(key) = site.indexnow_key() else {
@@ -27,34 +28,38 @@ pub async fn indexnow(context: &Context, site: &Site) -> Result<Vec<Finding>> {
         .collect();
     files.sort();
     files.dedup();
-    let try_file = async |file: &String| {
-        let fetched = context.clients.fetcher.get(&normalise(file)?, &[], 1024).await;
-        Some(match fetched {
-            Ok(page) if page.status == 200 && indexwatch_core::charset::decode(&page.body).trim() == key => {
-                finding(Health::Pass, "indexnow", format!("{file} holds the key."))
-            }
-            other => {
-                let cause = other.map_or_else(
-                    |cause| cause,
-                    |page| {
-                        if page.status == 200 { "it holds other text".into() } else { format!("HTTP {}", page.status) }
-                    },
-                );
-                finding(
-                    Health::Fail,
-                    "indexnow_key_file",
-                    format!(
-                        "The IndexNow key file {file} is missing or wrong ({cause}). Serve a text file there that holds only the key."
-                    ),
-                )
-            }
-        })
+    let try_file = async |file: &String| match key_file_fault(context, file, key).await {
+        None => finding(Health::Pass, "indexnow", format!("{file} holds the key.")),
+        Some(fault) => finding(Health::Fail, "indexnow_key_file", fault),
     };
     let mut tries = Vec::new();
     for file in &files {
         tries.push(try_file(file));
     }
-    Ok(futures::future::join_all(tries).await.into_iter().flatten().collect())
+    let mut findings = futures::future::join_all(tries).await;
+    // A key can be refused although its file is right, and only a submission shows that.
+    if let Some(refusal) = site.state.problems.get(&Topic::Indexnow).filter(|problem| problem.needs_person) {
+        findings.push(finding(Health::Warn, "indexnow", format!("At the last submission: {}", refusal.message)));
+    }
+    Ok(findings)
+}
+
+async fn slack(context: &Context, token: &SecretString, channel: &str, reads_threads: bool) -> Finding {
+    let slack = &context.clients.slack;
+    if let Err(error) = slack.probe_posting(token, channel).await {
+        return finding(Health::Fail, "slack", format!("{channel}: {error}."));
+    }
+    match slack.probe_reading(token, channel).await {
+        Ok(()) => finding(Health::Pass, "slack", format!("The Slack bot can post in {channel}.")),
+        Err(error) if error.code == "missing_scope" && !reads_threads => finding(
+            Health::Warn,
+            "slack",
+            format!(
+                "Whether the bot is in {channel} could not be checked, though alerts need only chat:write. {error}."
+            ),
+        ),
+        Err(error) => finding(Health::Fail, "slack", format!("{channel}: {error}.")),
+    }
 }
 
 pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<Finding>> {
@@ -69,10 +74,9 @@ pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<Finding>>
         let topic = if Destination::Webhook.credential(site) == Some(name) { Topic::Webhook } else { Topic::Slack };
         findings.push(match (context.credential(name).await?, channel) {
             (Err(cause), _) => finding(Health::Fail, "credential", cause),
-            (Ok(Credential::Slack(token)), Some(channel)) => match context.clients.slack.probe(&token, channel).await {
-                Ok(()) => finding(Health::Pass, "slack", format!("The Slack bot can post in {channel}.")),
-                Err(error) => finding(Health::Fail, "slack", format!("{channel}: {error}.")),
-            },
+            (Ok(Credential::Slack(token)), Some(channel)) => {
+                slack(context, &token, channel, field == "publish.slack.credential").await
+            }
             (Ok(Credential::GitHub(token)), _) => {
                 let Some(github) = &site.settings.publish.github else { continue };
                 let repository = context.clients.github.repository(&github.repository, &github.branch, Some(token));

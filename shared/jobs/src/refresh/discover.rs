@@ -46,12 +46,8 @@ pub async fn sources(context: &Context, site: &Site) -> Result<Vec<Source>> {
 
 async fn from_robots(context: &Context, home: &Url) -> Vec<String> {
     let Ok(address) = home.join("/robots.txt") else { return Vec::new() };
-    match context.clients.fetcher.get(&address, &[], robots::MAX_BYTES).await {
-        Ok(page) if page.status == 200 => {
-            Robots::parse(&page.body).sitemaps(&page.url).into_iter().map(String::from).collect()
-        }
-        _ => Vec::new(),
-    }
+    let Ok(file) = context.clients.fetcher.get(&address, &[], robots::MAX_BYTES).await else { return Vec::new() };
+    Robots::parse(file.content().unwrap_or_default()).sitemaps(&file.url).into_iter().map(String::from).collect()
 }
 
 /// `None` if Google could not be asked.

@@ -28,7 +28,7 @@ pub enum Download {
 }
 
 pub async fn download(fetcher: &Fetcher, url: &Url, known: &Validators, time_limit: Duration) -> Download {
-    let mut headers = vec![("accept-encoding", "gzip")];
+    let mut headers = Vec::new();
     headers.extend(known.etag.as_deref().map(|etag| ("if-none-match", etag)));
     headers.extend(known.last_modified.as_deref().map(|date| ("if-modified-since", date)));
     let mut reply = match fetcher.open(url, &headers, time_limit).await {
@@ -37,7 +37,7 @@ pub async fn download(fetcher: &Fetcher, url: &Url, known: &Validators, time_lim
     };
     match reply.status {
         200 => {}
-        304 if headers.len() > 1 => return Download::Unchanged,
+        304 if !headers.is_empty() => return Download::Unchanged,
         status @ (404 | 410) => {
             return Download::Missing(format!("HTTP {status}; restore the file, or stop listing it"));
         }
@@ -50,8 +50,15 @@ pub async fn download(fetcher: &Fetcher, url: &Url, known: &Validators, time_lim
     }
     let short = |name| reply.header(name).filter(|value| value.len() <= 200);
     let validators = Validators { etag: short("etag"), last_modified: short("last-modified") };
+    let codings = match reply.codings() {
+        Ok(codings) => codings.leaving_gzip(),
+        Err(cause) => return Download::Failed(cause),
+    };
+    let content_type = reply.header("content-type").unwrap_or_default();
     let (sender, receiver) = mpsc::channel(4);
-    let parser = tokio::task::spawn_blocking(move || sitemap::parse(Body { receiver, chunk: Bytes::new() }));
+    let parser = tokio::task::spawn_blocking(move || {
+        sitemap::parse_served(codings.decoder(Body { receiver, chunk: Bytes::new() }), &content_type)
+    });
     while let Some(chunk) = reply.chunk().await.transpose() {
         let broken = chunk.is_err();
         // The parser hangs up once it has refused the file.

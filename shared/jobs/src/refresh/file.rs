@@ -86,12 +86,13 @@ impl Reading<'_> {
     /// False if time ran out; what was imported stays, and the next attempt goes on from there.
     async fn accept(&mut self, sitemap: Sitemap) -> Result<bool> {
         let now = self.context.now();
-        let Sitemap { kind, entries, warnings, damage, news } = sitemap;
+        let Sitemap { kind, entries, warnings, damage, has_undecodable, news } = sitemap;
+        let partial = damage.is_some() || has_undecodable;
         let was_news = self.file.rolling && self.file.kind == Some(Kind::Urlset);
         let ever_listed = self.file.changed_at.is_some();
         (self.file.kind, self.file.warnings) = (Some(kind), warnings);
         // A news sitemap is empty whenever two days pass without news.
-        if entries.is_empty() && damage.is_none() && !(was_news || (news && !ever_listed)) {
+        if entries.is_empty() && !partial && !(was_news || (news && !ever_listed)) {
             self.file.has_baseline |= !ever_listed;
             self.file.fail("it lists no URLs; check the job that writes it".into(), true, true, now);
             return Ok(true);
@@ -101,8 +102,8 @@ impl Reading<'_> {
         }
         self.file.entries = entries.len() as u64;
         let outcome = match kind {
-            Kind::Index => self.accept_index(entries, damage.is_some()).await?,
-            _ => self.accept_pages(entries, damage.is_some()).await?,
+            Kind::Index => self.accept_index(entries, partial).await?,
+            _ => self.accept_pages(entries, partial).await?,
         };
         match (outcome, damage) {
             (Imported::OutOfTime, _) => return Ok(false),

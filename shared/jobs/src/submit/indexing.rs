@@ -11,7 +11,7 @@ use indexwatch_core::quota::{Denial, Lane, Refusal};
 use indexwatch_core::settings::IndexingMode;
 use indexwatch_core::time::next_reset;
 use indexwatch_core::url::submission::{Channel, Offer, Submission, SubmissionOutcome};
-use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord, normalise};
+use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord, normalise, same_page};
 use indexwatch_store::Page as Listed;
 use indexwatch_store::items::{Site, Task, Topic};
 
@@ -259,10 +259,10 @@ async fn is_fit(context: &Context, site: &Site, record: &UrlRecord, offer: Offer
     let page = context.clients.fetcher.get(&url, &[], if removed { 0 } else { MAX_PAGE_BYTES }).await.ok()?;
     match page.status {
         429 | 500.. => None,
-        _ if page.url != url => Some(false),
+        _ if !same_page(page.url.as_str(), url.as_str()) => Some(false),
         // A page that is gone cannot show its markup, so under `eligible` it must have been sent before.
         status if removed => Some(matches!(status, 404 | 410) && (!eligible_only || record.notified_google)),
-        200 => Some(Page::parse(&page.body).suits_indexing_api()),
+        200 => Some(Page::parse(page.content()?, page.content_type()).suits_indexing_api()),
         // A new page may be listed a little before it is deployed.
         _ => (offer.change.is_none() || context.now() - offer.from > chrono::TimeDelta::days(1)).then_some(false),
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use indexwatch_clients::indexnow::{Answer, Fate, MAX_URLS};
 use indexwatch_core::problem::{Problem, ProblemCode};
+use indexwatch_core::text::decode;
 use indexwatch_core::url::submission::{Channel, Submission, SubmissionOutcome};
 use indexwatch_core::url::{UrlId, UrlRecord, normalise};
 use indexwatch_store::items::{Site, Task, Topic, Unsent};
@@ -13,6 +14,31 @@ use indexwatch_store::{Effects, Range};
 use super::{REST_AFTER_FAILURE, log};
 use crate::Context;
 use crate::schedule::{Ending, pass};
+
+/// What people report as the causes when a correct key file is refused.
+const BEYOND_THE_KEY_FILE: &str = "The key file is right, so the refusal is the search engine's own. Verify the site in \
+    Bing Webmaster Tools, and try a new key that is not Bing's verification code. A shared host, such as github.io, may \
+    always be refused.";
+
+/// What is wrong with a key file, and how to mend it.
+pub async fn key_file_fault(context: &Context, file: &str, key: &str) -> Option<String> {
+    let fetched = match normalise(file) {
+        Some(url) => context.clients.fetcher.get(&url, &[], 1024).await,
+        None => Err("it is no web address".into()),
+    };
+    let cause = match fetched {
+        Ok(page) if page.status != 200 => format!("HTTP {}", page.status),
+        Ok(page) => match page.body {
+            Ok(body) if decode(&body).trim() == key => return None,
+            Ok(_) => "it holds other text".into(),
+            Err(cause) => cause,
+        },
+        Err(cause) => cause,
+    };
+    Some(format!(
+        "The IndexNow key file {file} is missing or wrong ({cause}). Serve a text file there that holds only the key."
+    ))
+}
 
 /// Queues the record's latest change. A site without a key queues nothing.
 pub fn enqueue(site: &Site, record: &UrlRecord, effects: &mut Effects) {
@@ -43,8 +69,12 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
         context.store.write_all(foreign).await?;
         for ((host, key_file), changes) in requests {
             let urls: Vec<&str> = changes.values().map(|change| change.url.as_str()).collect();
-            let answer = context.clients.indexnow.submit(&host, key, &key_file, &urls).await;
+            let mut answer = context.clients.indexnow.submit(&host, key, &key_file, &urls).await;
             record(context, site, &changes, &answer).await?;
+            if answer.fate == Fate::KeyRefused {
+                let advice = key_file_fault(context, &key_file, key).await.unwrap_or(BEYOND_THE_KEY_FILE.into());
+                answer.meaning = format!("{}. {}", answer.meaning, advice.trim_end_matches('.'));
+            }
             match answer.fate {
                 Fate::Received => sent += urls.len() as u64,
                 _ => trouble = trouble.filter(|earlier| earlier.fate != Fate::TryLater).or(Some(answer)),
