@@ -31,10 +31,10 @@ pub fn backup(bytes: &[u8]) -> bool {
 
 fn put_to_work(record: Record) {
     match record {
-        Record::Url { record, .. } => schedule(*record),
+        Record::Url { record, .. } => schedule(record.value),
         Record::Quota { ledger, .. } => spend(ledger),
         Record::Site { settings, mut draws, .. } => {
-            settings.inspection.limits().paced(now());
+            indexwatch_core::quota::Limits::paced(settings.value.inspection.limits().ration(), now());
             draws.add(day_number(quota_day(now())), "", true);
             draws.estimate(None, day_number(quota_day(now())));
         }

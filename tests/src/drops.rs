@@ -96,6 +96,7 @@ fn site(setting: Setting, start: Time, random: &mut Rng) -> Vec<Page> {
         let record = UrlRecord {
             url: format!("https://site.test/{:x}", random.u64(..)),
             first_seen: start,
+            sitemap: Some(String::new()),
             ..UrlRecord::default()
         };
         let mut page = Page {

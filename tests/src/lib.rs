@@ -5,4 +5,4 @@ pub mod meter;
 mod rig;
 pub mod simulation;
 
-pub use rig::{Answer, Rig, TOKEN, url};
+pub use rig::{Answer, Rig, TOKEN, WEBHOOK, url};

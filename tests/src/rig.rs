@@ -1,6 +1,7 @@
 //! The real jobs, store and router against the sandbox, on a clock that moves when told to.
 
 use std::sync::{Arc, MutexGuard};
+use std::time::Duration;
 
 use axum::Router;
 use axum::http::{HeaderMap, Request};
@@ -11,14 +12,33 @@ use indexwatch_core::url::filter::View;
 use indexwatch_jobs::Clock;
 use indexwatch_local::FileSecrets;
 use indexwatch_local::stepped::{SteppedClock, SteppedHost};
-use indexwatch_local::table::{Table, Tap};
+use indexwatch_local::table::{Reply, Table, Tap};
 use indexwatch_sandbox::{Coverage, Sandbox, Service, World, site};
 use indexwatch_web::App;
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
 pub const TOKEN: &str = "example-token";
+pub const WEBHOOK: &str = "http://hooks.test/alerts";
 const ORIGIN: &str = "http://example.test";
+
+/// The most that a paused runtime's clock jumps while all wait. Replies on loopback need the turns in between.
+pub const CLOCK_STRIDE: Duration = Duration::from_millis(50);
+
+pub async fn keep_clock_in_stride() {
+    loop {
+        tokio::time::sleep(CLOCK_STRIDE).await;
+    }
+}
+
+/// A paused clock does not wait for other threads.
+struct OnThisThread;
+
+impl Tap for OnThisThread {
+    fn call(&self, table: &Table, operation: &str, body: &[u8]) -> Reply {
+        table.call(operation, body)
+    }
+}
 
 /// A page of the usual site.
 pub fn url(path: &str) -> String {
@@ -52,6 +72,12 @@ impl Rig {
 
     pub async fn at(start: &str, tap: Option<Arc<dyn Tap>>) -> Rig {
         Rig::on(SteppedClock::at(start.parse().unwrap()), tap).await
+    }
+
+    /// For a test on a paused runtime, in which waits and time-outs take simulated time.
+    pub async fn with_running_clock(start: &str) -> Rig {
+        tokio::spawn(keep_clock_in_stride());
+        Rig::on(SteppedClock::running_from(start.parse().unwrap()), Some(Arc::new(OnThisThread))).await
     }
 
     pub async fn on(clock: Arc<SteppedClock>, tap: Option<Arc<dyn Tap>>) -> Rig {
@@ -144,6 +170,20 @@ impl Rig {
         self.ok("PATCH", &format!("urls/{}", UrlId::of(&url(path))), patch).await
     }
 
+    /// The problem with this code, which must be there.
+    pub async fn problem(&self, code: &str) -> Value {
+        let problems = self.get("stats").await["problems"].take();
+        let found = problems.as_array().unwrap().iter().find(|problem| problem["code"] == code);
+        found.unwrap_or_else(|| panic!("no {code} in {problems}")).clone()
+    }
+
+    /// The message of a problem that must be there, and must not need a person.
+    pub async fn notice(&self, code: &str) -> String {
+        let problem = self.problem(code).await;
+        assert_eq!(problem["needs_person"], false, "{problem}");
+        problem["message"].as_str().unwrap().to_owned()
+    }
+
     pub async fn problems(&self) -> Vec<String> {
         self.get("stats").await["problems"]
             .as_array()
@@ -199,6 +239,51 @@ impl Rig {
     pub async fn tick_after(&self, minutes: i64) {
         self.host.clock.advance(TimeDelta::minutes(minutes));
         self.host.tick().await.unwrap();
+    }
+
+    /// Lets the timer work for some hours. A first tick may only make the day's plan, so each hour has two.
+    pub async fn tick_for(&self, hours: usize) {
+        for _ in 0..hours * 2 {
+            self.tick_after(30).await;
+        }
+    }
+
+    /// Stores a signed webhook as the credential "hook".
+    pub async fn add_webhook(&self) {
+        self.world().serve(WEBHOOK, "ok");
+        self.ok("PUT", "/v1/credentials/hook", json!({"kind": "webhook", "url": WEBHOOK, "secret": "whsec_c2VjcmV0"}))
+            .await;
+    }
+
+    /// The bodies that the webhook has acknowledged since the last time.
+    pub fn hooked(&self) -> Vec<Value> {
+        let calls: Vec<_> = self.world().calls.extract_if(.., |call| call.url == WEBHOOK).collect();
+        calls.iter().filter(|call| call.status == 200).map(|call| serde_json::from_str(&call.body).unwrap()).collect()
+    }
+
+    /// Each event in those bodies as its kind, followed by its path if it has one.
+    pub fn hooked_events(&self) -> Vec<String> {
+        let bodies = self.hooked();
+        let groups = bodies.iter().flat_map(|body| body["data"]["groups"].as_array().unwrap());
+        let describe = |event: &Value| {
+            let path = event["url"].as_str().unwrap_or_default().replace(&url(""), "");
+            format!("{} {path}", event["kind"].as_str().unwrap()).trim_end().to_owned()
+        };
+        groups.flat_map(|group| group["events"].as_array().unwrap()).map(describe).collect()
+    }
+
+    /// Changes an item's document behind the store's back.
+    pub fn rewrite_item(&self, pk: &str, sk: &str, change: impl FnOnce(&str) -> String) {
+        let mut item = self.raw_item(pk, sk);
+        item["d"]["S"] = change(item["d"]["S"].as_str().unwrap()).into();
+        let request = json!({"TableName": "indexwatch", "Item": item});
+        assert_eq!(self.table.call("PutItem", request.to_string().as_bytes()).0, 200);
+    }
+
+    pub fn raw_item(&self, pk: &str, sk: &str) -> Value {
+        let request = json!({"TableName": "indexwatch", "Key": {"pk": {"S": pk}, "sk": {"S": sk}}});
+        let reply = self.table.call("GetItem", request.to_string().as_bytes()).1;
+        serde_json::from_slice::<Value>(&reply).unwrap()["Item"].take()
     }
 
     pub async fn check(&self, paths: &[&str]) -> Value {

@@ -16,7 +16,7 @@ use indexwatch_web::App;
 use serde_json::Value;
 use tower::ServiceExt;
 
-use crate::output::{Usage, items, text};
+use crate::output::{Usage, items, note, text};
 
 pub enum Client {
     InProcess { router: Router, token: String, host: Option<Arc<Host>> },
@@ -37,13 +37,21 @@ pub fn endpoints() -> Result<Endpoints> {
     Ok(Endpoints::read(variable).map_err(Usage)?)
 }
 
-pub fn open_host() -> Result<Host> {
+pub async fn open_host() -> Result<Host> {
     let chosen = std::env::var_os("INDEXWATCH_DATA").filter(|path| !path.is_empty()).map(PathBuf::from);
     let path = chosen
         .or(dirs::data_local_dir().map(|folder| folder.join("indexwatch")))
         .context("there is no home folder; set INDEXWATCH_DATA")?;
     let endpoints = endpoints()?;
-    Host::start(Folder::open(&path)?, endpoints)
+    let host = Host::start(Folder::open(&path)?, endpoints)?;
+    if let Some(copy) = &host.folder.copy_of_older_format {
+        note(format_args!(
+            "Upgrading the data folder. A copy of its table, without secrets, is in {}; the earlier release can open that. Delete it once all is well.",
+            copy.display()
+        ));
+        host.upgrade_sites().await?;
+    }
+    Ok(host)
 }
 
 pub fn router(services: Arc<indexwatch_jobs::Services>, token: &str) -> Router {
@@ -83,9 +91,9 @@ impl Response {
 }
 
 impl Client {
-    pub fn from_environment() -> Result<Client> {
+    pub async fn from_environment() -> Result<Client> {
         let Some(root) = variable("INDEXWATCH_URL") else {
-            let host = Arc::new(open_host()?);
+            let host = Arc::new(open_host().await?);
             let token = host.folder.admin_token.clone();
             return Ok(Client::InProcess { router: router(host.services.clone(), &token), token, host: Some(host) });
         };

@@ -42,7 +42,7 @@ pub async fn until_interrupted(
 }
 
 pub async fn serve(listen: &str, scheduled: bool, output: Output) -> Result<bool> {
-    let host = client::open_host()?;
+    let host = client::open_host().await?;
     let listener = TcpListener::bind(listen)
         .await
         .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;

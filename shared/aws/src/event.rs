@@ -14,7 +14,7 @@ pub async fn handle(context: &Context, duty: Option<Duty>, event: Value) -> Resu
         if duty == Duty::Dispatch {
             tracing::info!(metric.Ticks = 1, "tick");
         }
-        return ticked.map(|()| json!({"tick": "done"}));
+        return ticked.map(|_| json!({"tick": "done"}));
     }
     let batch: SqsEvent = serde_json::from_value(event)?;
     let mut failures = Vec::new();

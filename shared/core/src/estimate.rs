@@ -44,11 +44,11 @@ impl Draws {
     pub fn add(&mut self, day: i32, folder: &str, indexed: bool) {
         let counts = self.0.entry(day).or_default().entry(folder.to_owned()).or_default();
         *counts = (counts.0.saturating_add(indexed.into()), counts.1.saturating_add(1));
-        self.0.retain(|drawn, _| *drawn > day - POOLED_DAYS);
+        self.0.retain(|drawn, _| (day - POOLED_DAYS + 1..=day + 1).contains(drawn));
     }
 
     pub fn estimate(&self, folder: Option<&str>, today: i32) -> Option<Estimate> {
-        let recent = self.0.range(today - POOLED_DAYS + 1..).flat_map(|(_, folders)| folders);
+        let recent = self.0.range(today - POOLED_DAYS + 1..=today).flat_map(|(_, folders)| folders);
         let wanted = recent.filter(|(name, _)| folder.is_none_or(|folder| folder == *name));
         let (hits, sample) = wanted
             .fold((0_u32, 0_u32), |sum, (_, counts)| (sum.0.saturating_add(counts.0), sum.1.saturating_add(counts.1)));

@@ -1,5 +1,7 @@
 //! Things that happened and that a person may want to hear of.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -13,13 +15,18 @@ crate::named_enum! {
     /// In the order in which an alert tells them.
     pub enum EventKind {
         AccessLost = "access_lost",
-        SitemapFailed = "sitemap_failed",
+        Blind = "blind",
+Problem = "problem",
+AlertExpired = "alert_expired",
+SitemapFailed = "sitemap_failed",
         Incident = "incident",
         Unindexable = "unindexable",
         Dropped = "dropped",
         CanonicalOverruled = "canonical_overruled",
         AccessBack = "access_back",
-        SitemapBack = "sitemap_back",
+        BlindEnded = "blind_ended",
+ProblemEnded = "problem_ended",
+SitemapBack = "sitemap_back",
         Recovered = "recovered",
         FirstIndexed = "first_indexed",
     }
@@ -73,7 +80,30 @@ impl Event {
     }
 }
 
-/// The events for standing problems that have just begun or ended.
+/// Brings `told` into line with the problems that stand, and returns an event for each that has begun or ended.
+/// One that needed a person has not ended just because its latest failure was a passing one.
+pub fn tell_once(told: &mut BTreeSet<ProblemCode>, standing: &[Problem], at: Time) -> Vec<Event> {
+    let mut events = Vec::new();
+    for problem in standing.iter().filter(|problem| problem.needs_person) {
+        if told.insert(problem.code) {
+            let (kind, detail) = match problem.code {
+                ProblemCode::GoogleUnreachable => (EventKind::Blind, problem.message.clone()),
+                code => (EventKind::Problem, format!("{}. {}", code.label(), problem.message)),
+            };
+            events.push(Event::new(kind, None, detail, at));
+        }
+    }
+    for code in told.extract_if(.., |code| standing.iter().all(|problem| problem.code != *code)) {
+        let (kind, detail) = match code {
+            ProblemCode::GoogleUnreachable => (EventKind::BlindEnded, "Google gives verdicts again".to_owned()),
+            code => (EventKind::ProblemEnded, format!("No longer so: {}", code.label())),
+        };
+        events.push(Event::new(kind, None, detail, at));
+    }
+    events
+}
+
+/// The events for problems with access or sitemaps that have just begun or ended.
 pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event> {
     use ProblemCode::*;
     let access = [AccessLost, CredentialRejected, ApiDisabled].as_slice();

@@ -16,6 +16,7 @@ pub mod publish;
 pub mod quota;
 pub mod robots;
 pub mod settings;
+pub mod share;
 pub mod site_list;
 pub mod sitemap;
 pub mod tally;
@@ -24,3 +25,8 @@ pub mod time;
 pub mod traffic;
 pub mod url;
 pub mod verdict;
+
+/// For `skip_serializing_if`: DynamoDB bills by size, so stored shapes leave their defaults out.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

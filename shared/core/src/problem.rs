@@ -24,6 +24,14 @@ crate::named_enum! {
         QuotaRefused = "quota_refused",
         IndexingQuotaSpent = "indexing_quota_spent",
         RetiredButListed = "retired_but_listed",
+        PagesNotFound = "pages_not_found",
+        SitemapChurning = "sitemap_churning",
+        LastmodUnreliable = "lastmod_unreliable",
+        SubmissionsFailing = "submissions_failing",
+        AlertExpired = "alert_expired",
+        ClockWentBack = "clock_went_back",
+        UnreadableSite = "unreadable_site",
+        UnreadableItem = "unreadable_item",
     }
 }
 
@@ -49,6 +57,14 @@ impl ProblemCode {
             ProblemCode::QuotaRefused => "Google refused more calls",
             ProblemCode::IndexingQuotaSpent => "Submission quota spent",
             ProblemCode::RetiredButListed => "Dead URLs in a sitemap",
+            ProblemCode::PagesNotFound => "Pages not found",
+            ProblemCode::SitemapChurning => "A sitemap keeps changing its URLs",
+            ProblemCode::LastmodUnreliable => "Unreliable lastmod dates",
+            ProblemCode::SubmissionsFailing => "Some submissions keep failing",
+            ProblemCode::AlertExpired => "An alert was never delivered",
+            ProblemCode::ClockWentBack => "The clock went back",
+            ProblemCode::UnreadableSite => "The site cannot be read",
+            ProblemCode::UnreadableItem => "Stored data was unreadable",
         }
     }
 
@@ -57,7 +73,19 @@ impl ProblemCode {
         use ProblemCode::*;
         !matches!(
             self,
-            RationShort | QuotaRefused | IndexingQuotaSpent | RetiredButListed | UncoveredUrls | InspectionFailed
+            RationShort
+                | QuotaRefused
+                | IndexingQuotaSpent
+                | RetiredButListed
+                | UncoveredUrls
+                | InspectionFailed
+                | PagesNotFound
+                | SitemapChurning
+                | LastmodUnreliable
+                | SubmissionsFailing
+                | AlertExpired
+                | ClockWentBack
+                | UnreadableItem
         )
     }
 }

@@ -1,12 +1,20 @@
 //! The ledger of one allowance: a day's count and a sliding minute, changed in one conditional write.
 
+use std::collections::BTreeMap;
+
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
+use crate::is_default;
+use crate::share::Claim;
 use crate::time::{Day, Time, day_start, next_reset, quota_day};
 
 /// A minute, a second for our whole-second clock, and a second for the call to arrive.
 const WINDOW_SECONDS: i64 = 62;
+/// No grant lasts longer than this.
+const LONGEST_GRANT_SECONDS: i64 = 60;
+/// Machines' clocks may differ by this much without either being wrong.
+pub const CLOCK_SLACK: TimeDelta = TimeDelta::minutes(5);
 const PROBE_AFTER: TimeDelta = TimeDelta::minutes(30);
 /// The timer hands out the whole ration by this hour of the day, which leaves time to catch up.
 const PACED_HOURS: i64 = 22;
@@ -38,10 +46,15 @@ impl Limits {
         Limits { daily, reserve: daily - ration, per_minute: self.per_minute.min(other.per_minute) }
     }
 
-    /// How much of the ration the timer may have spent by `now`.
-    pub fn paced(self, now: Time) -> u32 {
+    /// The hours in which the timer catches up, and uses what other sites have left.
+    pub fn is_catching_up(now: Time) -> bool {
+        (now - day_start(quota_day(now))).num_hours() >= PACED_HOURS
+    }
+
+    /// How much of a ration the timer may have spent by `now`.
+    pub fn paced(ration: u32, now: Time) -> u32 {
         let hour = (now - day_start(quota_day(now))).num_hours() + 1;
-        (u64::from(self.ration()) * hour.min(PACED_HOURS) as u64).div_ceil(PACED_HOURS as u64) as u32
+        (u64::from(ration) * hour.min(PACED_HOURS) as u64).div_ceil(PACED_HOURS as u64) as u32
     }
 }
 
@@ -82,6 +95,12 @@ impl Refusal {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct DayCount {
+    day: Day,
+    used: u32,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
@@ -95,16 +114,68 @@ pub struct Ledger {
     window: Vec<(i64, u32)>,
     /// The latest grants given back, so that a repeated write cannot return them twice.
     returned: Vec<u32>,
+    /// Today's automatic units by site uid, while several sites share them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub claims: BTreeMap<String, Claim>,
+    /// The day before `day` was taken up, in case the clock goes back to it.
+    #[serde(skip_serializing_if = "is_default")]
+    previous: Option<DayCount>,
+    /// The day from which the clock went back, in case that was the right one.
+    #[serde(skip_serializing_if = "is_default")]
+    rewound_from: Option<Day>,
+    /// Calls that were counted under another date, and that Google may have counted today.
+    #[serde(skip_serializing_if = "is_default")]
+    carried: u32,
 }
 
 impl Ledger {
-    /// The ledger as it stands at `now`. A clock that runs behind never brings an earlier day back.
+    /// The ledger as it stands at `now`. We cannot tell which side of a jump of the clock was right, so the calls
+    /// made on both count for the day on which it lands. That can cost the rest of that day, and never overspends.
     pub fn at(mut self, now: Time) -> Ledger {
-        if quota_day(now) > self.day {
-            (self.day, self.automatic, self.confirmation, self.manual) = (quota_day(now), 0, 0, 0);
+        let today = quota_day(now);
+        if today > self.day {
+            self.advance_to(today);
+        } else if self.is_ahead_of(now) {
+            self.rewind_to(today);
+        }
+        let latest = now.timestamp() + WINDOW_SECONDS + LONGEST_GRANT_SECONDS + CLOCK_SLACK.num_seconds();
+        for (until, _) in self.window.iter_mut().filter(|(until, _)| *until > latest) {
+            *until = now.timestamp() + WINDOW_SECONDS;
         }
         self.window.retain(|&(until, units)| until > now.timestamp() && units > 0);
         self
+    }
+
+    /// It was last written on a later day, so the clock has gone back.
+    pub fn is_ahead_of(&self, now: Time) -> bool {
+        day_start(self.day) - now > CLOCK_SLACK
+    }
+
+    fn advance_to(&mut self, today: Day) {
+        let just_left = self.previous.filter(|previous| previous.day > self.day);
+        let leaps = just_left.is_some() || (today - self.day).num_days() > 1;
+        let returns = self.rewound_from.take_if(|from| today >= *from).is_some();
+        self.carried = match just_left {
+            _ if !(returns && leaps) => 0,
+            // The calls from before the clock went back belong to a day that is over.
+            Some(left) if left.day < today => self.used().saturating_sub(left.used),
+            _ => self.used(),
+        };
+        self.previous = Some(DayCount { day: self.day, used: self.used() });
+        (self.day, self.automatic, self.confirmation, self.manual) = (today, 0, 0, 0);
+        self.claims.clear();
+    }
+
+    fn rewind_to(&mut self, today: Day) {
+        self.carried = self.previous.filter(|previous| previous.day == today).map_or(0, |previous| previous.used);
+        self.previous = Some(DayCount { day: self.day, used: self.used() });
+        self.rewound_from = Some(self.day);
+        self.day = today;
+    }
+
+    /// For a ledger that cannot be read, and so may have been spent.
+    pub fn spent_on(day: Day) -> Ledger {
+        Ledger { day, carried: u32::MAX, ..Ledger::default() }
     }
 
     pub fn used(&self) -> u32 {
@@ -112,9 +183,9 @@ impl Ledger {
     }
 
     pub fn room(&self, lane: Lane, limits: Limits) -> u32 {
-        let left = limits.daily.saturating_sub(self.used());
+        let left = limits.daily.saturating_sub(self.used()).saturating_sub(self.carried);
         left.min(match lane {
-            Lane::Automatic => limits.ration().saturating_sub(self.automatic),
+            Lane::Automatic => limits.ration().saturating_sub(self.automatic).saturating_sub(self.carried),
             Lane::Confirmation => (limits.reserve / 2).saturating_sub(self.confirmation),
             Lane::Manual => left,
         })
@@ -123,11 +194,7 @@ impl Ledger {
     /// Takes up to `wanted.units`, to be sent before `wanted.until`.
     pub fn take(&mut self, wanted: Grant, limits: Limits, now: Time) -> Result<Grant, Denial> {
         if self.day > quota_day(now) {
-            return Err(if day_start(self.day) - now > TimeDelta::minutes(5) {
-                Denial::DaySpent
-            } else {
-                Denial::WaitUntil(day_start(self.day))
-            });
+            return Err(Denial::WaitUntil(day_start(self.day)));
         }
         let room = self.room(wanted.lane, limits);
         if room == 0 {
@@ -151,8 +218,8 @@ impl Ledger {
         Ok(grant)
     }
 
-    /// Returns the units of a grant that were never sent.
-    pub fn give_back(&mut self, unsent: Grant) {
+    /// Returns the units of a grant that were never sent. `site` is the uid that claimed them, if one did.
+    pub fn give_back(&mut self, unsent: Grant, site: Option<&str>) {
         if unsent.units == 0 || self.returned.contains(&unsent.id) {
             return;
         }
@@ -161,6 +228,9 @@ impl Ledger {
         if unsent.day == self.day {
             let lane = self.lane(unsent.lane);
             *lane = lane.saturating_sub(unsent.units);
+            if let Some(claim) = site.and_then(|site| self.claims.get_mut(site)) {
+                claim.used = claim.used.saturating_sub(unsent.units);
+            }
         }
         let leaves = unsent.until.timestamp() + WINDOW_SECONDS - 1;
         if let Some(entry) = self.window.iter_mut().find(|entry| entry.0 == leaves) {
@@ -171,7 +241,7 @@ impl Ledger {
     /// Adds what a backup knows, without ever lowering a count.
     pub fn raise_to(&mut self, other: &Ledger) {
         if other.day > self.day {
-            (self.day, self.automatic, self.confirmation, self.manual) = (other.day, 0, 0, 0);
+            self.advance_to(other.day);
         }
         if other.day == self.day {
             self.automatic = self.automatic.max(other.automatic);
@@ -225,11 +295,30 @@ mod tests {
     fn units_come_back_once_and_only_on_their_own_day() {
         let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
         let unsent = Grant { units: 20, ..take(&mut ledger, Lane::Automatic, LIMITS, now).unwrap() };
-        ledger.give_back(unsent);
-        ledger.give_back(unsent);
+        ledger.give_back(unsent, None);
+        ledger.give_back(unsent, None);
         assert_eq!(ledger.used(), 70);
         take(&mut ledger, Lane::Automatic, LIMITS, now + TimeDelta::days(1)).unwrap();
-        ledger.give_back(Grant { id: 2, ..unsent });
+        ledger.give_back(Grant { id: 2, ..unsent }, None);
         assert_eq!(ledger.used(), 90);
+    }
+
+    /// The units that a run gets on each of the days that the clock shows, counted from the first.
+    fn granted_on(days: &[i64]) -> Vec<u32> {
+        let mut ledger = Ledger::default();
+        let mut run = |(hour, day): (usize, &i64)| {
+            let now = at("2026-06-02T12:00:00Z") + TimeDelta::days(*day) + TimeDelta::hours(hour as i64);
+            take(&mut ledger, Lane::Automatic, LIMITS, now).map_or(0, |grant| grant.units)
+        };
+        days.iter().enumerate().map(&mut run).collect()
+    }
+
+    #[test]
+    fn a_jump_of_the_clock_costs_a_day_and_gains_none() {
+        assert_eq!(granted_on(&[0, 30, 0, 1, 2, 29, 30]), [90, 90, 0, 90, 90, 90, 90]);
+        assert_eq!(granted_on(&[0, -30, 0, 1]), [90, 0, 0, 90]);
+        assert_eq!(granted_on(&[0, -30, 1]), [90, 0, 90]);
+        assert_eq!(granted_on(&[0, -1, 0, 1]), [90, 0, 0, 90]);
+        assert_eq!(granted_on(&[0, -30, -29, 1, 2]), [90, 0, 90, 0, 90]);
     }
 }

@@ -65,7 +65,7 @@ impl Tally {
         self.add(record.status().name(), sign);
         self.add(record.tier().name(), sign);
         self.add("confirming", sign * i64::from(record.awaits_confirmation()));
-        self.add("failing", sign * i64::from(record.failure.as_ref().is_some_and(|failure| failure.count > 0)));
+        self.add("failing", sign * i64::from(record.is_failing()));
         for view in UNDATED_VIEWS {
             self.add(view.name(), sign * i64::from(view.holds(record, today)));
         }
@@ -87,6 +87,11 @@ impl Tally {
         };
         let moves = self.0.iter().filter_map(|(name, amount)| Some((name.clone(), fold(name)?, *amount)));
         moves.filter(|(from, to, _)| from != to).collect()
+    }
+
+    /// Some verdict is dated after today.
+    pub fn is_ahead_of(&self, today: Day) -> bool {
+        self.0.iter().any(|(name, amount)| *amount > 0 && CHECKED.day_of(name) > Some(day_number(today)))
     }
 
     pub fn get(&self, name: &str) -> u64 {

@@ -126,9 +126,7 @@ impl Verdict {
         let result = &reply["inspectionResult"];
         let index = &result["indexStatusResult"];
         let text = |value: &Value, limit| value.as_str().filter(|it| !it.is_empty()).map(|it| clip(it, limit));
-        let canonical = |name: &str| {
-            text(&index[name], 4096).map(|it| if same_page(url, &it) { Canonical::Own } else { Canonical::Other(it) })
-        };
+        let canonical = |name: &str| text(&index[name], 4096).map(Canonical::Other);
         let verdict =
             text(&index["verdict"], 40).filter(|it| matches!(&**it, "PASS" | "NEUTRAL" | "FAIL" | "PARTIAL"))?;
         let crawled_at = index["lastCrawlTime"].as_str().and_then(|it| it.parse::<Time>().ok());
@@ -142,6 +140,7 @@ impl Verdict {
             rich_results: text(&result["richResultsResult"]["verdict"], 40),
             link: text(&result["inspectionResultLink"], 4096).filter(|link| link.starts_with("https://")),
         };
+        read.unify_canonicals(url);
         if read.verdict != "PASS" {
             let unexplained = match read.google_canonical {
                 Some(Canonical::Other(_)) => Status::Duplicate,
@@ -151,6 +150,30 @@ impl Verdict {
             read.status = by_enums(index).or_else(|| by_text(read.coverage.as_deref()?)).unwrap_or(unexplained);
         }
         Some(read)
+    }
+
+    /// Makes canonicals equal that differ from `url`, or from each other, only in spelling.
+    pub fn unify_canonicals(&mut self, url: &str) {
+        for canonical in [&mut self.google_canonical, &mut self.user_canonical].into_iter().flatten() {
+            if same_page(url, canonical.address(url)) {
+                *canonical = Canonical::Own;
+            }
+        }
+        if let (Some(google), Some(user)) = (&self.google_canonical, &mut self.user_canonical)
+            && same_page(google.address(url), user.address(url))
+        {
+            *user = google.clone();
+        }
+    }
+
+    pub fn is_discovered(&self) -> bool {
+        let says_so = self.coverage.as_deref().is_some_and(|words| words.to_lowercase().starts_with("discovered"));
+        self.status == Status::NotIndexed && says_so
+    }
+
+    /// Google has not fetched the page, whether or not it admits to knowing it.
+    pub fn awaits_crawl(&self) -> bool {
+        self.status == Status::Unknown || self.is_discovered()
     }
 
     /// Google chose a canonical other than the one the page names (itself, if it names none).

@@ -34,6 +34,7 @@ fn page(random: &mut fastrand::Rng, today: i32) -> Candidate {
         status: *random.choice(Status::ALL).unwrap(),
         tier,
         active: true,
+        fresh_loss: random.u8(..20) == 0,
         in_front: random.u8(..20) == 0,
     }
 }

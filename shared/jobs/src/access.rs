@@ -9,6 +9,7 @@ use indexwatch_core::text::clip;
 use indexwatch_store::items::{Site, Topic};
 
 use crate::Context;
+use crate::blindness::{self, Failure};
 
 #[derive(Default)]
 pub struct Access {
@@ -38,6 +39,8 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
         let lost = site.property_names().into_iter().chain(site.state.lost.clone()).collect();
         Access { usable: Vec::new(), lost, problem: Some(Problem::new(code, message)) }
     };
+    let is_unreachable = |problem: &Problem| problem.code == ProblemCode::GoogleUnreachable;
+    let has_other_problem = site.state.problems.get(&Topic::Access).is_some_and(|problem| !is_unreachable(problem));
     let access = match &account {
         Err(message) => without(ProblemCode::NoCredential, message.clone()),
         Ok(account) => match survey(context, site, account).await {
@@ -46,7 +49,7 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
             Err(GoogleError::ApiDisabled) => {
                 without(ProblemCode::ApiDisabled, api_disabled("Search Console API", account))
             }
-            Err(_) if !site.state.properties.is_empty() || site.state.problems.contains_key(&Topic::Access) => {
+            Err(_) if !site.state.properties.is_empty() || has_other_problem => {
                 return Ok(site.clone());
             }
             Err(error) => without(
@@ -59,6 +62,11 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
         .update_state(site, |state| {
             state.project = account.as_ref().ok().map(|account| account.project.clone());
             (state.properties, state.lost) = (access.usable.clone(), access.lost.clone());
+            if access.problem.as_ref().is_some_and(is_unreachable) {
+                blindness::failed(state, Failure::Outage, "Search Console does not list its properties", context.now());
+            } else if access.problem.is_none() && state.problems.get(&Topic::Access).is_some_and(is_unreachable) {
+                blindness::saw_again(state);
+            }
             state.set_problem(Topic::Access, access.problem.clone());
         })
         .await

@@ -9,10 +9,10 @@ use chrono::TimeDelta;
 use indexwatch_clients::Clients;
 use indexwatch_clients::credential::{Credential, ServiceAccount};
 use indexwatch_core::event;
-use indexwatch_core::problem::Problem;
+use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::time::{Day, Time, quota_day};
 use indexwatch_store::items::{Site, SiteState, Topic};
-use indexwatch_store::{Range, Store, keys};
+use indexwatch_store::{Store, keys};
 
 use crate::{Clock, Process, Queue, Secrets};
 
@@ -28,8 +28,9 @@ pub struct Services {
     pub process: Arc<dyn Process>,
     /// How long a message may wait before it is taken to be lost.
     pub lease_time: TimeDelta,
-    /// Sitemap files read side by side take turns to write, so that together they cannot pass `max_urls`.
-    pub import_turn: tokio::sync::Mutex<()>,
+    /// Jobs of one process queue here for their turn to add URLs, instead of polling the table for it.
+    /// It holds the token that they all use, so that a turn which one could not end does not keep the next waiting.
+    pub import_turn: tokio::sync::Mutex<Option<String>>,
 }
 
 #[derive(Clone)]
@@ -53,6 +54,11 @@ impl Context {
         Self { services, deadline, stop_at: deadline - WIND_DOWN.min(time_allowed / 2) }
     }
 
+    /// For work that must leave time for what follows it.
+    pub fn for_at_most(&self, time: TimeDelta) -> Self {
+        Self { stop_at: self.stop_at.min(self.now() + time), ..self.clone() }
+    }
+
     pub fn now(&self) -> Time {
         self.clock.now()
     }
@@ -74,18 +80,22 @@ impl Context {
 
     /// Waits a second at a time, so that a request to stop is heard. False if time ran out first.
     pub async fn wait_until(&self, time: Time) -> bool {
-        while self.now() < time && !self.out_of_time() {
+        // Counted, since a clock that is set back meanwhile would put `time` far off.
+        for _ in 0..=(time - self.now()).num_seconds() {
+            if self.now() >= time || self.out_of_time() {
+                break;
+            }
             self.clock.sleep_until(time.min(self.now() + TimeDelta::seconds(1))).await;
         }
         !self.out_of_time()
     }
 
     pub async fn site(&self, id: &str) -> Result<Option<Site>> {
-        Ok(self.store.get(&keys::sites().key(id)).await?)
+        Ok(self.store.site(id).await?)
     }
 
     pub async fn sites(&self) -> Result<Vec<Site>> {
-        Ok(self.store.values(&keys::sites(), Range::all()).await?)
+        Ok(self.store.sites().await?)
     }
 
     /// The site as it is now, unless it has been deleted.
@@ -103,7 +113,8 @@ impl Context {
             let before = problems(stored);
             change(&mut stored.state);
             stored.clear_problems_of_unused_channels();
-            let events = event::of_problems(&before, &problems(stored), self.now());
+            let mut events = event::of_problems(&before, &problems(stored), self.now());
+            events.extend(tell_destinations(stored, self.now()));
             writes.extend(events.iter().flat_map(|event| site.keys().raise(event)));
             Some(stored.clone())
         });
@@ -138,4 +149,20 @@ impl Context {
             other => Err(format!("the credential \"{name}\" is for {}; name a Google key instead", other.kind())),
         }))
     }
+}
+
+/// Events for the troubles that have no events of their own. They wait until the site has a destination to hear them.
+fn tell_destinations(site: &mut Site, now: Time) -> Vec<event::Event> {
+    use ProblemCode::*;
+    let alerts = &site.settings.alerts;
+    if alerts.webhook.is_none() && alerts.slack.is_none() {
+        site.state.told.clear();
+        return Vec::new();
+    }
+    let at_once = |problem: &&Problem| {
+        matches!(problem.code, NoCredential | NoProperty | IndexingFailed | IndexnowFailed | ResubmitFailed)
+    };
+    let standing: Vec<Problem> =
+        site.state.problems.values().filter(at_once).chain(site.state.concerns.values()).cloned().collect();
+    event::tell_once(&mut site.state.told, &standing, now)
 }

@@ -3,8 +3,10 @@
 //! Internal to indexwatch: this API may change in any release.
 
 mod access;
+mod admission;
 pub mod audit;
 pub mod backup;
+mod blindness;
 mod context;
 pub mod doctor;
 mod inspect;
@@ -17,6 +19,7 @@ pub mod publish;
 mod queue;
 mod quota;
 pub mod refresh;
+pub mod repair;
 pub mod report;
 pub mod schedule;
 mod submit;
@@ -37,13 +40,15 @@ pub fn handle(context: &Context, message: Message) -> BoxFuture<'_, anyhow::Resu
         tracing::info_span!("job", site = message.site, run = tracing::field::Empty, lane = message.lane().name());
     let work = async move {
         let Some(site) = context.site(&message.site).await? else { return Ok(()) };
-        match message.job {
+        let outcome = match message.job {
             Job::Task { kind, token } => schedule::work(context, &site, kind, &token).await,
             Job::File { token, wave, file, more } => {
                 refresh::report_files(context, &site, &token, wave, &[vec![file], more].concat()).await
             }
             Job::Check { id, token } => inspect::check::work(context, &site, &id, &token).await,
-        }
+        };
+        let set_aside = repair::set_aside_unreadable(context).await;
+        outcome.and(set_aside)
     };
     Box::pin(work.instrument(span))
 }

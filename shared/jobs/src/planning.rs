@@ -6,14 +6,15 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::plan::{self, Budget, Candidate, Pick};
+use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{coverage, cycle_days};
 use indexwatch_core::quota::Lane;
 use indexwatch_core::tally::{Tally, UNPLANNED};
 use indexwatch_core::time::day_number;
 use indexwatch_core::url::folder;
-use indexwatch_store::items::{PlanHeader, Site, Snapshot, Task, TaskKind};
+use indexwatch_store::items::{PlanHeader, Site, Snapshot, Task, TaskKind, Topic};
 
-use crate::quota::Allowance;
+use crate::quota::{self, Allowance};
 use crate::schedule::{Ending, lease};
 use crate::{Context, traffic};
 
@@ -48,9 +49,30 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     if retry || wants_traffic(context, site).await? {
         traffic::refresh(context, site).await?;
     }
+    let sites = context.sites().await?;
+    for mut allowance in Allowance::of_properties(context, site, &site.property_names(), &sites).await? {
+        quota::claim(context, &mut allowance, &sites).await?;
+    }
     let ending = update(context, site).await?;
+    let plan = context.store.get_or_default(&site.keys().plan()).await?;
+    let concern = nothing_covered(site, &plan);
+    if site.state.concerns.get(&Topic::Coverage) != concern.as_ref() {
+        context.update_state(site, |state| state.set_concern(Topic::Coverage, concern.clone())).await?;
+    }
     snapshot(context, site).await?;
     Ok(ending)
+}
+
+pub fn nothing_covered(site: &Site, plan: &PlanHeader) -> Option<Problem> {
+    let is_planned = !plan.properties.is_empty() && plan.properties == site.property_names();
+    if !is_planned || plan.uncovered() == 0 || plan.groups.iter().any(|group| group.0 != 0) {
+        return None;
+    }
+    let message = format!(
+        "The key's properties ({}) cover none of the site's URLs: a URL-prefix property covers only its own scheme, host and folder. Give the key a domain property, or one for exactly that address.",
+        plan.properties.join(", ")
+    );
+    Some(Problem::new(ProblemCode::NoProperty, message))
 }
 
 /// Brings the plan up to date for a reader, if that is quick. Otherwise the next tick does.
@@ -95,7 +117,8 @@ async fn update(context: &Context, site: &Site) -> Result<Ending> {
         ..PlanHeader::default()
     };
     let Some(candidates) = read_site(context, site, &mut header, tally.total()).await? else { return Ok(Ending::More) };
-    let ration = daily_pace(&header);
+    let shares: Vec<u32> = allowances.iter().map(Allowance::share).collect();
+    let ration = daily_pace(&header, &shares);
     let room = ration.min(allowances.iter().map(|it| it.room(Lane::Automatic) as usize).sum());
     let mut plan = plan::plan(&candidates, Budget { today, ration, room, traffic_through: through });
     drop(candidates);
@@ -117,11 +140,11 @@ async fn update(context: &Context, site: &Site) -> Result<Ending> {
 }
 
 /// Inspections a day that the site as a whole can have: a property helps only with the URLs that it covers.
-fn daily_pace(header: &PlanHeader) -> usize {
+fn daily_pace(header: &PlanHeader, shares: &[u32]) -> usize {
     const PRECISION: u64 = 1_000_000;
     let covered: u64 = header.groups.iter().filter(|group| group.0 != 0).map(|group| group.1).sum();
     let scaled: Vec<_> = header.groups.iter().map(|(mask, urls)| (*mask, urls * PRECISION)).collect();
-    let cycle = cycle_days(&scaled, &header.rations).filter(|cycle| *cycle > 0);
+    let cycle = cycle_days(&scaled, shares).filter(|cycle| *cycle > 0);
     cycle.map_or(0, |cycle| ((covered * PRECISION) as f64 / cycle as f64).round() as usize)
 }
 
@@ -147,7 +170,7 @@ async fn read_site(
             candidates.extend(Candidate::of(
                 record,
                 usable,
-                traffic.pages.get(&record.id()).copied().unwrap_or_default(),
+                traffic.pages.get(&record.page_id()).copied().unwrap_or_default(),
             ));
             if record.is_active() {
                 *groups.entry(mask).or_default() += 1;

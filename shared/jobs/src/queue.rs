@@ -6,6 +6,7 @@ use std::collections::{HashSet, VecDeque};
 
 use anyhow::Result;
 use indexwatch_core::plan::{Pick, Reason};
+use indexwatch_core::time::next_reset;
 use indexwatch_core::url::{Rank, UrlId, UrlRecord};
 use indexwatch_store::items::{PlanHeader, Site};
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,7 @@ pub struct Reader<'a> {
     front: VecDeque<(String, UrlRecord)>,
     /// Where the index goes on; `None` at its end.
     front_from: Option<Option<String>>,
+    skips_retries: bool,
     planned: VecDeque<(usize, Entry)>,
     planned_from: usize,
     blob: Option<(usize, Vec<Pick>)>,
@@ -63,6 +65,7 @@ impl<'a> Reader<'a> {
             position,
             front: VecDeque::new(),
             front_from,
+            skips_retries: false,
             planned: VecDeque::new(),
             planned_from,
             blob: None,
@@ -73,6 +76,12 @@ impl<'a> Reader<'a> {
     /// Looks at the front again, for URLs that have joined it meanwhile.
     pub fn rewind_front(&mut self) {
         (self.front, self.front_from) = (VecDeque::new(), Some(None));
+    }
+
+    /// Passes over all further retries without reading them.
+    pub fn skip_retries(&mut self) {
+        self.skips_retries = true;
+        self.front.retain(|(key, _)| !Rank::is_retry_key(key));
     }
 
     pub fn close_front(&mut self) {
@@ -110,7 +119,13 @@ impl<'a> Reader<'a> {
     async fn fill_front(&mut self) -> Result<()> {
         let (store, keys) = (&self.context.store, self.site.keys());
         while let Some(after) = self.front_from.clone().filter(|_| self.front.is_empty()) {
-            let page = store.front(&keys, after, READ_AHEAD).await?;
+            let mut page = store.front(&keys, after, READ_AHEAD).await?;
+            let tomorrow = next_reset(self.context.now()).timestamp();
+            let is_skipped = |key: &str| self.skips_retries && Rank::is_retry_key(key);
+            page.items.retain(|entry| entry.ready_at < tomorrow && !is_skipped(&entry.key));
+            if page.next.as_deref().is_some_and(is_skipped) {
+                page.next = Some(Rank::PAST_RETRIES.to_owned());
+            }
             let mut records = store.urls(&keys, &page.items.iter().map(|entry| entry.id).collect::<Vec<_>>()).await?;
             let read = page.items.into_iter().filter_map(|entry| Some((entry.key, records.remove(&entry.id)?)));
             self.front.extend(

@@ -47,12 +47,16 @@ pub async fn load(context: &Context, site: &Site) -> Result<Traffic> {
     })
 }
 
-/// Each URL's clicks in the last 28 days. Empty while the site has no traffic data.
+/// Clicks in the last 28 days, by page id. Empty while the site has no traffic data.
 pub async fn clicks(context: &Context, site: &Site, ids: &[UrlId]) -> Result<HashMap<UrlId, u32>> {
     let header = context.store.get_or_default(&site.keys().traffic()).await?;
     let pages =
         load_buckets(context, site, &header, ids.iter().map(|id| bucket_of(*id, header.buckets)).collect()).await?;
     Ok(ids.iter().filter(|_| header.buckets > 0).map(|id| (*id, pages.get(id).map_or(0, |page| page.clicks))).collect())
+}
+
+pub async fn clicks_of(context: &Context, site: &Site, url: &str) -> Result<Option<u32>> {
+    Ok(clicks(context, site, &[UrlId::of_page(url)]).await?.into_values().next())
 }
 
 /// Google's failure is only noted: the plan does without fresh traffic.
@@ -61,6 +65,10 @@ pub async fn refresh(context: &Context, site: &Site) -> Result<()> {
     let before = store.get_or_default(&keys.traffic()).await?;
     let mut header = TrafficHeader { asked_on: Some(context.today()), error: None, ..before.clone() };
     let mut traffic = load(context, site).await?;
+    // It was read under a clock that ran ahead, and no day until then would be added to it.
+    if traffic.extent.through > day_number(context.today()) {
+        traffic = Traffic::default();
+    }
     let updated = match context.account(site).await? {
         Ok(account) => update(context, site, &account, &mut traffic).await.map_err(|error| error.to_string()),
         Err(cause) => Err(cause),
@@ -80,7 +88,7 @@ pub async fn refresh(context: &Context, site: &Site) -> Result<()> {
         Ok(false) => {}
         Err(cause) => header.error = Some(cause),
     }
-    store.put(&keys.traffic(), &header).await?;
+    store.replace(&keys.traffic(), &header).await?;
     if before.buckets != header.buckets {
         store.delete_blobs(&keys, &format!("traffic-{}-", before.buckets)).await?;
     }
@@ -134,12 +142,12 @@ async fn query(
             }
             start += rows.len();
             for row in rows {
-                // Rows for a page's #fragments add up to the page.
+                // Rows for a page's #fragments, and for its other spellings, add up to the page.
                 let Some(url) = row.keys.first().and_then(|key| normalise(key)).filter(|url| scope.contains(url))
                 else {
                     continue;
                 };
-                let sum = counts.entry(UrlId::of(url.as_str())).or_default();
+                let sum = counts.entry(UrlId::of_page(url.as_str())).or_default();
                 *sum = (sum.0.saturating_add(row.clicks as u32), sum.1.saturating_add(row.impressions as u32));
             }
         }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::{Clients, Endpoints};
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Context, Services, SystemClock, manage};
+use indexwatch_jobs::{Context, Services, SystemClock, manage, repair};
 
 use crate::Folder;
 use crate::process::LockedProcess;
@@ -54,11 +54,28 @@ impl Host {
         }
     }
 
+    /// Brings the records of an older format up to date, so that even the first list is right.
+    pub async fn upgrade_sites(&self) -> Result<()> {
+        repair::upgrade_sites(&self.context()).await
+    }
+
     /// Deletes the data of deleted sites, and expired items.
     pub async fn tidy(&self) -> Result<()> {
-        manage::sites::purge(&self.context()).await?;
+        let purged = manage::sites::purge(&self.context()).await?;
+        self.reclaim_space(purged).await
+    }
+
+    async fn reclaim_space(&self, purged: bool) -> Result<()> {
         let folder = self.folder.clone();
-        tokio::task::spawn_blocking(move || folder.sweep_if_due()).await?
+        let reclaim = move || {
+            folder.sweep_if_due()?;
+            // The work that follows does not depend on it, and the next purge tries again.
+            if purged && let Err(error) = folder.compact() {
+                tracing::warn!("{error:#}");
+            }
+            Ok(())
+        };
+        tokio::task::spawn_blocking(reclaim).await?
     }
 
     /// Ticks for ever. Without `scheduled`, only what people ask for is done.
@@ -66,11 +83,14 @@ impl Host {
         let duties: &[Duty] = if scheduled { &[Duty::Ingest, Duty::Dispatch] } else { &[Duty::Requested] };
         loop {
             let mut errors = Vec::from_iter(self.workers.take_failure());
+            let mut purged = false;
             for duty in duties {
-                errors.extend(schedule::tick(&self.context(), *duty).await.err());
+                match schedule::tick(&self.context(), *duty).await {
+                    Ok(ticked) => purged |= ticked.purged,
+                    Err(error) => errors.push(error),
+                }
             }
-            let folder = self.folder.clone();
-            errors.extend(tokio::task::spawn_blocking(move || folder.sweep_if_due()).await.ok().and_then(Result::err));
+            errors.extend(self.reclaim_space(purged).await.err());
             errors.iter().for_each(|error| tracing::error!("{error:#}"));
             tokio::time::sleep(TICK_EVERY).await;
         }

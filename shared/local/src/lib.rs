@@ -2,6 +2,7 @@
 //!
 //! Internal to indexwatch: this API may change in any release.
 
+mod fair_lane;
 mod folder;
 mod host;
 mod process;

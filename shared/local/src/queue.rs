@@ -8,14 +8,16 @@ use anyhow::{Context as _, Result};
 use async_trait::async_trait;
 use chrono::TimeDelta;
 use indexwatch_jobs::{Context, Lane, Message, Queue, Services};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
+
+use crate::fair_lane::FairLane;
 
 pub const JOB_TIME: TimeDelta = TimeDelta::minutes(15);
 const ATTEMPTS: u32 = 3;
 
 pub struct Workers {
     services: OnceLock<Weak<Services>>,
-    lanes: HashMap<Lane, Arc<Semaphore>>,
+    lanes: HashMap<Lane, Arc<FairLane>>,
     unfinished: watch::Sender<usize>,
     failure: Arc<Mutex<Option<anyhow::Error>>>,
 }
@@ -29,7 +31,7 @@ impl Workers {
             Lane::Inspect | Lane::Check => 32,
             _ => 4,
         };
-        let lanes = Lane::ALL.iter().map(|lane| (*lane, Arc::new(Semaphore::new(width(*lane))))).collect();
+        let lanes = Lane::ALL.iter().map(|lane| (*lane, FairLane::new(width(*lane)))).collect();
         Self { services: OnceLock::new(), lanes, unfinished: watch::Sender::new(0), failure: Arc::default() }
     }
 
@@ -65,11 +67,10 @@ impl Queue for Workers {
     async fn send(&self, messages: Vec<Message>) -> Result<()> {
         let services = self.services.get().and_then(Weak::upgrade).context("the host has shut down")?;
         for message in messages {
-            let (services, lane) = (services.clone(), self.lanes[&message.lane()].clone());
+            let (services, ticket) = (services.clone(), self.lanes[&message.lane()].join(&message.site));
             let (unfinished, failure) = (self.unfinished.clone(), self.failure.clone());
             unfinished.send_modify(|count| *count += 1);
-            tokio::spawn(async move {
-                let _place = lane.acquire().await;
+            tokio::spawn(ticket.run(async move {
                 if !services.process.is_stopping() {
                     // Its own task, so that even a panic is counted and reported.
                     let outcome =
@@ -79,7 +80,7 @@ impl Queue for Workers {
                     }
                 }
                 unfinished.send_modify(|count| *count -= 1);
-            });
+            }));
         }
         Ok(())
     }

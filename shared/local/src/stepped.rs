@@ -40,6 +40,11 @@ impl SteppedClock {
         self.seconds.fetch_max(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
     }
 
+    /// A jump, either way, as when someone sets the clock.
+    pub fn set(&self, time: Time) {
+        self.seconds.store(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
+    }
+
     pub fn advance(&self, by: TimeDelta) {
         self.move_to(self.now() + by);
     }

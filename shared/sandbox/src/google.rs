@@ -83,7 +83,7 @@ impl World {
         }
         let (now, issued, expires) =
             (self.now().timestamp(), claims["iat"].as_i64().unwrap_or(0), claims["exp"].as_i64().unwrap_or(0));
-        if issued > now + 300 || expires < now || expires - issued > 3600 {
+        if (self.checks_clocks && (issued > now + 300 || expires < now)) || expires - issued > 3600 {
             let why = "Invalid JWT: Token must be a short-lived token (60 minutes) and in a reasonable timeframe. Check your iat and exp values in the JWT claim.";
             return Err(refuse("invalid_grant", why));
         }

@@ -22,6 +22,8 @@ pub enum Coverage {
     Duplicate,
     Noindex,
     NotFound,
+    #[serde(rename = "soft_404")]
+    Soft404,
     ServerError,
 }
 
@@ -57,6 +59,7 @@ fn index_status(url: &str, known: &Known) -> Value {
         Coverage::Duplicate => ("NEUTRAL", "Duplicate, Google chose different canonical than user", "SUCCESSFUL"),
         Coverage::Noindex => ("NEUTRAL", "Excluded by ‘noindex’ tag", "SUCCESSFUL"),
         Coverage::NotFound => ("NEUTRAL", "Not found (404)", "NOT_FOUND"),
+        Coverage::Soft404 => ("NEUTRAL", "Soft 404", "SOFT_404"),
         Coverage::ServerError => ("FAIL", "Server error (5xx)", "SERVER_ERROR"),
     };
     let mut status = json!({

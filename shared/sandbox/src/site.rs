@@ -12,6 +12,10 @@ pub struct Resource {
     pub etag: bool,
     /// A firewall that answers 403 to user agents containing this.
     pub refuses: Option<String>,
+    /// A receiver that answers 413 to a request whose body is larger.
+    pub max_request_bytes: Option<usize>,
+    /// Its body's `{fetch}` becomes a number that differs on every fetch, and `{now}` the time.
+    pub dynamic: bool,
 }
 
 impl World {
@@ -30,6 +34,15 @@ impl World {
             let resource = world.resources.get(&url).ok_or(Reply::html(404))?;
             if resource.refuses.as_ref().is_some_and(|agent| request.header("user-agent").contains(agent)) {
                 return Err(Reply::html(403));
+            }
+            if resource.max_request_bytes.is_some_and(|limit| request.body.len() > limit) {
+                return Err(Reply::html(413));
+            }
+            if resource.dynamic {
+                let text = String::from_utf8_lossy(&resource.reply.body)
+                    .replace("{fetch}", &format!("{:016x}", fastrand::u64(..)))
+                    .replace("{now}", &world.now().to_rfc3339());
+                return Ok(Reply { body: text.into(), ..resource.reply.clone() });
             }
             let mut hasher = DefaultHasher::new();
             resource.reply.body.hash(&mut hasher);

@@ -36,6 +36,9 @@ impl World {
 
     pub(crate) fn slack(&mut self, request: &Incoming, method: &str) -> Reply {
         let mut body = self.slack_call(request, method).unwrap_or_else(|error| json!({"error": error}));
+        if body["error"] == "missing_scope" {
+            body["needed"] = self.missing_slack_scope.clone().into();
+        }
         body["ok"] = body.get("error").is_none().into();
         Reply::json(200, body)
     }
@@ -68,6 +71,7 @@ impl World {
                     json!({"permalink": format!("https://sandbox.slack.example/archives/{}/p{}", message.channel, message.ts.replace('.', ""))}),
                 )
             }
+            "conversations.replies" if self.missing_slack_scope.is_some() => Err("missing_scope"),
             "conversations.replies" => {
                 member(&query("channel"))?;
                 let thread: Vec<_> = self

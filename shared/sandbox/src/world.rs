@@ -142,6 +142,8 @@ pub fn text(value: &Value) -> &str {
 
 pub struct World {
     pub clock: Box<dyn Fn() -> DateTime<Utc> + Send>,
+    /// Whether a token is refused to a client whose clock is wrong, as Google's is.
+    pub checks_clocks: bool,
     pub calls: Vec<Call>,
     pub faults: Vec<Fault>,
     /// Told of each call as it arrives.
@@ -167,6 +169,8 @@ pub struct World {
     at_once: usize,
     /// Channels that the Slack bot is a member of.
     pub channels: HashSet<String>,
+    /// A scope that the bot would need for reading threads, and lacks.
+    pub missing_slack_scope: Option<String>,
     pub messages: Vec<SlackMessage>,
     pub pull_requests: Vec<PullRequest>,
     /// The repository's files on its main branch, and as `base7:NAME` before pull request 7.
@@ -177,6 +181,7 @@ impl World {
     pub(crate) fn new(clock: Box<dyn Fn() -> DateTime<Utc> + Send>) -> World {
         World {
             clock,
+            checks_clocks: true,
             calls: Vec::new(),
             faults: Vec::new(),
             on_call: Box::new(|| ()),
@@ -194,6 +199,7 @@ impl World {
             most_at_once: 0,
             at_once: 0,
             channels: HashSet::new(),
+            missing_slack_scope: None,
             messages: Vec::new(),
             pull_requests: Vec::new(),
             repository: HashMap::new(),

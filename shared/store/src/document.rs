@@ -8,24 +8,37 @@ use serde::de::DeserializeOwned;
 
 use crate::schema::TTL_ATTRIBUTE;
 use crate::table::{ATTEMPTS, Action, Guard, Item, key_item, number, pause, string, text};
-use crate::{Error, FORMAT, Result, Store, Write};
+use crate::{Error, FORMAT, Kept, Result, Store, UnknownFields, Write};
 
 pub struct Partition<T> {
     pub(crate) pk: String,
+    irreplaceable: bool,
     shape: PhantomData<fn() -> T>,
 }
 
 impl<T> Partition<T> {
     pub(crate) fn new(pk: impl Into<String>) -> Self {
-        Self { pk: pk.into(), shape: PhantomData }
+        Self { pk: pk.into(), irreplaceable: false, shape: PhantomData }
+    }
+
+    /// An item of it that cannot be read is an error, where any other reads as absent.
+    pub(crate) fn irreplaceable(self) -> Self {
+        Self { irreplaceable: true, ..self }
+    }
+
+    /// The same items, with the fields that this binary does not know.
+    pub fn whole(self) -> Partition<Kept<T>> {
+        Partition { pk: self.pk, irreplaceable: self.irreplaceable, shape: PhantomData }
     }
 
     pub fn key(&self, sk: impl ToString) -> Key<T> {
-        Key { pk: self.pk.clone(), sk: sk.to_string(), expires: None, shape: PhantomData }
+        let irreplaceable = self.irreplaceable;
+        Key { pk: self.pk.clone(), sk: sk.to_string(), expires: None, irreplaceable, shape: PhantomData }
     }
 }
 
 pub struct Key<T> {
+    irreplaceable: bool,
     pk: String,
     sk: String,
     expires: Option<Time>,
@@ -56,15 +69,31 @@ impl<T> Key<T> {
 
 impl<T: Serialize> Key<T> {
     pub(crate) fn encode(&self, value: &T) -> Item {
+        self.item_holding(to_text(value))
+    }
+
+    pub(crate) fn item_holding(&self, document: String) -> Item {
         let mut item = self.versioned_item();
-        // Our shapes hold no map with keys that JSON cannot spell, so this cannot fail.
-        item.insert("d".into(), string(serde_json::to_string(value).unwrap_or_default()));
+        item.insert("d".into(), string(document));
         item.insert("rev".into(), string(format!("{:x}", fastrand::u64(..))));
         item
     }
 
     pub fn put(&self, value: &T) -> Write {
         Write(Action::Put(self.encode(value), Guard::None))
+    }
+}
+
+/// Our shapes hold no map with keys that JSON cannot spell, so this cannot fail.
+pub(crate) fn to_text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// The fields of a stored item that are not in `known`, the text of what was read from it.
+pub(crate) fn unknown_fields(item: Option<&Item>, known: Option<&str>) -> UnknownFields {
+    match item.zip(known) {
+        Some((item, known)) => UnknownFields::between(text(item, "d"), known),
+        None => UnknownFields::default(),
     }
 }
 
@@ -82,7 +111,11 @@ pub(crate) fn decode<T: DeserializeOwned>(item: &Item) -> Result<T> {
 }
 
 pub(crate) fn guard_for(item: Option<&Item>) -> Guard {
-    item.map_or(Guard::Absent, |item| Guard::Revision(text(item, "rev").to_owned()))
+    match item {
+        None => Guard::Absent,
+        Some(item) if !item.contains_key("rev") => Guard::Unrevised,
+        Some(item) => Guard::Revision(text(item, "rev").to_owned()),
+    }
 }
 
 /// A stretch of one partition.
@@ -119,15 +152,28 @@ impl Range {
 
 impl Store {
     pub async fn get<T: DeserializeOwned>(&self, key: &Key<T>) -> Result<Option<T>> {
-        self.get_item(key.item()).await?.as_ref().map(decode).transpose()
+        self.read_under(key, self.get_item(key.item()).await?.as_ref())
+    }
+
+    fn read_under<T: DeserializeOwned>(&self, key: &Key<T>, item: Option<&Item>) -> Result<Option<T>> {
+        let Some(item) = item else { return Ok(None) };
+        match self.read(item)? {
+            None if key.irreplaceable => decode(item).map(Some),
+            value => Ok(value),
+        }
     }
 
     pub async fn get_or_default<T: DeserializeOwned + Default>(&self, key: &Key<T>) -> Result<T> {
         Ok(self.get(key).await?.unwrap_or_default())
     }
 
+    /// Writes over whatever is there, unread. [`Store::replace`] keeps unknown fields.
     pub async fn put<T: Serialize>(&self, key: &Key<T>, value: &T) -> Result<()> {
         self.commit(&[key.put(value)]).await.map(drop)
+    }
+
+    pub async fn replace<T: Serialize + DeserializeOwned + Clone>(&self, key: &Key<T>, value: &T) -> Result<()> {
+        self.update(key, |stored| *stored = Some(value.clone())).await
     }
 
     /// Sort keys with their documents, and the key to go on from if there are more.
@@ -137,9 +183,14 @@ impl Store {
         range: Range,
     ) -> Result<crate::Page<(String, T)>> {
         let (items, more) = self.query_items(None, &partition.pk, &range).await?;
-        let items =
-            items.iter().map(|item| Ok((text(item, "sk").to_owned(), decode(item)?))).collect::<Result<Vec<_>>>()?;
-        Ok(crate::Page { next: items.last().filter(|_| more).map(|(sk, _)| sk.clone()), items })
+        let mut page = crate::Page { items: Vec::with_capacity(items.len()), next: None };
+        for item in &items {
+            page.items.extend(self.read(item)?.map(|value| (text(item, "sk").to_owned(), value)));
+        }
+        if more {
+            page.next = items.last().map(|item| text(item, "sk").to_owned());
+        }
+        Ok(page)
     }
 
     pub async fn values<T: DeserializeOwned>(&self, partition: &Partition<T>, range: Range) -> Result<Vec<T>> {
@@ -178,12 +229,16 @@ impl Store {
     ) -> Result<R> {
         let mut stored = self.get_item(key.item()).await?;
         for attempt in 1..=ATTEMPTS {
-            let (mut value, mut writes) = (stored.as_ref().map(decode).transpose()?, Vec::new());
+            let mut value = self.read_under(key, stored.as_ref())?;
+            let mut writes = Vec::new();
+            let before = value.as_ref().map(to_text);
             let result = change(&mut value, &mut writes);
-            let item = value.map(|value| key.encode(&value));
-            if writes.is_empty() && item.as_ref().map(|it| text(it, "d")) == stored.as_ref().map(|it| text(it, "d")) {
+            let after = value.as_ref().map(to_text);
+            if writes.is_empty() && after == before {
                 return Ok(result);
             }
+            let unknown = unknown_fields(stored.as_ref(), before.as_deref());
+            let item = after.map(|document| key.item_holding(unknown.add_to_text(document)));
             let (guard, revision) =
                 (guard_for(stored.as_ref()), item.as_ref().map(|item| text(item, "rev").to_owned()));
             writes.push(Write(match item {
@@ -203,10 +258,10 @@ impl Store {
         Err(Error::Contended)
     }
 
-    /// Deletes some of a partition's items. True once it is empty.
-    pub async fn clear<T>(&self, partition: &Partition<T>) -> Result<bool> {
-        let (items, more) = self.query_items(None, &partition.pk, &Range::first(200)).await?;
+    /// Deletes some of a partition's items, and returns how many.
+    pub async fn clear_some<T>(&self, partition: &Partition<T>) -> Result<usize> {
+        let (items, _) = self.query_items(None, &partition.pk, &Range::first(200)).await?;
         self.write_all(items.iter().map(|item| partition.key(text(item, "sk")).delete()).collect()).await?;
-        Ok(!more)
+        Ok(items.len())
     }
 }

@@ -14,13 +14,31 @@ use indexwatch_core::url::submission::Submission;
 use indexwatch_core::url::{SHARDS, UrlId, UrlRecord, digest};
 
 use crate::items::*;
-use crate::{Key, Partition, Write};
+use crate::{Key, Partition, Unreadable, Write};
 
 const KEEP_LOGS: TimeDelta = TimeDelta::days(400);
 const KEEP_WORK: TimeDelta = TimeDelta::days(30);
 
+/// Well past the 30 days for which a message is tried, so that one that expires can still be counted.
+const KEEP_MESSAGES: TimeDelta = TimeDelta::days(120);
+
 pub fn sites() -> Partition<Site> {
-    Partition::new("site")
+    Partition::new("site").irreplaceable()
+}
+
+/// Copies of unreadable items that belong to no site.
+pub fn unowned_unreadable() -> Partition<Unreadable> {
+    Partition::new("unreadable")
+}
+
+pub fn unreadable(found: &Unreadable) -> Key<Unreadable> {
+    let partition = found.owner().map_or(unowned_unreadable(), |uid| SiteKeys::new(uid).unreadable());
+    partition.key(digest(format!("{} {} {}", found.pk, found.sk, found.text).as_bytes()))
+}
+
+/// Whether the partition holds a ledger whose day's limit is within reach.
+pub(crate) fn is_daily_ledger(pk: &str) -> bool {
+    [QuotaKind::Inspection, QuotaKind::Indexing].iter().any(|kind| pk.starts_with(&format!("quota#{kind}#")))
 }
 
 /// Deleted sites whose data has yet to go, by uid, with the time of deletion.
@@ -38,7 +56,7 @@ pub fn tokens() -> Partition<Token> {
 
 /// Keyed as Google keys its allowances, so that all sites of a property or project share one.
 pub fn ledger(kind: QuotaKind, scope: &str) -> Key<Ledger> {
-    Partition::new(format!("quota#{kind}#{}", digest(scope.as_bytes()))).key("ledger")
+    Partition::new(format!("quota#{kind}#{}", digest(scope.as_bytes()))).irreplaceable().key("ledger")
 }
 
 fn stamp(time: Time) -> String {
@@ -79,6 +97,9 @@ partitions! {
     /// By sitemap file id.
     file_totals: Tally,
     files: File,
+    /// The ids of records that are not stored in their standard spelling, by page id.
+    aliases: UrlId,
+    unreadable: Unreadable,
     blobs: (),
     tasks: Task,
     runs: Run,
@@ -134,6 +155,11 @@ impl SiteKeys {
         self.single("plan")
     }
 
+    /// Held while URLs are added.
+    pub fn admission(&self) -> Key<Lease> {
+        self.single("admission")
+    }
+
     pub fn traffic(&self) -> Key<TrafficHeader> {
         self.single("traffic")
     }
@@ -185,7 +211,7 @@ impl SiteKeys {
     }
 
     pub fn message_event(&self, message: &str, event: &Event, now: Time) -> Key<Event> {
-        self.messages().key(format!("{message}#{}", event.id)).expiring(now + KEEP_WORK)
+        self.messages().key(format!("{message}#{}", event.id)).expiring(now + KEEP_MESSAGES)
     }
 
     pub fn submission(&self, submission: &Submission) -> Key<Submission> {

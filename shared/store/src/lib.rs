@@ -2,23 +2,29 @@
 //!
 //! Internal to indexwatch: this API may change in any release. The stored shapes may not.
 
+mod aliases;
 mod blob;
 mod counters;
 mod document;
 pub mod items;
+mod kept;
 pub mod keys;
 pub mod schema;
+mod sites;
 mod table;
+mod unreadable;
 mod url_edit;
 mod url_read;
 
 pub use document::{Key, Partition, Range};
+pub use kept::{Kept, UnknownFields};
 pub use table::Write;
+pub use unreadable::Unreadable;
 pub use url_edit::{Effects, Held};
 pub use url_read::{FrontEntry, Page, Scan};
 
 /// The format of every item that this release writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -38,10 +44,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Store {
     client: aws_sdk_dynamodb::Client,
     table: String,
+    unreadable: unreadable::Notebook,
 }
 
 impl Store {
     pub fn new(client: aws_sdk_dynamodb::Client, table: impl Into<String>) -> Self {
-        Self { client, table: table.into() }
+        Self { client, table: table.into(), unreadable: Default::default() }
     }
 }

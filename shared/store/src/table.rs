@@ -37,6 +37,8 @@ pub(crate) enum Guard {
     None,
     Absent,
     Revision(String),
+    /// For an item so damaged that it has lost its revision.
+    Unrevised,
 }
 
 impl Guard {
@@ -44,6 +46,7 @@ impl Guard {
         match self {
             Guard::None => (None, None),
             Guard::Absent => (Some("attribute_not_exists(pk)".into()), None),
+            Guard::Unrevised => (Some("attribute_not_exists(rev)".into()), None),
             Guard::Revision(revision) => (Some("rev = :rev".into()), Some([(":rev".into(), string(revision))].into())),
         }
     }

@@ -6,18 +6,18 @@ use indexwatch_core::event::Event;
 use indexwatch_core::tally::{Tally, UNPLANNED};
 use indexwatch_core::time::Day;
 use indexwatch_core::url::history::HistoryEntry;
-use indexwatch_core::url::{Cause, UrlId, UrlRecord, folder};
+use indexwatch_core::url::{Cause, Origin, UrlId, UrlRecord, folder};
 
-use crate::document::{decode, guard_for};
+use crate::document::{guard_for, to_text, unknown_fields};
 use crate::keys::SiteKeys;
 use crate::schema::{FRONT, NOTABLE, OFFERS};
 use crate::table::{ATTEMPTS, Action, Item, MAX_ACTIONS, key_item, pause, string, text};
-use crate::{Error, Result, Store, Write};
+use crate::{Error, Result, Store, UnknownFields, Write};
 
 /// A record, up to five counter items, and its effects must fit one transaction.
 const COUNTERS_PER_RECORD: usize = 5;
 /// Keeps an update expression under DynamoDB's 4 KB.
-const MAX_COUNTER_NAMES: usize = 200;
+pub(crate) const MAX_COUNTER_NAMES: usize = 200;
 
 /// What is written with a record, or not at all.
 #[derive(Default)]
@@ -25,12 +25,18 @@ pub struct Effects {
     pub history: Vec<HistoryEntry>,
     pub events: Vec<Event>,
     pub writes: Vec<Write>,
+    /// For a record that comes from a backup.
+    pub unknown_fields: Option<UnknownFields>,
 }
+
+/// Amounts to add, by the key of their counter item.
+#[derive(Default, PartialEq)]
+pub(crate) struct Counters(pub BTreeMap<(String, String), Tally>);
 
 #[derive(Default)]
 struct Transaction {
     writes: Vec<Write>,
-    counters: BTreeMap<(String, String), Tally>,
+    counters: Counters,
 }
 
 /// A record with the revision at which it was read, so that an edit need not read it again.
@@ -41,8 +47,8 @@ pub struct Held {
 
 impl Store {
     pub async fn hold_url(&self, site: &SiteKeys, id: UrlId) -> Result<Option<Held>> {
-        let item = self.get_item(site.url(id).item()).await?;
-        item.map(|item| Ok(Held { record: decode(&item)?, item })).transpose()
+        let Some(item) = self.get_item(site.url(id).item()).await? else { return Ok(None) };
+        Ok(self.read(&item)?.map(|record| Held { record, item }))
     }
 
     /// If the record has changed since it was held, `edit` is called again on the new one.
@@ -114,16 +120,23 @@ impl Store {
         let (mut transaction, mut results, mut last_put) = (Transaction::default(), Vec::new(), None);
         for &id in ids {
             let item = stored.get(id.to_string().as_str()).copied();
-            let before: Option<UrlRecord> = item.map(decode).transpose()?;
+            let before: Option<UrlRecord> = item.map(|item| self.read(item)).transpose()?.flatten();
             let (mut after, mut effects) = (before.clone(), Effects::default());
+            after.iter_mut().for_each(UrlRecord::upgrade);
             let result = edit(id, &mut after, &mut effects);
+            let restored_fields = effects.unknown_fields.take();
             let mut writes = effect_writes(site, id, effects);
+            if let (None, Some(new)) = (&before, &after) {
+                writes.extend(alias(site, id, new));
+            }
             if !results.is_empty() && !transaction.has_room_for(writes.len()) {
                 break;
             }
             if let Some(after) = after.filter(|after| Some(after) != before.as_ref() || !writes.is_empty()) {
                 transaction.count(site, id, before.as_ref(), &after, today);
-                let new_item = indexed_item(site, id, &after);
+                let unknown =
+                    restored_fields.unwrap_or_else(|| unknown_fields(item, before.as_ref().map(to_text).as_deref()));
+                let new_item = indexed_item(site, id, &after, &unknown);
                 last_put = Some((id, text(&new_item, "rev").to_owned()));
                 writes.push(Write(Action::Put(new_item, guard_for(item))));
             }
@@ -145,13 +158,22 @@ fn effect_writes(site: &SiteKeys, id: UrlId, effects: Effects) -> Vec<Write> {
     history.chain(effects.events.iter().flat_map(|event| site.raise(event))).chain(effects.writes).collect()
 }
 
-fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord) -> Item {
-    let mut item = site.url(id).encode(record);
+fn alias(site: &SiteKeys, id: UrlId, record: &UrlRecord) -> Option<Write> {
+    let page = record.page_id();
+    if page == id || record.origin == Origin::Twin {
+        return None;
+    }
+    Some(site.aliases().key(page).put(&id))
+}
+
+fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord, unknown: &UnknownFields) -> Item {
+    let mut item = site.url(id).item_holding(unknown.add_to_text(to_text(record)));
     let status = record.status();
     let notable = (status.is_out() || !record.is_active()).then(|| format!("{}#{status}#{id}", record.monitoring));
     // The due time rides along, so that a tick can see what is ready without reading the records.
     let front = record.front_key().zip(record.due_at()).map(|(key, due)| format!("{key}#{}", due.timestamp()));
-    let offer = record.offer_key().zip(record.offer()).map(|(key, offer)| format!("{key}#{}", offer.from.timestamp()));
+    let offer =
+        record.offer_key().zip(record.offer()).map(|(key, offer)| format!("{key}#{}", offer.ready_at.timestamp()));
     for (index, key) in [(NOTABLE, notable), (FRONT, front), (OFFERS, offer)] {
         if let Some(key) = key {
             item.extend([(index.pk.into(), string(site.uid())), (index.sk.into(), string(key))]);
@@ -160,35 +182,47 @@ fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord) -> Item {
     item
 }
 
+impl Counters {
+    pub fn of_totals(&mut self, site: &SiteKeys, id: UrlId) -> &mut Tally {
+        self.0.entry((site.totals().pk, format!("{:x}", id.shard()))).or_default()
+    }
+
+    /// Counts a record in (`sign` 1) or out (-1).
+    pub fn count(&mut self, site: &SiteKeys, id: UrlId, record: &UrlRecord, sign: i64, today: Day) {
+        self.of_totals(site, id).count(record, sign, today);
+        if !record.is_active() {
+            return;
+        }
+        let folder = (site.folders().pk, folder(&record.url).to_owned());
+        let file = record.sitemap.clone().map(|file| (site.file_totals().pk, file));
+        for group in file.into_iter().chain([folder]) {
+            self.0.entry(group).or_default().add(record.status().name(), sign);
+        }
+    }
+}
+
 impl Transaction {
     fn has_room_for(&self, effects: usize) -> bool {
-        self.writes.len() + self.counters.len() + 1 + effects + COUNTERS_PER_RECORD <= MAX_ACTIONS
-            && self.counters.values().all(|tally| tally.0.len() < MAX_COUNTER_NAMES)
+        self.writes.len() + self.counters.0.len() + 1 + effects + COUNTERS_PER_RECORD <= MAX_ACTIONS
+            && self.counters.0.values().all(|tally| tally.0.len() < MAX_COUNTER_NAMES)
     }
 
     fn count(&mut self, site: &SiteKeys, id: UrlId, before: Option<&UrlRecord>, after: &UrlRecord, today: Day) {
-        let totals = (site.totals().pk, format!("{:x}", id.shard()));
         let planned_as =
             |record: &UrlRecord| (record.is_due_on(today) && record.front_key().is_none()).then(|| record.rank());
         let picked = after.wake.is_some_and(|wake| wake.cause == Cause::Picked)
             && before.is_some_and(|it| it.wake != after.wake);
         if planned_as(after).is_some() && planned_as(after) != before.and_then(planned_as) && !picked {
-            self.counters.entry(totals.clone()).or_default().add(UNPLANNED, 1);
+            self.counters.of_totals(site, id).add(UNPLANNED, 1);
         }
-        for (record, sign) in before.map(|record| (record, -1)).into_iter().chain([(after, 1)]) {
-            self.counters.entry(totals.clone()).or_default().count(record, sign, today);
-            let groups = [
-                Some((site.folders().pk, folder(&record.url).to_owned())),
-                record.sitemap.clone().map(|file| (site.file_totals().pk, file)),
-            ];
-            for group in groups.into_iter().flatten().filter(|_| record.is_active()) {
-                self.counters.entry(group).or_default().add(record.status().name(), sign);
-            }
+        if let Some(before) = before {
+            self.counters.count(site, id, before, -1, today);
         }
+        self.counters.count(site, id, after, 1, today);
     }
 
     fn into_writes(mut self) -> Vec<Write> {
-        for ((pk, sk), tally) in self.counters.into_iter().filter(|(_, tally)| !tally.0.is_empty()) {
+        for ((pk, sk), tally) in self.counters.0.into_iter().filter(|(_, tally)| !tally.0.is_empty()) {
             self.writes.push(Write(Action::Count {
                 key: key_item(&pk, &sk),
                 add: tally.0.into_iter().collect(),

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use indexwatch_core::time::Day;
 use indexwatch_core::url::filter::{Filter, View};
 use indexwatch_core::url::{Monitoring, SHARDS, UrlId, UrlRecord, normalise};
+use serde::de::DeserializeOwned;
 
-use crate::document::decode;
 use crate::keys::SiteKeys;
 use crate::schema::{FRONT, Index, NOTABLE, OFFERS};
 use crate::table::text;
-use crate::{Range, Result, Store};
+use crate::{Kept, Partition, Range, Result, Store};
 
 /// How many records one page of a filtered list may read.
 const SCAN_LIMIT: usize = 10_000;
@@ -57,19 +57,45 @@ impl Store {
         ids.sort();
         ids.dedup();
         let items = self.get_items(ids.iter().map(|id| site.url(*id).item()).collect()).await?;
-        items.iter().map(|item| decode(item).map(|record: UrlRecord| (record.id(), record))).collect()
+        let mut records = HashMap::with_capacity(items.len());
+        for item in &items {
+            records.extend(self.read::<UrlRecord>(item)?.map(|record| (record.id(), record)));
+        }
+        Ok(records)
     }
 
     /// Every record, in the order of the ids.
     pub async fn scan_urls(&self, site: &SiteKeys, after: Option<String>, limit: usize) -> Result<Page<UrlRecord>> {
+        self.scan_shards(|shard| site.urls(shard), after, limit).await
+    }
+
+    /// Like [`Store::scan_urls`], with the fields that this binary does not know.
+    pub async fn scan_whole_urls(
+        &self,
+        site: &SiteKeys,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<Page<Kept<UrlRecord>>> {
+        self.scan_shards(|shard| site.urls(shard).whole(), after, limit).await
+    }
+
+    async fn scan_shards<T: DeserializeOwned>(
+        &self,
+        partition: impl Fn(u8) -> Partition<T>,
+        after: Option<String>,
+        limit: usize,
+    ) -> Result<Page<T>> {
         let first = after.as_deref().and_then(|id| id.parse::<UrlId>().ok()).map_or(0, UrlId::shard);
         let mut items = Vec::new();
         for shard in first..SHARDS {
-            let page = self.list(&site.urls(shard), Range::first(limit - items.len()).after(after.clone())).await?;
+            let page = self.list(&partition(shard), Range::first(limit - items.len()).after(after.clone())).await?;
+            let last = page.items.last().map(|(id, _)| id.clone());
             items.extend(page.items.into_iter().map(|(_, record)| record));
-            if items.len() == limit {
-                let more = page.next.is_some() || shard + 1 < SHARDS;
-                return Ok(Page { next: items.last().filter(|_| more).map(|record| record.id().to_string()), items });
+            if page.next.is_some() {
+                return Ok(Page { items, next: page.next });
+            }
+            if items.len() == limit && shard + 1 < SHARDS {
+                return Ok(Page { items, next: last });
             }
         }
         Ok(Page { items, next: None })
@@ -85,8 +111,10 @@ impl Store {
         limit: usize,
     ) -> Result<Page<UrlRecord>> {
         if let Some(url) = &filter.url {
-            let ids: Vec<_> = normalise(url).map(|url| UrlId::of(url.as_str())).into_iter().collect();
-            let found = self.urls(site, &ids).await?.into_values().filter(|record| filter.holds(record, today));
+            let Some(url) = normalise(url) else { return Ok(Page { items: Vec::new(), next: None }) };
+            let as_spelt = self.get(&site.url(UrlId::of(url.as_str()))).await?;
+            let candidates = as_spelt.into_iter().chain(self.page(site, url.as_str()).await?);
+            let found = candidates.filter(|record| filter.holds(record, today)).take(1);
             return Ok(Page { items: found.collect(), next: None });
         }
         let (mut items, mut scanned, mut step) = (Vec::new(), 0, limit + 1);

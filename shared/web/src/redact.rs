@@ -14,11 +14,18 @@ impl Caller {
     pub fn stats(&self, mut stats: Stats) -> Stats {
         use ProblemCode::*;
         if !self.is_admin() {
-            for problem in stats
-                .problems
-                .iter_mut()
-                .filter(|it| !matches!(it.code, RationShort | InspectionFailed | RetiredButListed | QuotaRefused))
-            {
+            for problem in stats.problems.iter_mut().filter(|it| {
+                !matches!(
+                    it.code,
+                    RationShort
+                        | InspectionFailed
+                        | RetiredButListed
+                        | QuotaRefused
+                        | PagesNotFound
+                        | SitemapChurning
+                        | LastmodUnreliable
+                )
+            }) {
                 problem.message = format!("{}. {FOR_THE_OPERATOR}", problem.code.label());
             }
             stats.quota.retain(|quota| quota.kind == QuotaKind::Inspection);
@@ -30,7 +37,11 @@ impl Caller {
     pub fn event(&self, event: Event) -> Event {
         match event.kind {
             _ if self.is_admin() => event,
-            EventKind::AccessLost | EventKind::SitemapFailed => Event { detail: FOR_THE_OPERATOR.into(), ..event },
+            EventKind::AccessLost
+            | EventKind::SitemapFailed
+            | EventKind::Blind
+            | EventKind::Problem
+            | EventKind::AlertExpired => Event { detail: FOR_THE_OPERATOR.into(), ..event },
             // A finding quotes the title of a pull request. The timeline and the changelog give only its number.
             _ => Event { finding: None, ..event },
         }

@@ -41,8 +41,8 @@ async fn a_drop_is_told_only_once_confirmed_and_a_blip_never() {
     );
     rig.crawl(&["blog/p0"], Coverage::Indexed);
     rig.check(&["blog/p0"]).await;
-    rig.pass_after(30).await;
-    assert_eq!(told(&rig), NONE, "one message an hour");
+    rig.tick_after(30).await;
+    assert_eq!(told(&rig), NONE, "the timer sends one message an hour");
     rig.tick_after(30).await;
     assert!(told(&rig)[0].contains("recovered"));
     assert_eq!(rig.column("events", "kind").await, ["recovered", "dropped"]);

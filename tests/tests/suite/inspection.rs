@@ -126,23 +126,22 @@ async fn a_property_that_covers_no_url_needs_a_person() {
 }
 
 #[tokio::test]
-async fn tiers_set_the_pace_and_three_not_founds_retire() {
+async fn tiers_set_the_pace_and_three_not_founds_retire_only_an_unlisted_url() {
     let rig = site(3).await;
     rig.crawl(&["p1"], Coverage::Crawled);
-    rig.crawl(&["p2"], Coverage::NotFound);
+    rig.crawl(&["p2", "unlisted"], Coverage::NotFound);
     rig.pass().await;
+    rig.check(&["unlisted"]).await;
     rig.daily_passes(2).await;
-    assert_eq!(sorted(rig.column("urls", "tier").await), ["hot", "stable"]);
-    assert_eq!(rig.problems().await, ["retired_but_listed"]);
+    assert_eq!(sorted(rig.column("urls", "tier").await), ["hot", "hot", "stable"]);
+    assert_eq!(rig.column("urls?monitoring=retired", "url").await, ["unlisted"]);
+    assert_eq!(rig.problems().await, ["pages_not_found"]);
     rig.asked(Service::Inspect);
     rig.daily_passes(7).await;
-    assert_eq!(sorted(rig.asked(Service::Inspect)), [vec!["p0"], vec!["p1"; 7]].concat());
-    rig.crawl(&["p2"], Coverage::Indexed);
+    assert_eq!(sorted(rig.asked(Service::Inspect)), [vec!["p0"], vec!["p1"; 7], vec!["p2"; 3]].concat());
+
     rig.pass_after(55 * 24 * 60).await;
-    assert_eq!(
-        (&rig.page("p1").await["tier"], &rig.page("p2").await["monitoring"]),
-        (&json!("archive"), &json!("active"))
-    );
+    assert_eq!(rig.page("p1").await["tier"], "archive");
     rig.assert_totals("s").await;
 }
 

@@ -41,7 +41,7 @@ async fn each_sqs_event_takes_up_the_lease_that_it_names() {
         let offer = match &message.job {
             Job::Task { kind, token } => keys.tasks().key(kind).put(&Task { lease: lease(token), ..Task::default() }),
             Job::File { token, wave, .. } => {
-                let fan_out = Some(FanOut { refresh: "r".into(), wave: *wave, pending: 1 });
+                let fan_out = Some(FanOut { refresh: "r".into(), wave: *wave, pending: 1, seconds_lost: 0 });
                 keys.tasks().key(TaskKind::Refresh).put(&Task { lease: lease(token), fan_out, ..Task::default() })
             }
             Job::Check { id, token } => keys.checks().key(id).put(&Check {

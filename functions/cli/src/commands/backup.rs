@@ -11,7 +11,7 @@ use indexwatch_jobs::backup::{self, Writer};
 use serde_json::json;
 
 use crate::client::Client;
-use crate::output::{Output, text};
+use crate::output::{Output, note, text};
 
 /// A batch stays under the API's 1 MB, and takes a few seconds at most.
 const BATCH_BYTES: usize = 500_000;
@@ -25,6 +25,12 @@ pub async fn write(client: &Client, path: &Path, output: Output) -> Result<bool>
     let mut writer = Writer::new(BufWriter::new(draft.as_file()))?;
     client
         .pages("/v1/backup", usize::MAX, |page| {
+            for item in page.iter().filter(|record| record["type"] == "unreadable").map(|record| &record["item"]) {
+                note(format_args!(
+                    "warning: an unreadable item is in the file only as text, and will not be restored: {}",
+                    text(&item["cause"])
+                ));
+            }
             page.iter().try_for_each(|record| writer.add(record)).with_context(cannot_write)
         })
         .await?;

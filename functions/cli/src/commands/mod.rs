@@ -37,7 +37,7 @@ pub async fn perform(command: Command, output: Output) -> Result<bool> {
             output::write(|output| output.write_all(&script)).map(|()| true)
         }
         Command::Request(request) => {
-            let client = Client::from_environment()?;
+            let client = Client::from_environment().await?;
             let outcome = tokio::select! {
                 biased;
                 () = server::interrupted() => {

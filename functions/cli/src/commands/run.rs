@@ -40,8 +40,13 @@ pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, ou
         note("There is no site yet. Add one: indexwatch run https://example.com --key key.json");
     }
     let mut runs = Vec::new();
+    let mut unreadable = Vec::new();
     for settings in &sites {
         let id = text(&settings["id"]);
+        if settings["unreadable"] == true {
+            unreadable.push(status::load(client, id).await?);
+            continue;
+        }
         // Given without a site, a key goes only to the sites that have none.
         if credential.is_some()
             && settings["credential"].as_str() != credential.as_deref()
@@ -56,7 +61,7 @@ pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, ou
         runs.push((id.to_owned(), client.call(Method::POST, &format!("/v1/sites/{id}/runs"), &Value::Null).await?));
     }
     follow(client, &mut runs).await?;
-    let mut summaries = Vec::new();
+    let mut summaries = unreadable;
     for (id, run) in runs {
         let mut summary = status::load(client, &id).await?;
         summary["run"] = run;

@@ -30,7 +30,7 @@ async fn a_backup_moves_everything_but_secrets_and_a_damaged_one_nothing() {
     for (damaged, cause) in [
         (cut, "cut off"),
         (&backup.replace("/p7", "/p77"), "checksum"),
-        (&backup.replacen("\"format\":1", "\"format\":2", 1), "newer"),
+        (&backup.replacen("\"format\":2", "\"format\":3", 1), "newer"),
     ] {
         machine.write("damaged.jsonl", damaged);
         assert!(elsewhere("restore damaged.jsonl").await.err.contains(cause), "{cause}");
@@ -58,8 +58,25 @@ async fn a_backup_moves_everything_but_secrets_and_a_damaged_one_nothing() {
 async fn a_newer_data_folder_is_refused_untouched() {
     let machine = Machine::with_pages(0).await;
     std::fs::create_dir(machine.home.path().join("data")).unwrap();
-    machine.write("data/format", "2\n");
+    machine.write("data/format", "3\n");
     let ran = machine.run("status").await;
     assert!(ran.code == 1 && ran.err.contains("newer indexwatch"), "{}", ran.err);
     assert_eq!(std::fs::read_dir(machine.home.path().join("data")).unwrap().count(), 1);
+}
+
+#[tokio::test]
+async fn removing_a_site_shrinks_the_file_and_leaves_its_urls_unreadable_there() {
+    let machine = Machine::with_pages(3000).await;
+    machine.add("inspection.daily_limit=0").await;
+    machine.ok("run").await;
+    let stored = || {
+        let files = std::fs::read_dir(machine.home.path().join("data")).unwrap().map(|entry| entry.unwrap().path());
+        files.filter(|path| path.is_file()).flat_map(|path| std::fs::read(path).unwrap()).collect::<Vec<u8>>()
+    };
+    let holds_urls = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(&format!("{}p", machine.origin));
+    let before = stored();
+    assert!(holds_urls(&before));
+    machine.ok("site remove s").await;
+    let after = stored();
+    assert!(!holds_urls(&after) && after.len() * 5 < before.len(), "{} of {} bytes", after.len(), before.len());
 }

@@ -1,5 +1,7 @@
 //! What each released format stored must open whole. Never change a fixture: add one for each new format.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::Machine;
@@ -8,6 +10,18 @@ const FOLDER: &str = include_str!("../format-1/table.sql");
 const BACKUP: &str = include_str!("../format-1/backup.jsonl");
 /// Replies of the release that wrote them, by route.
 const REPLIES: &str = include_str!("../format-1/replies.json");
+
+fn lay_out_folder(machine: &Machine, table: &str) {
+    std::fs::create_dir(machine.home.path().join("data")).unwrap();
+    machine.write("data/format", "1\n");
+    rusqlite::Connection::open(machine.home.path().join("data/table.sqlite")).unwrap().execute_batch(table).unwrap();
+}
+
+fn rows(table: &Path) -> Vec<String> {
+    let table = rusqlite::Connection::open(table).unwrap();
+    let mut query = table.prepare("SELECT item_json FROM indexwatch ORDER BY pk, sk").unwrap();
+    query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
 
 /// A later release may add fields, and nothing else.
 fn keeps(new: &Value, old: &Value) -> bool {
@@ -32,10 +46,29 @@ async fn assert_whole(machine: &Machine) {
 #[tokio::test]
 async fn a_data_folder_of_format_1_opens_whole() {
     let machine = Machine::with_pages(0).await;
-    std::fs::create_dir(machine.home.path().join("data")).unwrap();
-    machine.write("data/format", "1\n");
-    rusqlite::Connection::open(machine.home.path().join("data/table.sqlite")).unwrap().execute_batch(FOLDER).unwrap();
+    lay_out_folder(&machine, FOLDER);
     assert_whole(&machine).await;
+}
+
+#[tokio::test]
+async fn the_table_is_copied_once_without_secrets_before_it_is_upgraded() {
+    let machine = Machine::with_pages(0).await;
+    lay_out_folder(&machine, FOLDER);
+    let data = machine.home.path().join("data");
+    std::fs::create_dir(data.join("secrets")).unwrap();
+    machine.write("data/secrets/key.json", machine.key.to_string());
+    let released = rows(&data.join("table.sqlite"));
+    let said = machine.run("site list").await.err;
+    assert!(said.contains("data/format-1-copy"), "{said}");
+    assert_eq!(machine.run("site list").await.err, "");
+
+    let copy = data.join("format-1-copy");
+    let mut names: Vec<_> = std::fs::read_dir(&copy).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    names.sort();
+    assert_eq!(names, ["format", "table.sqlite"]);
+    assert_eq!(std::fs::read_to_string(copy.join("format")).unwrap(), "1\n");
+    assert_eq!(rows(&copy.join("table.sqlite")), released);
+    assert_ne!(rows(&data.join("table.sqlite")), released);
 }
 
 #[tokio::test]

@@ -59,7 +59,7 @@ impl Google {
     pub async fn token(&self, account: &ServiceAccount, scope: Scope, now: Time) -> Result<Token> {
         let (mut tokens, now) = (self.tokens.lock().await, now.timestamp());
         let key = (account.fingerprint.clone(), scope);
-        if let Some((token, _)) = tokens.get(&key).filter(|(_, renew_at)| now < *renew_at) {
+        if let Some((token, _)) = tokens.get(&key).filter(|(_, renew_at)| (renew_at - 3600..*renew_at).contains(&now)) {
             return Ok(token.clone());
         }
         let scope = match scope {

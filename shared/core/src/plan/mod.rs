@@ -35,6 +35,7 @@ pub struct Candidate {
     pub status: Status,
     pub tier: Tier,
     pub active: bool,
+    pub fresh_loss: bool,
     /// It is already at the front of the queue, so it takes from the ration but needs no place here.
     pub in_front: bool,
 }
@@ -56,6 +57,7 @@ impl Candidate {
             status: record.status(),
             tier: record.tier(),
             active: record.is_active(),
+            fresh_loss: record.is_fresh_loss(),
             in_front: record.front_key().is_some(),
         })
     }
@@ -109,6 +111,11 @@ pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
         Vec::new()
     };
 
+    // Expected loss would leave these for weeks, and their owner is waiting to see the mend work.
+    let mut lost: Vec<&Candidate> =
+        covered().filter(open).filter(|page| short && page.fresh_loss && is_due(page)).collect();
+    lost.sort_unstable_by_key(|page| (Reverse(page.lost_clicks), page.known_on, page.id));
+
     let mut main: Vec<_> = covered().filter(open).filter_map(|page| place(page, short, today, budget)).collect();
     main.sort_unstable_by_key(|(order, page, _)| (*order, page.id));
 
@@ -129,12 +136,14 @@ pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
     while let Some((_, page, reason)) = main.next_if(|(order, ..)| order.0 < Rank::Changed) {
         add(&mut plan, page, reason);
     }
-    // The sample and the oldest are spread through the first part of the day, so a day cut short has its share.
+    // The sample, the oldest and the lost are spread through the first part of the day, so a day cut short has its share.
     let (mut sample, mut oldest) = (sample.into_iter(), oldest.into_iter());
+    let mut lost = lost.into_iter();
     for slot in 1.. {
         let spread = match slot {
             _ if slot % 3 == 0 && oldest.len() > 0 => oldest.any(|page| add(&mut plan, page, Reason::OldestFirst)),
             _ if slot % 9 == 8 => sample.any(|page| add(&mut plan, page, Reason::Sample)),
+            _ if slot % 3 == 1 => lost.any(|page| add(&mut plan, page, Reason::Lost)),
             _ => false,
         };
         if !spread && !main.any(|(_, page, reason)| add(&mut plan, page, reason)) {

@@ -15,6 +15,7 @@ crate::named_enum! {
         Sample = "sample",
         OldestFirst = "oldest_first",
         Uncovered = "uncovered",
+Lost = "lost",
     }
 }
 
@@ -30,6 +31,7 @@ pub fn explain(reason: Reason, record: &UrlRecord, now: Time) -> String {
         Reason::Quiet => format!("had search traffic, but none lately; {age}"),
         Reason::Valuable => format!("earns search traffic, so a drop would be costly; {age}"),
         Reason::ShownAgain => format!("has impressions again, so it may be back; {age}"),
+        Reason::Lost => format!("indexed until lately and now not found, so watched for its return; {age}"),
         Reason::Sample => format!("in today's random sample, for the coverage estimate; {age}"),
         Reason::OldestFirst => format!("among the longest waiting; {age}"),
         Reason::Uncovered => format!("{age}; waits for a Search Console property that covers it"),
@@ -44,19 +46,24 @@ fn own_reason(record: &UrlRecord, age: &str) -> String {
     let is_new = record.change.is_some_and(|change| change.kind == ChangeKind::New);
     match (record.rank(), record.wake.map(|wake| wake.cause), &record.failure) {
         (Rank::Confirm, ..) => "confirming a drop before anyone is told".into(),
-        (Rank::Retry, _, Some(failure)) => format!("the last call failed: {}", failure.cause),
+        (Rank::Retry(_), _, Some(failure)) => format!("the last call failed: {}", failure.cause),
         (Rank::Override(_), ..) => match record.priority {
             Some(priority) => format!("priority {priority}, set by hand"),
             None => format!("tier {}, set by hand; {age}", record.tier()),
         },
         (_, Some(Cause::Published), _) => "just published".into(),
         (_, Some(Cause::Neighbour), _) => "a neighbour of a dropped page".into(),
+        (_, Some(Cause::Changed), _) if record.is_restless() => {
+            format!("changes all the time, so it waits its turn; {age}")
+        }
         (_, Some(Cause::Changed), _) if is_new => format!("new in the sitemap; {age}"),
         (_, Some(Cause::Changed), _) => format!("changed: its lastmod moved; {age}"),
         (_, Some(Cause::Revived), _) => format!("added to monitoring; {age}"),
         (_, Some(Cause::Submitted), _) => format!("following up a submission; {age}"),
         (Rank::Unchecked, ..) => age.into(),
-        _ if !record.is_active() => format!("retired but still in a sitemap, so checked monthly; {age}"),
+        _ if record.is_gone() => {
+            format!("not found, so checked every {}; {age}", count(record.interval_days() as u64, "day"))
+        }
         _ => format!("tier {}; {age}", record.tier()),
     }
 }

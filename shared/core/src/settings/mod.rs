@@ -5,8 +5,9 @@ mod scope;
 mod validate;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use serde_path_to_error::Segment;
 use utoipa::ToSchema;
 
 use crate::quota::Limits;
@@ -129,6 +130,32 @@ pub struct SlackAlerts {
     pub credential: String,
     #[serde(default)]
     pub channel: Option<String>,
+}
+
+/// Reads stored settings. Unlike a request, they may have fields that a later release wrote, and those are passed over.
+pub fn from_storage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Settings, D::Error> {
+    let mut value = Value::deserialize(deserializer)?;
+    loop {
+        let error = match serde_path_to_error::deserialize(&value) {
+            Ok(settings) => return Ok(settings),
+            Err(error) => error,
+        };
+        let is_unknown_field = error.inner().to_string().starts_with("unknown field");
+        if !is_unknown_field || remove_field(&mut value, error.path()).is_none() {
+            return Err(serde::de::Error::custom(error));
+        }
+    }
+}
+
+fn remove_field(document: &mut Value, path: &serde_path_to_error::Path) -> Option<Value> {
+    let mut segments = path.iter();
+    let Segment::Map { key: field } = segments.next_back()? else { return None };
+    let parent = segments.try_fold(document, |value, segment| match segment {
+        Segment::Map { key } => value.get_mut(key),
+        Segment::Seq { index } => value.get_mut(index),
+        Segment::Enum { .. } | Segment::Unknown => None,
+    })?;
+    parent.as_object_mut()?.shift_remove(field)
 }
 
 /// Deserialises a user's JSON, naming the field at fault.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Kind;
+use super::habits::Habits;
+use crate::is_default;
 use crate::time::Time;
 use crate::url::digest;
 
@@ -17,6 +19,10 @@ const MAX_BUNDLED_ENTRIES: u64 = 20_000;
 /// Keeps a batch of full messages inside what SQS takes at once.
 const MAX_BUNDLED_ADDRESS: usize = 1000;
 const GONE_AFTER: TimeDelta = TimeDelta::days(7);
+/// A failure has lasted once it has been seen this often, over this long.
+const LASTING_FAILURES: u8 = 3;
+const LASTING_AFTER: TimeDelta = TimeDelta::hours(24);
+const LONGEST_REST_HOURS: i64 = 12;
 
 /// A sitemap that a refresh starts from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,11 +61,28 @@ pub struct Lists {
     pub children: Option<String>,
     /// URLs that this file may have stopped listing, until a refresh decides their fate.
     pub doubts: Option<String>,
+    /// Those of the doubts that arose in a second reading, which no other reading has followed yet.
+    #[serde(skip_serializing_if = "is_default")]
+    pub late_doubts: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub spellings: Option<String>,
+    /// URLs that were new to it at the last reading that changed anything.
+    #[serde(skip_serializing_if = "is_default")]
+    pub newcomers: Option<String>,
 }
 
 impl Lists {
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        [&self.ids, &self.dates, &self.children, &self.doubts].into_iter().flatten()
+        [&self.ids, &self.dates, &self.children, &self.doubts, &self.late_doubts, &self.spellings, &self.newcomers]
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn forget(&mut self, name: &str) {
+        let Lists { ids, dates, children, doubts, late_doubts, spellings, newcomers } = self;
+        for list in [ids, dates, children, doubts, late_doubts, spellings, newcomers] {
+            list.take_if(|known| known == name);
+        }
     }
 }
 
@@ -85,14 +108,29 @@ pub struct File {
     pub read_under: String,
     /// The refresh to which it last reported.
     pub refresh: String,
-    /// The refresh in which URLs last left it.
-    pub lost_urls_in: String,
+
     pub read_at: Option<Time>,
     pub changed_at: Option<Time>,
     pub resubmit: bool,
     pub resubmitted_at: Option<Time>,
     pub failure: Option<Failure>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub failing: Option<Failing>,
     pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub habits: Habits,
+    /// Its new URLs fit `max_urls` only once those that have left the site are removed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub awaits_room: bool,
+}
+
+/// Failed readings in a row.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failing {
+    pub since: Time,
+    pub count: u8,
+    /// The last one kept a reader waiting.
+    pub slow: bool,
 }
 
 pub fn file_id(url: &str) -> String {
@@ -103,7 +141,32 @@ impl File {
     pub fn fail(&mut self, cause: String, absent: bool, empty: bool, now: Time) {
         let since = self.failure.as_ref().and_then(|failure| failure.absent_since).unwrap_or(now);
         self.failure = Some(Failure { cause, absent_since: absent.then_some(since), empty });
-        (self.etag, self.last_modified) = (None, None);
+        let earlier = self.failing.unwrap_or(Failing { since: now, count: 0, slow: false });
+        self.failing =
+            Some(Failing { since: earlier.since.min(now), count: earlier.count.saturating_add(1), ..earlier });
+        self.forget_validators();
+    }
+
+    /// The next reading then gets the whole file, changed or not.
+    pub fn forget_validators(&mut self) {
+        self.etag = None;
+        self.last_modified = None;
+    }
+
+    /// It may be back in a moment, listing URLs that seem to have left the site.
+    pub fn is_failing_in_passing(&self, now: Time) -> bool {
+        let has_lasted = self
+            .failing
+            .is_some_and(|failing| failing.count >= LASTING_FAILURES && now - failing.since >= LASTING_AFTER);
+        self.standing() == Standing::Failed && !has_lasted
+    }
+
+    /// The timer leaves a file alone that keeps failing slowly, for a time that doubles from two hours.
+    pub fn is_resting(&self, now: Time) -> bool {
+        let (Some(failing), Some(read_at)) = (self.failing, self.read_at) else { return false };
+        let Some(excess) = failing.count.checked_sub(LASTING_FAILURES) else { return false };
+        let rest = TimeDelta::hours((2_i64 << excess.min(8)).min(LONGEST_REST_HOURS));
+        failing.slow && (read_at..read_at + rest).contains(&now)
     }
 
     pub fn standing(&self) -> Standing {
@@ -162,7 +225,7 @@ pub fn walk<'a>(sources: &[Source], children: impl Fn(&str) -> Option<(bool, &'a
 }
 
 /// Groups files into messages, each a first file and those after it. A message costs more than a small file does,
-/// so those that were small and healthy last time travel together. Any other may be slow, and goes alone.
+/// so those that were small and healthy last time travel together. Any other may be slow, and goes alone and after them.
 pub fn bundle<'a>(files: Vec<Reached>, known: impl Fn(&str) -> Option<&'a File>) -> Vec<(Reached, Vec<Reached>)> {
     let (mut alone, mut shared, mut load) = (Vec::new(), Vec::<(Reached, Vec<Reached>)>::new(), 0);
     for file in files {
@@ -181,7 +244,7 @@ pub fn bundle<'a>(files: Vec<Reached>, known: impl Fn(&str) -> Option<&'a File>)
             }
         }
     }
-    [alone, shared].concat()
+    [shared, alone].concat()
 }
 
 #[cfg(test)]
@@ -198,6 +261,6 @@ mod tests {
         let known = [("small", &small), ("large", &large), ("failed", &failed)];
         let messages = bundle(files, |url| Some(known.iter().find(|it| it.0 == url)?.1));
         let sizes: Vec<_> = messages.iter().map(|(first, more)| (first.url.as_str(), 1 + more.len())).collect();
-        assert_eq!(sizes, [("new", 1), ("failed", 1), ("large", 1), ("small", 10), ("small", 2)]);
+        assert_eq!(sizes, [("large", 1), ("small", 10), ("small", 2), ("new", 1), ("failed", 1)]);
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod date;
 pub mod file;
+pub mod habits;
 pub mod listing;
 mod sniff;
 mod unpack;

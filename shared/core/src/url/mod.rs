@@ -4,6 +4,9 @@ pub mod filter;
 pub mod history;
 pub mod identity;
 mod lifecycle;
+mod listing;
+mod mend;
+mod monitoring;
 mod record;
 mod schedule;
 pub mod submission;
@@ -16,7 +19,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub use identity::same_page;
-pub use lifecycle::{Listed, Outcome, Overrides};
+pub use lifecycle::Outcome;
+pub use listing::Listed;
+pub use monitoring::{Origin, Overrides};
 pub use record::*;
 pub use schedule::Rank;
 
@@ -33,6 +38,12 @@ impl UrlId {
         let mut id = [0; 16];
         id.copy_from_slice(&Sha256::digest(url)[..16]);
         Self(id)
+    }
+
+    /// What all spellings of a page share: the id of its standard spelling. Sitemaps' lists and traffic go by this,
+    /// while a record keeps the id of the spelling that it was first stored under.
+    pub fn of_page(url: &str) -> Self {
+        Self::of(&identity::standard_spelling(url))
     }
 
     pub fn shard(self) -> u8 {

@@ -4,7 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::UrlId;
+use super::{Origin, UrlId};
+use crate::is_default;
 use crate::time::Time;
 use crate::verdict::{Status, Verdict};
 
@@ -94,13 +95,30 @@ pub struct Fall {
     pub clicks: u32,
 }
 
+/// Attempts in a row that came to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setback {
+    pub count: u8,
+    pub at: Time,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UrlRecord {
+    /// The spelling that it was first stored under, from which its id comes.
     pub url: String,
+    /// The sitemap's spelling, where that is another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub listed_as: Option<String>,
     pub first_seen: Time,
+    /// Follows from `chosen`, `origin` and `sitemap`. It is stored so that counters and indexes can go by it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub monitoring: Monitoring,
-    /// A person set `monitoring`, so sitemaps and verdicts leave it alone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub origin: Origin,
+    /// What a person set `monitoring` to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub chosen: Option<Monitoring>,
+    /// Format 1's one flag for both `origin` and `chosen`. [`UrlRecord::upgrade`] clears it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub by_hand: bool,
     /// The id of a sitemap file that lists it.
@@ -112,6 +130,9 @@ pub struct UrlRecord {
     pub sitemap_priority: Option<u8>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub change: Option<Change>,
+    /// How many times running the sitemaps have reported a change soon after the last.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub changes_running: u8,
     #[serde(default, skip_serializing_if = "is_default")]
     pub priority: Option<u8>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -132,6 +153,12 @@ pub struct UrlRecord {
     pub flipped: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub not_found_streak: u8,
+    /// The days between inspections of a page that stays not found.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not_found_gap: u8,
+    /// "Unknown" answers in a row that have not been believed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unknown_streak: u8,
     #[serde(default, skip_serializing_if = "is_default")]
     pub fall: Option<Fall>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -139,6 +166,8 @@ pub struct UrlRecord {
     /// When it was last sent to the Indexing API, or found unfit to send.
     #[serde(default, skip_serializing_if = "is_default")]
     pub offered_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offer_setback: Option<Setback>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub notified_google: bool,
     /// After a submission it is inspected from then on, even if it is inspected before.
@@ -149,22 +178,27 @@ pub struct UrlRecord {
     pub indexnow_status: Option<u16>,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 impl UrlRecord {
-    pub fn new(url: &::url::Url, now: Time) -> Self {
-        Self { url: url.to_string(), first_seen: now, ..Self::default() }
-    }
-
-    /// A URL that no sitemap lists, and that none can remove.
-    pub fn by_hand(url: &::url::Url, now: Time) -> Self {
-        Self { by_hand: true, wake: Some(Wake { cause: Cause::Revived, at: now, front: true }), ..Self::new(url, now) }
+    pub fn new(url: &str, origin: Origin, now: Time) -> Self {
+        Self { url: url.to_owned(), origin, first_seen: now, ..Self::default() }
     }
 
     pub fn id(&self) -> UrlId {
         UrlId::of(&self.url)
+    }
+
+    pub fn page_id(&self) -> UrlId {
+        UrlId::of_page(&self.url)
+    }
+
+    /// The spelling to fetch, inspect and submit.
+    pub fn address(&self) -> &str {
+        self.listed_as.as_deref().unwrap_or(&self.url)
+    }
+
+    /// Its last call brought no verdict.
+    pub fn is_failing(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.count > 0)
     }
 
     pub fn status(&self) -> Status {
@@ -184,7 +218,7 @@ impl UrlRecord {
     }
 
     pub fn google_canonical(&self) -> Option<&str> {
-        Some(self.verdict.as_ref()?.google_canonical.as_ref()?.address(&self.url))
+        Some(self.verdict.as_ref()?.google_canonical.as_ref()?.address(self.address()))
     }
 
     pub fn canonical_overruled(&self) -> bool {

@@ -4,7 +4,7 @@
 
 use chrono::TimeDelta;
 
-use super::{Cause, Monitoring, Tier, UrlRecord};
+use super::{Cause, Monitoring, Setback, Tier, UrlRecord};
 use crate::time::{Day, Time, add_days, day_start, quota_day};
 
 const RETIRED_INTERVAL_DAYS: i64 = 30;
@@ -13,7 +13,8 @@ const RETIRED_INTERVAL_DAYS: i64 = 30;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     Confirm,
-    Retry,
+    /// Holds a number that is lower for URLs that are likelier to be answered.
+    Retry(u8),
     /// Holds 100 less the priority, so that the highest sorts first.
     Override(u8),
     Alarm,
@@ -23,11 +24,17 @@ pub enum Rank {
 }
 
 impl Rank {
+    /// In the order of [`Rank::key`], every retry comes before this.
+    pub const PAST_RETRIES: &str = "2";
+
+    pub fn is_retry_key(key: &str) -> bool {
+        key.starts_with('1')
+    }
     /// Text that sorts as the rank does.
     pub fn key(self) -> String {
         let (class, order) = match self {
             Rank::Confirm => (0, 0),
-            Rank::Retry => (1, 0),
+            Rank::Retry(order) => (1, order),
             Rank::Override(order) => (2, order),
             Rank::Alarm => (3, 0),
             Rank::Changed => (4, 0),
@@ -35,6 +42,16 @@ impl Rank {
             Rank::Routine => (6, 0),
         };
         format!("{class}{order:03}")
+    }
+}
+
+impl Setback {
+    /// Two failures are tried again at once; then the wait doubles from an hour up to five days.
+    pub fn retry_at(self) -> Time {
+        match self.count {
+            ..=2 => self.at,
+            count => self.at + TimeDelta::hours(1 << (count - 3).min(7)),
+        }
     }
 }
 
@@ -66,15 +83,17 @@ impl UrlRecord {
         }
     }
 
+    /// Only format 1 retired a listed URL by itself. Such a record must be counted out as it was counted in.
     pub fn is_retired_but_listed(&self) -> bool {
-        self.monitoring == Monitoring::Retired && !self.by_hand && self.sitemap.is_some()
+        self.monitoring == Monitoring::Retired && !self.by_hand && self.chosen.is_none() && self.sitemap.is_some()
     }
 
     pub fn interval_days(&self) -> i64 {
         match self.priority {
             _ if !self.is_active() => RETIRED_INTERVAL_DAYS,
             Some(_) => 1,
-            None => self.tier().interval_days(),
+            None if self.tier_override.is_some() => self.tier().interval_days(),
+            None => self.tier().interval_days().max(self.not_found_gap.into()),
         }
     }
 
@@ -98,24 +117,22 @@ impl UrlRecord {
         self.due_at().is_some_and(|due| quota_day(due) <= day)
     }
 
-    /// Two failures are tried again on the next pass; then the wait doubles from an hour up to five days.
     fn retry_at(&self) -> Option<Time> {
-        let failure = self.failure.as_ref()?;
-        match failure.count {
-            0 => None,
-            1 | 2 => Some(failure.at),
-            count => Some(failure.at + TimeDelta::hours(1 << (count - 3).min(7))),
-        }
+        let failure = self.failure.as_ref().filter(|failure| failure.count > 0)?;
+        Some(Setback { count: failure.count, at: failure.at }.retry_at())
     }
 
     pub fn rank(&self) -> Rank {
         let cause = self.wake.map(|wake| wake.cause);
         let pinned = self.priority.or(matches!(self.tier_override, Some(Tier::New | Tier::Hot)).then_some(0));
+        let failures = self.failure.as_ref().map_or(0, |failure| failure.count);
         match (cause, pinned) {
-            (Some(Cause::Confirm), _) => Rank::Confirm,
-            _ if self.retry_at().is_some() => Rank::Retry,
+            (Some(Cause::Confirm), _) if failures <= 2 => Rank::Confirm,
+            _ if failures > 0 && self.verdict.is_some() => Rank::Retry(failures.min(9)),
+            _ if failures > 0 => Rank::Retry(10 + failures.min(9)),
             (_, Some(priority)) if self.is_active() => Rank::Override(100_u8.saturating_sub(priority)),
             (Some(Cause::Published | Cause::Neighbour), _) => Rank::Alarm,
+            (Some(Cause::Changed), _) if self.is_restless() => Rank::Routine,
             (Some(Cause::Changed | Cause::Revived | Cause::Override), _) => Rank::Changed,
             _ if self.verdict.is_none() => Rank::Unchecked,
             _ => Rank::Routine,
@@ -126,8 +143,12 @@ impl UrlRecord {
     pub fn front_key(&self) -> Option<String> {
         let urgent = self.retry_at().is_some() || self.wake.is_some_and(|wake| wake.front);
         (urgent && self.due_at().is_some()).then(|| {
-            let age = 999_999_999_999 - self.freshness().clamp(0, 999_999_999_999);
-            format!("{}{age:012}{:03}{}", self.rank().key(), 100 - self.sitemap_weight(), self.id())
+            // Retries take turns, the longest waiting first. All else goes newest first.
+            let order = match self.retry_at() {
+                Some(retry_at) => retry_at.timestamp(),
+                None => 999_999_999_999 - self.freshness().clamp(0, 999_999_999_999),
+            };
+            format!("{}{order:012}{:03}{}", self.rank().key(), 100 - self.sitemap_weight(), self.id())
         })
     }
 

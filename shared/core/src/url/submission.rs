@@ -4,7 +4,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Cause, ChangeKind, UrlRecord};
+use super::{Cause, ChangeKind, Setback, UrlRecord};
 use crate::time::{Time, next_reset};
 use crate::verdict::Status;
 
@@ -45,6 +45,8 @@ pub struct Submission {
 pub struct Offer {
     pub change: Option<ChangeKind>,
     pub from: Time,
+    /// Later than `from` while it backs off.
+    pub ready_at: Time,
 }
 
 impl ChangeKind {
@@ -68,20 +70,26 @@ impl Offer {
 
 impl UrlRecord {
     pub fn offer(&self) -> Option<Offer> {
+        let offer = |change, from: Time| {
+            let ready_at = self.offer_setback.map_or(from, |setback| setback.retry_at().max(from));
+            Offer { change, from, ready_at }
+        };
         if let Some(change) = self.change.filter(|change| change.unsent)
             && (self.is_active() || change.kind == ChangeKind::Removed)
         {
-            return Some(Offer { change: Some(change.kind), from: change.at });
+            return Some(offer(Some(change.kind), change.at));
         }
         let waiting = matches!(self.status(), Status::NotIndexed | Status::Unknown);
         let from = self.offered_at.map_or(self.first_seen, |at| at + REPEAT_AFTER);
-        (waiting && self.is_active()).then_some(Offer { change: None, from })
+        (waiting && self.is_active()).then_some(offer(None, from))
     }
 
-    /// Sorts overrides first, then news (newest first), then the unindexed by how long they have been ready.
+    /// Sorts overrides first, then news (newest first), then the unindexed and those that keep failing, by
+    /// how long they have been ready.
     pub fn offer_key(&self) -> Option<String> {
         let offer = self.offer()?;
         let (class, order) = match (self.priority, offer.change) {
+            _ if self.offer_setback.is_some_and(|setback| setback.count > 1) => (2, offer.ready_at.timestamp()),
             (Some(priority), _) => (0, 100 - i64::from(priority)),
             (None, Some(_)) => (1, 999_999_999_999 - offer.from.timestamp()),
             (None, None) => (2, offer.from.timestamp()),
@@ -92,10 +100,17 @@ impl UrlRecord {
     /// The offer was sent, or found unfit. A later change than the one `offered` stays unsent.
     pub fn offer_settled(&mut self, offered: Offer, now: Time) {
         self.offered_at = Some(now);
+        self.offer_setback = None;
         if let Some(change) = self.change.as_mut().filter(|it| Some(it.kind) == offered.change && it.at == offered.from)
         {
             change.unsent = false;
         }
+    }
+
+    /// Its page could not be looked at, or Google failed on it.
+    pub fn offer_failed(&mut self, now: Time) {
+        let count = self.offer_setback.map_or(0, |setback| setback.count).saturating_add(1);
+        self.offer_setback = Some(Setback { count, at: now });
     }
 
     /// A search engine was told, so look tomorrow whether Google came.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Record;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 /// An item is at most 400 KB, and a record must fit a request.
 const MAX_LINE_BYTES: u64 = 400_000;
 
@@ -89,7 +89,7 @@ pub fn verify(input: impl BufRead) -> Result<Contents, String> {
             };
         }
         match Record::read(value).map_err(damaged)? {
-            Record::Site { settings, .. } => contents.sites.push(settings.id),
+            Record::Site { settings, .. } => contents.sites.push(settings.value.id),
             Record::Credential { credential } => contents.credentials.push(credential.name),
             _ => {}
         }

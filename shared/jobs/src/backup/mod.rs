@@ -16,8 +16,9 @@ use indexwatch_core::sitemap::file::{File, Source};
 use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::history::HistoryEntry;
 use indexwatch_core::url::submission::Submission;
-use indexwatch_core::url::{UrlId, UrlRecord, normalise};
+use indexwatch_core::url::{UrlId, UrlRecord, normalise, same_page};
 use indexwatch_store::items::{CredentialInfo, Evening, Pipeline, QuotaKind, Snapshot, Token, Touch};
+use indexwatch_store::{Kept, Unreadable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -34,7 +35,8 @@ pub enum Record {
         credential: CredentialInfo,
     },
     Site {
-        settings: Box<Settings>,
+        #[serde(deserialize_with = "whole_settings")]
+        settings: Box<Kept<Settings>>,
         created_at: Time,
         sources: Vec<Source>,
         first_inspected_on: Option<Day>,
@@ -58,7 +60,7 @@ pub enum Record {
     },
     Url {
         site: String,
-        record: Box<UrlRecord>,
+        record: Box<Kept<UrlRecord>>,
     },
     History {
         site: String,
@@ -109,6 +111,10 @@ pub enum Record {
     Token {
         token: Token,
     },
+    /// What is left of an item that could not be read. It is for a person to look at, and is not restored.
+    Unreadable {
+        item: Unreadable,
+    },
 }
 
 impl Record {
@@ -121,18 +127,10 @@ impl Record {
         match &record {
             Record::Site { settings, .. } => {
                 // `Settings::read` would make up a missing id, but the record is stored as it is.
-                indexwatch_core::settings::check_name("the site id", &settings.id)?;
-                Settings::read(serde_json::to_value(settings).unwrap_or_default()).map(drop)?
+                indexwatch_core::settings::check_name("the site id", &settings.value.id)?;
+                Settings::read(serde_json::to_value(&settings.value).unwrap_or_default()).map(drop)?
             }
-            Record::Url { record, .. } if normalise(&record.url).is_none_or(|url| url.as_str() != record.url) => {
-                return Err("a URL is not in its standard spelling".into());
-            }
-            Record::Url { record, .. } if record.sitemap.as_ref().is_some_and(|id| id.len() != 12) => {
-                return Err("a sitemap id is malformed".into());
-            }
-            Record::Url { record, .. } if record.priority.is_some_and(|priority| !(1..=100).contains(&priority)) => {
-                return Err("a priority is outside 1 to 100".into());
-            }
+            Record::Url { record, .. } => check_url(&record.value)?,
             Record::Sitemap { file, .. } if normalise(&file.url).is_none() => {
                 return Err("a sitemap has no web address".into());
             }
@@ -150,6 +148,26 @@ impl Record {
         }
         Ok(record)
     }
+}
+
+fn check_url(record: &UrlRecord) -> Result<(), String> {
+    let is_normalised = |text: &str| normalise(text).is_some_and(|url| url.as_str() == text);
+    if !is_normalised(&record.url) || !is_normalised(record.address()) || !same_page(&record.url, record.address()) {
+        return Err("a URL is not in its standard spelling".into());
+    }
+    if record.sitemap.as_ref().is_some_and(|id| id.len() != 12) {
+        return Err("a sitemap id is malformed".into());
+    }
+    if record.priority.is_some_and(|priority| !(1..=100).contains(&priority)) {
+        return Err("a priority is outside 1 to 100".into());
+    }
+    Ok(())
+}
+
+fn whole_settings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<Kept<Settings>>, D::Error> {
+    let stored = Value::deserialize(deserializer)?;
+    let settings = indexwatch_core::settings::from_storage(&stored).map_err(serde::de::Error::custom)?;
+    Ok(Box::new(Kept::from_parts(settings, stored)))
 }
 
 /// serde buffers the fields of a tagged enum, and then no longer reads a map's key "1" as a number.

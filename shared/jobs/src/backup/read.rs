@@ -4,16 +4,17 @@ use anyhow::Result;
 use indexwatch_core::sitemap::file::File;
 use indexwatch_core::url::SHARDS;
 use indexwatch_store::items::{QuotaKind, Site};
-use indexwatch_store::{Page, Partition, Range, keys};
+use indexwatch_store::{Kept, Page, Partition, Range, keys};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Record;
-use crate::Context;
 use crate::refresh::lists::Lists;
 use crate::report::json_length;
+use crate::{Context, repair};
 
 const PAGE_BYTES: usize = 3_000_000;
+const MAX_UNOWNED_COPIES: usize = 20;
 const IDS_PER_RECORD: usize = 5000;
 
 #[derive(Clone, Copy)]
@@ -30,6 +31,7 @@ enum Section {
     Touches,
     Requests,
     Reports,
+    Unreadable,
     End,
 }
 
@@ -39,7 +41,7 @@ fn sections() -> Vec<Section> {
     before
         .chain([Section::Events, Section::Submissions, Section::Snapshots])
         .chain(publishing)
-        .chain([Section::End])
+        .chain([Section::Unreadable, Section::End])
         .collect()
 }
 
@@ -59,7 +61,7 @@ pub async fn page(context: &Context, cursor: Option<String>, limit: usize) -> Re
     let mut place: Place = cursor.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
     let (mut bytes, mut step) = (0, limit);
     for site in context.sites().await? {
-        if site.id() < place.site.as_str() || site.state.restoring {
+        if site.id() < place.site.as_str() || site.state.restoring || site.state.unreadable.is_some() {
             continue;
         }
         if site.id() != place.site {
@@ -75,6 +77,8 @@ pub async fn page(context: &Context, cursor: Option<String>, limit: usize) -> Re
                 step = step.div_ceil(4);
                 continue;
             }
+            // So that the site's own section of such items has those that were just passed over.
+            repair::set_aside_unreadable(context).await?;
             bytes += length;
             items.extend(page.items);
             place.section += usize::from(page.next.is_none());
@@ -87,6 +91,9 @@ pub async fn page(context: &Context, cursor: Option<String>, limit: usize) -> Re
         token.sites.retain(|(_, uid)| sites.iter().any(|site| site.uid == *uid));
         items.push(Record::Token { token });
     }
+    let unowned = context.store.values(&keys::unowned_unreadable(), Range::first(MAX_UNOWNED_COPIES)).await?;
+    let unreadable = sites.into_iter().filter_map(|site| site.state.unreadable).chain(unowned);
+    items.extend(unreadable.map(|item| Record::Unreadable { item }));
     Ok(Page { items, next: None })
 }
 
@@ -114,7 +121,7 @@ async fn read(
         Section::Site => Ok(Page { items: site_records(context, site).await?, next: None }),
         Section::Sitemaps => sitemap_records(context, site, after).await,
         Section::Urls => {
-            let page = context.store.scan_urls(&keys, after, limit).await?;
+            let page = context.store.scan_whole_urls(&keys, after, limit).await?;
             Ok(Page {
                 items: page
                     .items
@@ -169,13 +176,18 @@ async fn read(
             })
             .await
         }
+        Section::Unreadable => {
+            each(context, keys.unreadable(), range, |_, item| Some(Record::Unreadable { item })).await
+        }
         Section::End => Ok(Page { items: vec![Record::SiteEnd { site: id() }], next: None }),
     }
 }
 
 async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
+    let whole = context.store.get(&keys::sites().whole().key(site.id())).await?;
+    let unknown = whole.map(|whole| whole.unknown.of("settings")).unwrap_or_default();
     let mut records = vec![Record::Site {
-        settings: Box::new(site.settings.clone()),
+        settings: Box::new(Kept { value: site.settings.clone(), unknown }),
         created_at: site.created_at,
         sources: site.state.sources.clone(),
         first_inspected_on: site.state.first_inspected_on,
@@ -193,11 +205,11 @@ async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
     for (kind, scope) in
         properties.chain(site.state.project.clone().map(|project| (QuotaKind::Indexing, project))).collect::<Vec<_>>()
     {
-        records.extend(context.store.get(&keys::ledger(kind, &scope)).await?.map(|ledger| Record::Quota {
-            kind,
-            scope,
-            ledger,
-        }));
+        let ledger = match context.store.get(&keys::ledger(kind, &scope)).await {
+            Err(indexwatch_store::Error::Damaged(_)) => None,
+            other => other?,
+        };
+        records.extend(ledger.map(|ledger| Record::Quota { kind, scope, ledger }));
     }
     Ok(records)
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use indexwatch_core::sitemap::file::{File, file_id};
 use indexwatch_core::url::{UrlId, UrlRecord};
 use indexwatch_store::items::{Site, Token};
-use indexwatch_store::{Write, keys};
+use indexwatch_store::{Kept, Write, keys};
 
 use super::Record;
 use crate::Context;
@@ -15,7 +15,7 @@ use crate::refresh::lists::Lists;
 struct Restorer<'a> {
     context: &'a Context,
     sites: HashMap<String, Site>,
-    urls: BTreeMap<String, BTreeMap<UrlId, UrlRecord>>,
+    urls: BTreeMap<String, BTreeMap<UrlId, Kept<UrlRecord>>>,
     writes: Vec<Write>,
 }
 
@@ -23,11 +23,11 @@ pub async fn restore(context: &Context, records: Vec<Record>) -> Outcome<()> {
     let sites: HashMap<_, _> = context.sites().await?.into_iter().map(|site| (site.id().to_owned(), site)).collect();
     for record in &records {
         if let Record::Site { settings, .. } = record
-            && sites.get(&settings.id).is_some_and(|site| !site.state.restoring)
+            && sites.get(&settings.value.id).is_some_and(|site| !site.state.restoring)
         {
             return Err(Refusal::Conflict(format!(
                 "the site {} exists already; remove it first, or restore elsewhere",
-                settings.id
+                settings.value.id
             )));
         }
     }
@@ -51,15 +51,19 @@ impl Restorer<'_> {
     async fn add(&mut self, record: Record) -> Outcome<()> {
         let (context, store) = (self.context, &self.context.store);
         match record {
-            Record::Credential { .. } => {}
+            Record::Credential { .. } | Record::Unreadable { .. } => {}
             Record::Site { settings, created_at, sources, first_inspected_on, draws } => {
-                if let Some(half_restored) = self.sites.get(&settings.id) {
+                if let Some(half_restored) = self.sites.get(&settings.value.id) {
                     sites::delete(context, half_restored).await?;
                 }
-                let mut site = Site { created_at, ..sites::new_site(context, *settings) };
+                let mut site = Site { created_at, ..sites::new_site(context, settings.value) };
+                // The backup may be of an older format, so the first refresh goes over its records.
+                site.state.format = 0;
                 (site.state.restoring, site.state.sources, site.state.first_inspected_on) =
                     (true, sources, first_inspected_on);
                 sites::insert(context, &site).await?;
+                let whole = Kept { value: site.clone(), unknown: settings.unknown.under("settings") };
+                store.put(&keys::sites().whole().key(site.id()), &whole).await?;
                 self.writes.push(site.keys().draws().put(&draws));
                 self.sites.insert(site.id().to_owned(), site);
             }
@@ -78,9 +82,11 @@ impl Restorer<'_> {
                     .await?;
             }
             Record::Listed { site, sitemap, ids } => self.put_in_doubt(self.site(&site)?, &sitemap, &ids).await?,
-            Record::Url { site, record } => {
+            Record::Url { site, mut record } => {
                 self.site(&site)?;
-                self.urls.entry(site).or_default().insert(record.id(), *record);
+                record.value.upgrade();
+                record.value.rewind_to(context.now());
+                self.urls.entry(site).or_default().insert(record.value.id(), *record);
             }
             Record::History { site, id, entry } => {
                 self.writes.push(self.site(&site)?.keys().history_entry(id, &entry).put(&entry))
@@ -89,6 +95,8 @@ impl Restorer<'_> {
             Record::Submission { site, submission } => {
                 self.writes.push(self.site(&site)?.keys().submission(&submission).put(&submission))
             }
+            // It was taken under a clock that ran ahead.
+            Record::Snapshot { snapshot, .. } if snapshot.day > context.today() => {}
             Record::Snapshot { site, snapshot } => {
                 self.writes.push(self.site(&site)?.keys().snapshots().key(snapshot.day).put(&snapshot))
             }
@@ -150,10 +158,12 @@ impl Restorer<'_> {
     async fn flush(&mut self) -> Outcome<()> {
         for (site, records) in std::mem::take(&mut self.urls) {
             let (keys, ids) = (self.site(&site)?.keys(), records.keys().copied().collect::<Vec<_>>());
-            self.context
-                .store
-                .edit_urls(&keys, &ids, self.context.today(), |id, record, _| *record = records.get(&id).cloned())
-                .await?;
+            let write = self.context.store.edit_urls(&keys, &ids, self.context.today(), |id, record, effects| {
+                let Kept { value, unknown } = records[&id].clone();
+                *record = Some(value);
+                effects.unknown_fields = Some(unknown);
+            });
+            write.await?;
         }
         Ok(self.context.store.write_all(std::mem::take(&mut self.writes)).await?)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indexwatch_clients::google::{GoogleError, Token};
 use indexwatch_core::event::Event;
+use indexwatch_core::quota::CLOCK_SLACK;
 use indexwatch_core::time::Time;
 
 use indexwatch_core::url::history::HistoryEntry;
@@ -27,6 +28,8 @@ pub struct Call {
     pub held: Held,
     /// Its unit of quota is good until then.
     pub until: Time,
+    /// The call is made to learn about Google, so its failure is not held against the URL.
+    pub is_witness: bool,
 }
 
 pub enum Answer {
@@ -45,7 +48,7 @@ impl Call {
         match context
             .clients
             .google
-            .inspect(&self.token, &self.property, &self.held.record.url, context.time_limit(TIME_LIMIT))
+            .inspect(&self.token, &self.property, self.held.record.address(), context.time_limit(TIME_LIMIT))
             .await
         {
             Ok((verdict, reply)) => {
@@ -55,6 +58,7 @@ impl Call {
             Err(error @ (GoogleError::Quota { .. } | GoogleError::TokenExpired | GoogleError::ApiDisabled)) => {
                 Ok(Answer::Failed(error))
             }
+            Err(error) if self.is_witness => Ok(Answer::Failed(error)),
             Err(error) => {
                 let (keys, cause) = (self.site.keys(), error.to_string());
                 let note = context.store.edit_held_url(&keys, &self.held, context.today(), |record, _| {
@@ -69,10 +73,13 @@ impl Call {
         let (context, keys, before) = (&self.context, self.site.keys(), &self.held.record);
         let differs = |old: &Verdict| old.status != verdict.status || old.google_canonical != verdict.google_canonical;
         let clicks = match before.verdict.as_ref().is_some_and(differs) {
-            true => traffic::clicks(context, &self.site, &[before.id()]).await?.into_values().sum(),
+            true => traffic::clicks_of(context, &self.site, &before.url).await?.unwrap_or(0),
             false => 0,
         };
         let save = context.store.edit_held_url(&keys, &self.held, context.today(), |record, effects| {
+            if record.checked_at > Some(context.now() + CLOCK_SLACK) {
+                record.rewind_to(asked_at);
+            }
             // A slow reply must not overwrite the answer to a later call.
             if record.checked_at > Some(asked_at) {
                 return;

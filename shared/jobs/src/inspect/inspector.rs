@@ -7,26 +7,30 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::credential::ServiceAccount;
 use indexwatch_clients::google::{GoogleError, Scope};
-use indexwatch_core::problem::{Problem, ProblemCode};
+
 use indexwatch_core::property::covers;
 use indexwatch_core::quota::{Denial, Lane, Limits, Refusal};
 use indexwatch_core::time::Time;
 use indexwatch_core::url::{UrlId, UrlRecord};
 use indexwatch_core::verdict::Status;
-use indexwatch_store::items::{QuotaKind, Site, Topic};
+use indexwatch_store::items::{FailedCalls, QuotaKind, Site, Topic};
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
 use super::call::{Answer, Call};
 use super::desk::{Desk, Purpose};
+use super::failures::Risk;
+use super::outage;
 use crate::quota::Permits;
 use crate::{Context, access};
 
 const FORBIDDEN_BEFORE_ASKING: u32 = 3;
-/// So many first failures in a row mean an outage, which would otherwise burn the day's quota.
-const FAILURES_BEFORE_HALT: u32 = 25;
-/// While an outage stands, calls go one at a time, and this many failures end the attempt.
-const FAILURES_OF_A_PROBE: u64 = 5;
+/// So many first failures in a row, beyond those of one window, may be an outage, which would burn the day's quota.
+const FAILURES_BEFORE_PROBE: u32 = 20;
+/// The same while an outage stands, and when the work ends without a verdict.
+const FEW_FAILURES: u32 = 3;
+/// An outage is when this many URLs that should be answered are not.
+pub const WITNESSES: usize = 5;
 /// The project's ceiling is far off, so its units come in large blocks that cost few writes.
 const PROJECT_BLOCK: (u32, TimeDelta) = (100, TimeDelta::seconds(30));
 
@@ -45,8 +49,19 @@ pub struct Results {
     pub verdicts: Vec<(UrlRecord, Status)>,
     pub errors: HashMap<UrlId, String>,
     pub failed: u64,
+    /// Those of them that count towards the share of failing URLs.
+    pub failed_calls: FailedCalls,
+    pub last_error: Option<String>,
+    /// Google said that the quota is spent.
+    pub over_quota: bool,
     /// Why the whole site was stopped.
     pub halted: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Queued,
+    Witness,
 }
 
 struct Landed {
@@ -67,6 +82,8 @@ pub struct Inspector<'a> {
     /// Calls to make once more, because their token or their unit had run out.
     again: Vec<(UrlRecord, Purpose)>,
     failures_in_a_row: u32,
+    /// Which part of the quota a probe draws on.
+    probes_for: Purpose,
     results: Results,
 }
 
@@ -84,6 +101,7 @@ impl<'a> Inspector<'a> {
             window,
             again: Vec::new(),
             failures_in_a_row: 0,
+            probes_for: Purpose::Confirmation,
             results: Results::default(),
         }
     }
@@ -99,18 +117,80 @@ impl<'a> Inspector<'a> {
         self.site.state.problems.contains_key(&Topic::Google) && self.results.verdicts.is_empty()
     }
 
+    fn suspects_outage(&self) -> bool {
+        let window = self.site.settings.inspection.concurrency;
+        let limit = if self.in_outage() { FEW_FAILURES } else { FAILURES_BEFORE_PROBE + window };
+        self.failures_in_a_row >= limit
+    }
+
+    /// Whether `limit` calls of this risk have failed. It first waits for those under way, if they could decide that.
+    pub async fn has_failed(&mut self, risk: Risk, limit: u32) -> Result<bool> {
+        loop {
+            let failed = *risk.count(&mut self.results.failed_calls);
+            if failed >= limit {
+                return Ok(true);
+            }
+            if failed + (self.window.len() as u32) < limit {
+                return Ok(false);
+            }
+            self.land_one().await?;
+        }
+    }
+
     /// Waits for a place in the window and a unit of quota, then starts the call.
     pub async fn admit(&mut self, queued: &UrlRecord, purpose: Purpose) -> Result<Admission> {
+        if purpose == Purpose::Manual {
+            self.probes_for = purpose;
+        }
+        loop {
+            match self.start(queued, purpose, Role::Queued).await? {
+                Some(admission) => return Ok(admission),
+                None => self.probe(WITNESSES).await?,
+            }
+        }
+    }
+
+    /// Asks about up to `calls` URLs that should be answered, one at a time, and halts the work if none is.
+    pub async fn probe(&mut self, calls: usize) -> Result<()> {
+        let answered = self.results.verdicts.len();
+        while !self.window.is_empty() {
+            self.land_one().await?;
+        }
+        let failed = self.results.failed;
+        let mut witnesses = outage::witnesses(self.context, &self.site).await?;
+        witnesses.retain(|record| !self.results.errors.contains_key(&record.id()));
+        for witness in witnesses {
+            if self.results.verdicts.len() > answered || self.results.failed >= failed + calls as u64 {
+                break;
+            }
+            self.start(&witness, self.probes_for, Role::Witness).await?;
+            self.land_one().await?;
+        }
+        let is_explained = self.desks.iter().any(|desk| desk.stopped.is_some());
+        // If no witness could be asked, it is an outage only if nothing at all has been answered.
+        let is_shown = self.results.failed > failed || self.results.verdicts.is_empty();
+        if self.results.verdicts.len() == answered && is_shown && !is_explained && self.results.halted.is_none() {
+            self.results.halted = self.results.last_error.clone();
+        }
+        self.failures_in_a_row = 0;
+        Ok(())
+    }
+
+    /// `None` if so many calls have failed that a probe must come first.
+    async fn start(&mut self, queued: &UrlRecord, purpose: Purpose, role: Role) -> Result<Option<Admission>> {
         let (context, concurrency) = (self.context, self.site.settings.inspection.concurrency);
         loop {
             while let Some(landed) = self.window.try_join_next() {
                 self.land(landed?).await?;
             }
+            if role == Role::Queued && self.suspects_outage() {
+                return Ok(None);
+            }
             let open = self.open(purpose);
             let Some(index) = (0..self.desks.len())
                 .find(|&index| open >> index & 1 == 1 && covers(&self.desks[index].allowance.scope, &queued.url))
             else {
-                return Ok(Admission::NoRoom);
+                return Ok(Some(Admission::NoRoom));
             };
             if self.window.len() >= if self.desks[index].probing || self.in_outage() { 1 } else { concurrency as usize }
             {
@@ -118,14 +198,14 @@ impl<'a> Inspector<'a> {
                 continue;
             }
             if context.out_of_time() {
-                return Ok(Admission::OutOfTime);
+                return Ok(Some(Admission::OutOfTime));
             }
             let wanted = |record: &UrlRecord| {
                 record.verdicts == queued.verdicts && (purpose == Purpose::Manual || record.due_at().is_some())
             };
             let held = context.store.hold_url(&self.site.keys(), queued.id()).await?;
             let Some(held) = held.filter(|held| wanted(&held.record)) else {
-                return Ok(Admission::Done);
+                return Ok(Some(Admission::Done));
             };
             let token = match context.clients.google.token(&self.account, Scope::Read, context.now()).await {
                 Ok(token) => token,
@@ -136,7 +216,7 @@ impl<'a> Inspector<'a> {
             };
             let taken = match self.project.ensure(context, Limits::INSPECTION_PROJECT, PROJECT_BLOCK.0).await? {
                 Ok(_) => self.desks[index].take(context, purpose, concurrency.div_ceil(2)).await?,
-                Err(Denial::DaySpent) => return Ok(Admission::NoRoom),
+                Err(Denial::DaySpent) => return Ok(Some(Admission::NoRoom)),
                 Err(wait) => Err(wait),
             };
             match taken {
@@ -151,10 +231,11 @@ impl<'a> Inspector<'a> {
                         token,
                         held,
                         until,
+                        is_witness: role == Role::Witness,
                     };
                     let flight = async move { Landed { answer: call.make().await, call, desk: index, purpose } };
                     self.window.spawn(flight.in_current_span());
-                    return Ok(Admission::Sent);
+                    return Ok(Some(Admission::Sent));
                 }
                 Err(Denial::DaySpent) => {}
                 Err(Denial::WaitUntil(time)) => self.wait_until(time).await?,
@@ -193,6 +274,7 @@ impl<'a> Inspector<'a> {
                 self.results.verdicts.push((record, status));
                 return Ok(());
             }
+            Answer::NotSent if call.is_witness => return Ok(()),
             Answer::NotSent => {
                 self.again.push((record, purpose));
                 return Ok(());
@@ -200,7 +282,9 @@ impl<'a> Inspector<'a> {
             Answer::Failed(error) => error,
         };
         self.results.failed += 1;
-        let repeated = self.results.errors.insert(record.id(), error.to_string()).is_some();
+        self.results.last_error = Some(error.to_string());
+        self.results.over_quota = matches!(error, GoogleError::Quota { .. });
+        let repeated = call.is_witness || self.results.errors.insert(record.id(), error.to_string()).is_some();
         match &error {
             GoogleError::Quota { .. } if desk.stopped.is_some() => {}
             GoogleError::Quota { .. } => {
@@ -209,19 +293,19 @@ impl<'a> Inspector<'a> {
             }
             GoogleError::ApiDisabled => self.halt(&error).await?,
             _ => {
-                self.failures_in_a_row += u32::from(record.failure.as_ref().is_none_or(|failure| failure.count == 0));
+                if !call.is_witness && error != GoogleError::TokenExpired {
+                    self.failures_in_a_row += u32::from(!record.is_failing());
+                    let risk = Risk::of(&record).filter(|_| purpose != Purpose::Manual);
+                    risk.into_iter().for_each(|risk| *risk.count(&mut self.results.failed_calls) += 1);
+                }
                 desk.forbidden += u32::from(matches!(error, GoogleError::Forbidden(_)));
                 if matches!(error, GoogleError::Forbidden(_)) && desk.forbidden % 20 == FORBIDDEN_BEFORE_ASKING {
                     self.ask_about_access(index).await?;
                 }
-                if error == GoogleError::TokenExpired && !repeated {
-                    self.again.push((record, purpose));
-                }
-                let probe_failed = self.in_outage() && self.results.failed >= FAILURES_OF_A_PROBE;
-                if probe_failed
-                    || self.failures_in_a_row >= FAILURES_BEFORE_HALT + self.site.settings.inspection.concurrency
-                {
-                    self.results.halted.get_or_insert(error.to_string());
+                match error {
+                    GoogleError::TokenExpired if !repeated => self.again.push((record, purpose)),
+                    GoogleError::TokenExpired => self.failures_in_a_row += 1,
+                    _ => {}
                 }
             }
         }
@@ -259,7 +343,7 @@ impl<'a> Inspector<'a> {
         }
         self.project.release(self.context).await?;
         drained?;
-        self.report_outage().await?;
+        outage::record(self.context, &self.site, &self.results).await?;
         Ok((outcome?, self.results))
     }
 
@@ -276,27 +360,9 @@ impl<'a> Inspector<'a> {
                 self.ask_about_access(index).await?;
             }
         }
-        Ok(())
-    }
-
-    async fn report_outage(&mut self) -> Result<()> {
-        let (results, explained) = (&self.results, self.desks.iter().any(|desk| desk.stopped.is_some()));
-        let all_failed =
-            !explained && (self.in_outage() || (results.verdicts.is_empty() && self.failures_in_a_row >= 3));
-        let cause = results.halted.as_ref().or(results.errors.values().next().filter(|_| all_failed));
-        if cause.is_none() && (self.in_outage() || !self.site.state.problems.contains_key(&Topic::Google)) {
-            return Ok(());
+        if self.results.verdicts.is_empty() && self.failures_in_a_row >= FEW_FAILURES {
+            self.probe(WITNESSES).await?;
         }
-        let problem = cause.map(|cause| {
-            let message = format!(
-                "Inspections are failing ({cause}). No status was changed, and they are tried again on the next pass."
-            );
-            Problem::new(ProblemCode::GoogleUnreachable, message)
-        });
-        let update = self.context.update_state(&self.site, |state| {
-            let explained = state.problems.contains_key(&Topic::Access);
-            state.set_problem(Topic::Google, problem.clone().filter(|_| !explained));
-        });
-        update.await.map(drop)
+        Ok(())
     }
 }

@@ -9,28 +9,35 @@ use indexwatch_core::quota::{Lane, Limits};
 use indexwatch_core::time::{day_number, quota_day};
 use indexwatch_core::url::{Rank, UrlId, folder};
 use indexwatch_core::verdict::Status;
-use indexwatch_store::items::{PlanHeader, Progress, Run, Site, Task, Trigger};
+use indexwatch_store::items::{PlanHeader, Progress, Run, Site, Task, Topic, Trigger};
 
 use super::desk::{Desk, Purpose};
-use super::inspector::{Admission, Inspector, Results};
+use super::failures::Risk;
+use super::inspector::{Admission, Inspector, Results, WITNESSES};
 use crate::queue::{Entry, Reader};
-use crate::quota::Allowance;
+use crate::quota::{self, Allowance};
 use crate::schedule::{Ending, pass};
-use crate::{Context, access, planning};
+use crate::{Context, access, blindness, planning};
 
 const LOOK_UP_EVERY: TimeDelta = TimeDelta::seconds(30);
 const REST_AFTER_OUTAGE: TimeDelta = TimeDelta::minutes(30);
 
-/// The limits that hold the timer's routine work to this hour's share, split among the sites on the property.
+/// The timer asks twice an hour for as long as an outage lasts, so it asks less each time.
+const WITNESSES_ON_TIMER: usize = 2;
+
+/// The limits that hold the timer's routine work to what the site may have spent of its share by this hour.
 pub fn paced(context: &Context, site: &Site, allowance: &Allowance) -> Limits {
     // A site's first day of inspections is not paced: its owner is waiting.
     if site.state.first_inspected_on.is_none_or(|day| day == context.today()) {
         return allowance.limits;
     }
-    let used = allowance.ledger.automatic;
-    let share = allowance.limits.paced(context.now()).saturating_sub(used).div_ceil(allowance.sharers);
+    let released = Limits::paced(allowance.share(), context.now()).saturating_sub(allowance.own_use());
     Limits {
-        reserve: allowance.limits.daily.saturating_sub(used + share).max(allowance.limits.reserve),
+        reserve: allowance
+            .limits
+            .daily
+            .saturating_sub(allowance.ledger.automatic + released)
+            .max(allowance.limits.reserve),
         ..allowance.limits
     }
 }
@@ -44,32 +51,58 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
         Some(_) => planning::ensure(context, site).await?,
         None => context.store.get_or_default(&site.keys().plan()).await?,
     };
-    let allowances = Allowance::of_site(context, site).await?;
+    let sites = context.sites().await?;
+    let mut allowances = Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
+    for allowance in &mut allowances {
+        quota::claim(context, allowance, &sites).await?;
+    }
+    let failed = site.state.failed_calls.on(context.today());
+    let retries_left = Risk::Retry.left(failed, &allowances);
+    let first_tries_left = Risk::FirstTry.left(failed, &allowances);
     let room = allowances.iter().map(|it| it.room(Lane::Automatic) as usize).sum();
     // Someone who asks for a pass gets the whole ration, and a probe at once; the timer waits its turn.
     let desk = |allowance: Allowance| match task.step {
         Some(_) => Desk::unpaced(allowance),
-        None => Desk::on_timer(paced(context, site, &allowance), allowance, context.now()),
+        None => {
+            let allowance = allowance.on_timer(context.now());
+            Desk::on_timer(paced(context, site, &allowance), allowance, context.now())
+        }
     };
     let pass_id = task.step.as_ref().map_or(token, |step| &step.pass);
-    let mut inspector = Inspector::new(context, site, account, allowances.into_iter().map(desk).collect(), pass_id);
-    let mut slice =
-        Slice { context, site, plan: &plan, pass: pass_id, tried: HashSet::new(), room, oldest_left: plan.oldest_left };
-    let outcome = slice.feed(&mut inspector).await;
+    let mut inspector = Inspector::new(context, site, account, allowances.iter().cloned().map(desk).collect(), pass_id);
+    let mut slice = Slice {
+        context,
+        site,
+        plan: &plan,
+        pass: pass_id,
+        tried: HashSet::new(),
+        room,
+        oldest_left: plan.oldest_left,
+        retries_left,
+        first_tries_left,
+        first_tries: FirstTries::InOrder,
+    };
+    let witnesses = if task.step.is_some() { WITNESSES } else { WITNESSES_ON_TIMER };
+    let outcome = slice.work(&mut inspector, witnesses).await;
     let (ending, results) = inspector.finish(outcome).await?;
     slice.save(&results).await?;
+    // What it no longer needs is free for the other sites.
+    for allowance in &mut allowances {
+        quota::claim(context, allowance, &sites).await?;
+    }
     let count = |run: &mut Run| {
         (run.inspected, run.failed) = (run.inspected + results.verdicts.len() as u64, run.failed + results.failed)
     };
     if task.step.is_some() {
         pass::update_runs(context, site, count).await?;
-    } else if !slice.tried.is_empty() {
+    } else if !results.verdicts.is_empty() || results.failed > 0 {
         count(&mut run);
         (run.state, run.step, run.finished_at) = (Progress::Done, None, Some(context.now()));
         context.store.put(&site.keys().run(&run.id, context.now()), &run).await?;
     }
     tracing::info!(metric.Inspections = results.verdicts.len(), failed = results.failed, "inspected");
-    Ok(if results.halted.is_some() { Ending::Rest(context.now() + REST_AFTER_OUTAGE) } else { ending })
+    let outage_stands = site.state.problems.contains_key(&Topic::Google) && results.verdicts.is_empty();
+    Ok(if results.halted.is_some() || outage_stands { Ending::Rest(context.now() + REST_AFTER_OUTAGE) } else { ending })
 }
 
 struct Slice<'a> {
@@ -81,6 +114,20 @@ struct Slice<'a> {
     /// Automatic units left today, and how many of them are kept for the longest waiting.
     room: usize,
     oldest_left: usize,
+    /// How many calls of each risk may fail in this slice.
+    retries_left: u32,
+    first_tries_left: u32,
+    first_tries: FirstTries,
+}
+
+/// How URLs that have never had a verdict are treated.
+#[derive(Clone, Copy, PartialEq)]
+enum FirstTries {
+    InOrder,
+    /// Too many have failed today, so they are passed over.
+    PutOff,
+    /// The rest of the queue has had its turn, and they get what is left.
+    Last,
 }
 
 fn purpose(entry: &Entry) -> Purpose {
@@ -92,6 +139,19 @@ fn purpose(entry: &Entry) -> Purpose {
 }
 
 impl<'a> Slice<'a> {
+    async fn work(&mut self, inspector: &mut Inspector<'_>, witnesses: usize) -> Result<Ending> {
+        let state = &self.site.state;
+        if state.problems.contains_key(&Topic::Google) || blindness::is_suspected(state, self.context.now()) {
+            inspector.probe(witnesses).await?;
+        }
+        let ending = self.feed(inspector).await?;
+        if ending != Ending::Done || self.first_tries != FirstTries::PutOff {
+            return Ok(ending);
+        }
+        self.first_tries = FirstTries::Last;
+        self.feed(inspector).await
+    }
+
     async fn feed(&mut self, inspector: &mut Inspector<'_>) -> Result<Ending> {
         let (context, mut looked_up) = (self.context, self.context.now());
         let mut reader = Reader::new(context, self.site, self.plan, None);
@@ -104,7 +164,8 @@ impl<'a> Slice<'a> {
                 reader.rewind_front();
             }
             let Some(entry) = self.next(&mut reader, inspector.open(Purpose::Routine)).await? else { break };
-            let purpose = purpose(&entry);
+            let is_late_first_try = self.first_tries == FirstTries::Last && entry.record.verdict.is_none();
+            let purpose = if is_late_first_try { Purpose::Routine } else { purpose(&entry) };
             if purpose != Purpose::Confirmation && inspector.open(Purpose::Urgent) == 0 {
                 break;
             }
@@ -112,11 +173,38 @@ impl<'a> Slice<'a> {
                 reader.close_front();
             } else if purpose == Purpose::Routine && inspector.open(purpose) == 0 {
                 reader.close_plan();
-            } else if self.is_ready(&entry) && self.send(inspector, &entry, purpose).await? == Admission::OutOfTime {
+            } else if !self.is_ready(&entry) || self.must_wait(inspector, &mut reader, &entry).await? {
+                continue;
+            } else if self.send(inspector, &entry, purpose).await? == Admission::OutOfTime {
                 return Ok(Ending::More);
             }
         }
         Ok(Ending::Done)
+    }
+
+    /// Whether URLs like this one have failed for their whole share of the day.
+    async fn must_wait(
+        &mut self,
+        inspector: &mut Inspector<'_>,
+        reader: &mut Reader<'a>,
+        entry: &Entry,
+    ) -> Result<bool> {
+        match Risk::of(&entry.record) {
+            Some(Risk::Retry) if entry.rank() != Rank::Confirm => {
+                let is_spent = inspector.has_failed(Risk::Retry, self.retries_left).await?;
+                if is_spent {
+                    reader.skip_retries();
+                }
+                Ok(is_spent)
+            }
+            Some(Risk::FirstTry) if self.first_tries != FirstTries::Last => {
+                if inspector.has_failed(Risk::FirstTry, self.first_tries_left).await? {
+                    self.first_tries = FirstTries::PutOff;
+                }
+                Ok(self.first_tries == FirstTries::PutOff)
+            }
+            _ => Ok(false),
+        }
     }
 
     /// All that is left of today's ration is kept for the longest waiting.
@@ -164,7 +252,7 @@ impl<'a> Slice<'a> {
 
     async fn save(&self, results: &Results) -> Result<()> {
         let (context, keys, plan) = (self.context, self.site.keys(), self.plan);
-        if self.tried.is_empty() {
+        if self.tried.is_empty() && results.verdicts.is_empty() {
             return Ok(());
         }
         let answered = results.verdicts.iter().map(|(record, _)| record.id()).collect();

@@ -50,7 +50,7 @@ pub async fn put(context: &Context, name: &str, body: &Value) -> Outcome<Credent
         updated_at: context.now(),
     };
     context.secrets.put(name, &secret).await?;
-    context.store.put(&key, &info).await?;
+    context.store.replace(&key, &info).await?;
     for site in &users {
         context.update_state(site, |state| (state.refresh_wanted, state.refusing) = (true, Vec::new())).await?;
     }

@@ -2,7 +2,7 @@
 
 use indexwatch_core::settings::{Inspection, Settings, check_name};
 use indexwatch_store::items::{Run, Site, SiteState, Topic, Trigger};
-use indexwatch_store::keys;
+use indexwatch_store::{FORMAT, keys};
 use serde_json::Value;
 
 pub use super::import::{ImportReport, RowError, import};
@@ -47,7 +47,7 @@ pub(crate) fn new_site(context: &Context, settings: Settings) -> Site {
         uid: format!("{:012x}", fastrand::u64(..1 << 48)),
         created_at: context.now(),
         settings,
-        state: SiteState::default(),
+        state: SiteState { format: FORMAT, ..SiteState::default() },
     }
 }
 
@@ -71,6 +71,7 @@ pub async fn create(context: &Context, body: Value) -> Outcome<Site> {
 }
 
 pub async fn patch(context: &Context, site: &Site, patch: &Value) -> Outcome<Site> {
+    check_readable(site)?;
     let settings = patched(&site.settings, patch)?;
     check_credentials(context, &settings, Some(&site.settings)).await?;
     let key = keys::sites().key(site.id());
@@ -130,6 +131,10 @@ fn unknown_null(document: &Value, patch: &Value) -> Option<String> {
 /// The site is gone at once; its data goes over the next ticks.
 pub async fn delete(context: &Context, site: &Site) -> Outcome<()> {
     let key = keys::sites().key(site.id());
+    if site.state.unreadable.is_some() {
+        context.store.commit(&[key.delete(), keys::tombstones().key(&site.uid).put(&context.now())]).await?;
+        return Ok(());
+    }
     let bury = context.store.update_with(&key, |stored, writes| {
         writes.extend(
             stored
@@ -140,7 +145,15 @@ pub async fn delete(context: &Context, site: &Site) -> Outcome<()> {
     Ok(bury.await?)
 }
 
+fn check_readable(site: &Site) -> Outcome<()> {
+    match site.state.problems.get(&Topic::Storage) {
+        Some(problem) => Err(Refusal::Conflict(format!("{}: {}", site.id(), problem.message))),
+        None => Ok(()),
+    }
+}
+
 pub async fn start_run(context: &Context, site: &Site) -> Outcome<Run> {
+    check_readable(site)?;
     if site.settings.paused || site.state.restoring {
         let id = site.id();
         return Err(Refusal::Conflict(match site.state.restoring {

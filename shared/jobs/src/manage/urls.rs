@@ -1,12 +1,15 @@
 //! A person's say over URLs: overrides and manual checks.
 
+use std::collections::{BTreeMap, HashMap};
+
 use anyhow::Result;
 use indexwatch_clients::credential::ServiceAccount;
 use indexwatch_clients::google::{GoogleError, Scope};
 use indexwatch_core::quota::{Lane, Limits};
 use indexwatch_core::text::clip;
 use indexwatch_core::url::history::{HistoryEntry, HistoryKind};
-use indexwatch_core::url::{Overrides, UrlId, UrlRecord, normalise};
+use indexwatch_core::url::identity::without_tracking;
+use indexwatch_core::url::{Cause, Monitoring, Origin, Overrides, UrlId, UrlRecord, normalise};
 use indexwatch_store::items::{Check, CheckedUrl, QuotaKind, Site};
 use indexwatch_store::keys::timed_id;
 use serde_json::Value;
@@ -14,7 +17,7 @@ use url::Url;
 
 use super::{Outcome, Refusal};
 use crate::quota::{GRANT_LIFE, Permits};
-use crate::{Context, inspect};
+use crate::{Context, admission, inspect};
 
 pub const MAX_CHECKED: usize = 100;
 const MAX_OPEN_CHECKS: usize = 200;
@@ -36,10 +39,45 @@ pub async fn set_overrides(
     if overrides.priority.flatten().is_some_and(|priority| !(1..=100).contains(&priority)) {
         return Err(Refusal::Invalid("`priority` must be from 1 to 100, or null".into()));
     }
-    let (keys, now, mut ids) = (site.keys(), context.now(), ids.to_vec());
+    let mut ids = ids.to_vec();
     ids.sort();
     ids.dedup();
-    let edit = context.store.edit_urls(&keys, &ids, context.today(), |_, record, effects| {
+    let would_join = |record: &UrlRecord| {
+        let mut edited = record.clone();
+        edited.upgrade();
+        edited.overridden(overrides, context.now());
+        edited.is_active() && !record.is_active()
+    };
+    let joining = context.store.urls(&site.keys(), &ids).await?.values().filter(|record| would_join(record)).count();
+    if joining == 0 {
+        return write_overrides(context, site, &ids, overrides).await;
+    }
+    let write = async {
+        check_room(context, site, joining).await?;
+        write_overrides(context, site, &ids, overrides).await
+    };
+    admission::in_turn(context, site, write).await?.ok_or_else(busy_importing)?
+}
+
+fn busy_importing() -> Refusal {
+    Refusal::Conflict("the site is busy importing URLs; try again in a moment".into())
+}
+
+async fn check_room(context: &Context, site: &Site, joining: usize) -> Outcome<()> {
+    if joining as u64 > admission::room(context, site).await? {
+        return Err(Refusal::Conflict("the site has reached its `max_urls`; raise it to add URLs".into()));
+    }
+    Ok(())
+}
+
+async fn write_overrides(
+    context: &Context,
+    site: &Site,
+    ids: &[UrlId],
+    overrides: Overrides,
+) -> Outcome<Vec<UrlRecord>> {
+    let (keys, now) = (site.keys(), context.now());
+    let edit = context.store.edit_urls(&keys, ids, context.today(), |_, record, effects| {
         let record = record.as_mut()?;
         let settings = |it: &UrlRecord| {
             let or_none = |value: Option<String>| value.unwrap_or("automatic".into());
@@ -70,7 +108,37 @@ pub fn own_url(site: &Site, text: &str) -> Outcome<Url> {
     Ok(url)
 }
 
-/// Accepts a manual check. A URL that no sitemap lists is added by hand, and watched from then on.
+/// Each page's record, in order. One that has none gets one, under the address given.
+async fn find_or_add(context: &Context, site: &Site, pages: &[(UrlId, String)]) -> Outcome<Vec<UrlRecord>> {
+    let (keys, now) = (site.keys(), context.now());
+    let page_ids: Vec<UrlId> = pages.iter().map(|(page, _)| *page).collect();
+    let in_order =
+        |mut records: HashMap<UrlId, UrlRecord>| page_ids.iter().filter_map(|page| records.remove(page)).collect();
+    // A retired one is watched again if Google now finds it.
+    let may_join =
+        |record: Option<&UrlRecord>| record.is_none_or(|it| it.monitoring == Monitoring::Retired && it.would_rejoin());
+    let known = context.store.pages(&keys, &page_ids).await?;
+    if !page_ids.iter().any(|page| may_join(known.get(page))) {
+        return Ok(in_order(known));
+    }
+    let add = async {
+        let mut known = context.store.pages(&keys, &page_ids).await?;
+        check_room(context, site, page_ids.iter().filter(|page| may_join(known.get(page))).count()).await?;
+        let unknown = pages.iter().filter(|(page, _)| !known.contains_key(page));
+        let addresses: BTreeMap<UrlId, &String> = unknown.map(|(_, address)| (UrlId::of(address), address)).collect();
+        let ids: Vec<UrlId> = addresses.keys().copied().collect();
+        let add = context.store.edit_urls(&keys, &ids, context.today(), |id, record, _| {
+            let record = record.get_or_insert_with(|| UrlRecord::new(addresses[&id], Origin::Check, now));
+            record.wake(Cause::Revived, now, true);
+            (record.page_id(), record.clone())
+        });
+        known.extend(add.await?);
+        Ok(in_order(known))
+    };
+    admission::in_turn(context, site, add).await?.ok_or_else(busy_importing)?
+}
+
+/// Accepts a manual check. A URL that no sitemap has listed is added, and watched from then on.
 pub async fn request_check(context: &Context, site: &Site, urls: &[String]) -> Outcome<Check> {
     if !(1..=MAX_CHECKED).contains(&urls.len()) {
         return Err(Refusal::Invalid(format!("`urls` must list from 1 to {MAX_CHECKED} addresses")));
@@ -81,21 +149,17 @@ pub async fn request_check(context: &Context, site: &Site, urls: &[String]) -> O
         ));
     }
     let (store, keys, now) = (&context.store, site.keys(), context.now());
-    let (mut ids, mut addresses) = (Vec::new(), std::collections::HashMap::new());
+    let mut pages: Vec<(UrlId, String)> = Vec::new();
     for text in urls {
         let url = own_url(site, text)?;
-        let id = UrlId::of(url.as_str());
-        ids.extend(addresses.insert(id, url).is_none().then_some(id));
+        let page = UrlId::of_page(url.as_str());
+        if pages.iter().all(|(other, _)| *other != page) {
+            pages.push((page, without_tracking(url.as_str()).into_owned()));
+        }
     }
-    let unknown = (ids.len() - store.urls(&keys, &ids).await?.len()) as u64;
-    if unknown > 0 && store.tally(&keys).await?.total() + unknown > site.settings.max_urls {
-        return Err(Refusal::Conflict("the site has reached its `max_urls`; raise it to add URLs".into()));
-    }
-    let add = store.edit_urls(&keys, &ids, context.today(), |id, record, _| {
-        let record = record.get_or_insert_with(|| UrlRecord::by_hand(&addresses[&id], now));
-        CheckedUrl { id, verdicts: record.verdicts, error: None }
-    });
-    let check = Check { id: timed_id(now), requested_at: now, finished_at: None, lease: None, urls: add.await? };
+    let records = find_or_add(context, site, &pages).await?;
+    let urls = records.iter().map(|record| CheckedUrl { id: record.id(), verdicts: record.verdicts, error: None });
+    let check = Check { id: timed_id(now), requested_at: now, finished_at: None, lease: None, urls: urls.collect() };
     store.put(&keys.check(&check.id, now), &check).await?;
     context.update_state(site, |state| state.open_checks.push(check.id.clone())).await?;
     inspect::check::offer(context, site, &check.id).await?;
@@ -124,7 +188,7 @@ pub(crate) async fn ask_metadata(
 /// What the Indexing API remembers of a URL. Nothing is stored, so no answer can cause a resubmission.
 pub async fn metadata(context: &Context, site: &Site, record: &UrlRecord) -> Outcome<Option<Value>> {
     let account = context.account(site).await?.map_err(Refusal::Conflict)?;
-    ask_metadata(context, &account, &record.url)
+    ask_metadata(context, &account, record.address())
         .await?
         .map_err(|error| Refusal::Upstream(format!("the Indexing API answered {error}")))
 }

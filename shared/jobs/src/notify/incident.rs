@@ -6,6 +6,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::estimate::Estimate;
 use indexwatch_core::event::{Event, EventKind};
+use indexwatch_core::quota::CLOCK_SLACK;
 use indexwatch_core::text::thousands;
 use indexwatch_core::time::quota_day;
 use indexwatch_core::url::filter::Filter;
@@ -34,7 +35,7 @@ pub struct Sorted {
     pub handled: Vec<String>,
 }
 
-pub async fn sort(context: &Context, site: &Site, untold: Vec<(String, Event)>) -> Result<Sorted> {
+pub async fn sort(context: &Context, site: &Site, untold: Vec<(String, Event)>, hurry: bool) -> Result<Sorted> {
     let (mut sorted, mut drops, now) =
         (Sorted::default(), BTreeMap::<String, Vec<(String, Event)>>::new(), context.now());
     for (key, event) in untold {
@@ -48,10 +49,13 @@ pub async fn sort(context: &Context, site: &Site, untold: Vec<(String, Event)>) 
     }
     for (folder, drops) in drops {
         let incident = context.store.get(&site.keys().incidents().key(&folder)).await?;
+        // One that was opened under a clock that ran ahead would silence the folder until then.
+        let incident = incident.filter(|incident| incident.opened_at <= now + CLOCK_SLACK);
         let covered = incident.as_ref().is_some_and(|it| it.raised && now - it.opened_at < COVERS_FOR);
         match incident {
             Some(it)
-                if it.closed_at.is_none()
+                if !hurry
+                    && it.closed_at.is_none()
                     && now - it.opened_at < HOLD_FOR
                     && drops.iter().all(|drop| drop.1.at > it.opened_at) =>
             {
@@ -113,7 +117,7 @@ pub async fn conclude(context: &Context, site: &Site) -> Result<()> {
             !record.awaits_confirmation() && record.wake.is_none_or(|wake| wake.cause != Cause::Neighbour)
         };
         let answered: Vec<&UrlRecord> = records.values().filter(answered).collect();
-        if answered.len() < records.len() && now - incident.opened_at < GIVE_UP_AFTER {
+        if answered.len() < records.len() && (now - incident.opened_at).abs() < GIVE_UP_AFTER {
             still_open += 1;
             continue;
         }
@@ -134,8 +138,8 @@ pub async fn conclude(context: &Context, site: &Site) -> Result<()> {
                 pages(share.low),
                 pages(share.high)
             );
-            let clicks = traffic::clicks(context, site, &incident.neighbours).await?;
-            let lost: u32 = gone.iter().map(|record| clicks.get(&record.id()).copied().unwrap_or(0)).sum();
+            let pages: Vec<UrlId> = gone.iter().map(|record| record.page_id()).collect();
+            let lost: u32 = traffic::clicks(context, site, &pages).await?.into_values().sum();
             let clicks = (f64::from(lost) * incident.indexed as f64 / answered.len() as f64) as u32;
             writes.extend(keys.raise(&Event {
                 clicks,

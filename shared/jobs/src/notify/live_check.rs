@@ -1,6 +1,7 @@
 //! Looks at the live pages that have just dropped, so that the alert can say what is wrong and who last touched them.
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use indexwatch_core::audit::{GOOGLEBOT, Grade};
 use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::url::history::{HistoryEntry, HistoryKind};
@@ -12,16 +13,21 @@ use crate::audit::Auditor;
 
 /// The most valuable go first. More would hammer a site that may be down already.
 const MAX_PAGES: usize = 20;
+/// A site that hangs must not keep its alert, or other sites' alerts, waiting.
+const LOOK_FOR: TimeDelta = TimeDelta::seconds(45);
 
 pub async fn explain(context: &Context, site: &Site, events: &mut [Event]) -> Result<()> {
+    let context = &context.for_at_most(LOOK_FOR);
     let (store, keys, auditor) = (&context.store, site.keys(), Auditor::new(&context.clients.fetcher));
     let mut drops: Vec<&mut Event> = events.iter_mut().filter(|event| event.kind == EventKind::Dropped).collect();
     drops.sort_by_key(|event| std::cmp::Reverse((event.clicks, event.priority)));
     drops.truncate(MAX_PAGES);
     for event in drops {
-        let Some(url) = event.url.as_deref().and_then(normalise).filter(|_| !context.out_of_time()) else { continue };
-        let (id, audit) =
-            (UrlId::of(url.as_str()), auditor.look(&url).await.judge(&site.settings.publish.checks, context.now()));
+        let Some(id) = event.url.as_deref().map(UrlId::of).filter(|_| !context.out_of_time()) else { continue };
+        let Some(url) = store.get(&keys.url(id)).await?.and_then(|record| normalise(record.address())) else {
+            continue;
+        };
+        let audit = auditor.look(&url).await.judge(&site.settings.publish.checks, context.now());
         let fault = audit.faults().into_iter().find(|fault| fault.agent == GOOGLEBOT && fault.result < Grade::Warn);
         let found = fault
             .map_or("Live page: nothing blocks indexing".to_owned(), |fault| format!("Live page: {}", fault.detail));

@@ -1,27 +1,47 @@
-//! One destination's stored messages: at most one an hour, each retried under its own id until it arrives.
+//! One destination's stored messages. The timer closes at most one an hour. Each is tried under its own id until it
+//! arrives or expires, and none holds back another.
 
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::alert::Alert;
-use indexwatch_core::event::Event;
+use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::problem::{Problem, ProblemCode};
-use indexwatch_core::time::Time;
+use indexwatch_core::quota::CLOCK_SLACK;
+use indexwatch_core::time::{Time, rfc3339};
 use indexwatch_store::Range;
-use indexwatch_store::items::{Delivery, Outbox, Site};
+use indexwatch_store::items::{Delivery, Expired, Outbox, Site};
 
 use super::Destination;
 use crate::Context;
 
 const SPACING: TimeDelta = TimeDelta::hours(1);
 const BACK_OFF_MINUTES: [i64; 6] = [1, 5, 30, 60, 120, 300];
-const MAX_EVENTS: usize = 10_000;
-/// Events that do not fit stay where they are, and go in a sequel. Its id is the first message's, this mark, and the
-/// id of the last event told.
+const LONGEST_BACK_OFF: TimeDelta = TimeDelta::hours(5);
+/// The longest that a receiver may ask us to wait.
+const LONGEST_WAIT: TimeDelta = TimeDelta::hours(25);
+const EXPIRES_AFTER: TimeDelta = TimeDelta::days(30);
+/// After this many failures running the receiver is taken to be down, and only the newest message is still tried.
+const FAILURES_OF_AN_OUTAGE: usize = 2;
+/// The site's other destination hears of a failure that has lasted this long.
+const LASTING_FAILURE: TimeDelta = TimeDelta::hours(6);
+/// Format 1 sent a long message's later events in sequels, whose ids add this mark and the id of the last event told.
 const SEQUEL_MARK: char = '-';
 
-pub fn next_at(outbox: &Outbox) -> Option<Time> {
-    let spaced = outbox.last_sent_at.map_or(Time::MIN_UTC, |sent| sent + SPACING);
-    outbox.sending.as_ref().map(|delivery| delivery.next_at).or(outbox.filling.as_ref().map(|_| spaced))
+pub fn is_due(outbox: &Outbox, now: Time) -> bool {
+    outbox.sending.iter().chain(&outbox.waiting).any(|delivery| is_ready(delivery, now)) || may_close(outbox, now)
+}
+
+/// A time further off than any that we set was set under a clock that ran ahead.
+fn is_ready(delivery: &Delivery, now: Time) -> bool {
+    delivery.next_at <= now || delivery.next_at > now + LONGEST_WAIT
+}
+
+fn may_close(outbox: &Outbox, now: Time) -> bool {
+    // A receiver that is down would otherwise come back to a message for every hour.
+    let is_down = outbox.waiting.iter().filter(|delivery| !delivery.refused).count() > FAILURES_OF_AN_OUTAGE;
+    let spacing = if is_down { LONGEST_BACK_OFF } else { SPACING };
+    let is_recent = |time: &Time| (now - spacing + TimeDelta::seconds(1)..=now + CLOCK_SLACK).contains(time);
+    outbox.filling.is_some() && !outbox.last_closed_at.iter().chain(&outbox.last_sent_at).any(is_recent)
 }
 
 /// Events are keyed by their ids, so adding them again after a crash changes nothing.
@@ -38,54 +58,170 @@ pub async fn add(context: &Context, site: &Site, destination: Destination, event
         .await?)
 }
 
+/// `hurry` is for someone who asked for a pass, and waits neither for the hour nor for a back-off.
 pub async fn deliver(context: &Context, site: &Site, destination: Destination, hurry: bool) -> Result<()> {
-    let (store, keys, now) = (&context.store, site.keys(), context.now());
-    let key = keys.outboxes().key(destination);
-    let close = store.modify(&key, |outbox| {
-        if outbox.sending.is_none() && next_at(outbox).is_some_and(|time| time <= now) {
-            outbox.sending = outbox.filling.take().map(|id| Delivery { id, closed_at: now, attempts: 0, next_at: now });
+    let now = context.now();
+    let key = site.keys().outboxes().key(destination);
+    let close = context.store.modify(&key, |outbox| {
+        outbox.waiting.extend(outbox.sending.take());
+        if (hurry || may_close(outbox, now))
+            && let Some(id) = outbox.filling.take()
+        {
+            outbox.waiting.push(Delivery { id, closed_at: now, next_at: now, ..Delivery::default() });
+            outbox.last_closed_at = Some(now);
         }
-        outbox.sending.clone()
+        outbox.waiting.clone()
     });
-    // Hurrying cuts a back-off short, but not the hour before a sequel.
-    let due = |delivery: &Delivery| delivery.next_at <= now || (hurry && delivery.attempts > 0);
-    let Some(delivery) = close.await?.filter(due) else { return Ok(()) };
-    let (message, told) = delivery.id.split_once(SEQUEL_MARK).unwrap_or((delivery.id.as_str(), ""));
-    let range = Range::first(MAX_EVENTS).under(format!("{message}#")).after(Some(format!("{message}#{told}")));
-    let page = store.list(&keys.messages(), range).await?;
-    let sequel =
-        page.items.last().filter(|_| page.next.is_some()).map(|(_, last)| format!("{message}{SEQUEL_MARK}{}", last.id));
-    let events = page.items.into_iter().map(|(_, event)| event).collect();
-    let alert = Alert { has_sequel: sequel.is_some(), ..Alert::new(site.id(), &site.settings.url, events) };
-    // A message's events expire after 30 days of failures, and it is dropped with them.
-    let sent = match alert.groups.is_empty() {
-        true => Ok(()),
-        false => destination.send(context, site, &delivery, &alert).await?,
-    };
-    let note = store.modify(&key, |outbox| match &sent {
-        Ok(()) => {
-            let at = context.now();
-            outbox.sending =
-                sequel.clone().map(|id| Delivery { id, closed_at: at, attempts: 0, next_at: at + SPACING });
-            outbox.last_sent_at = Some(at);
+    let waiting = close.await?;
+    if waiting.is_empty() || !(hurry || waiting.iter().any(|delivery| is_ready(delivery, now))) {
+        return Ok(());
+    }
+    // Older messages go first whenever any goes, so that a recovery is never told before its drop.
+    let (mut refused, others): (Vec<Delivery>, Vec<Delivery>) =
+        waiting.into_iter().partition(|delivery| delivery.refused);
+    refused.retain(|delivery| hurry || is_ready(delivery, now));
+    refused.sort_by_key(|delivery| delivery.attempts);
+    let newest = others.last().map(|delivery| delivery.id.clone());
+    let mut round = Round { context, site, destination, failing: Vec::new(), cause: None, not_before: None };
+    let mut passed_over = Vec::new();
+    for delivery in others.into_iter().chain(refused) {
+        let is_down = round.failing.len() >= FAILURES_OF_AN_OUTAGE && Some(&delivery.id) != newest.as_ref();
+        if context.out_of_time() {
+            break;
+        } else if is_down || round.not_before.is_some() {
+            passed_over.push(delivery.id);
+        } else {
+            round.attempt(delivery).await?;
         }
-        Err(failure) => {
-            let wait = BACK_OFF_MINUTES[(delivery.attempts as usize).min(BACK_OFF_MINUTES.len() - 1)];
-            let next_at = failure.not_before.unwrap_or(now).max(now + TimeDelta::minutes(wait));
-            outbox.sending = Some(Delivery { attempts: delivery.attempts + 1, next_at, ..delivery.clone() });
+    }
+    round.finish(&passed_over).await
+}
+
+/// One go at a destination's waiting messages.
+struct Round<'a> {
+    context: &'a Context,
+    site: &'a Site,
+    destination: Destination,
+    /// The messages that have failed since the last that arrived.
+    failing: Vec<String>,
+    cause: Option<String>,
+    /// The receiver has asked for a pause.
+    not_before: Option<Time>,
+}
+
+impl Round<'_> {
+    async fn change<R>(&self, change: impl FnMut(&mut Outbox) -> R) -> Result<R> {
+        Ok(self.context.store.modify(&self.site.keys().outboxes().key(self.destination), change).await?)
+    }
+
+    async fn attempt(&mut self, mut delivery: Delivery) -> Result<()> {
+        let (context, site) = (self.context, self.site);
+        let (message, told) = delivery.id.split_once(SEQUEL_MARK).unwrap_or((&delivery.id, ""));
+        let range = Range::all().under(format!("{message}#")).after(Some(format!("{message}#{told}")));
+        let events = context.store.values(&site.keys().messages(), range).await?;
+        // One that was never tried is empty if a crash came just after it was opened.
+        if events.is_empty() && delivery.attempts == 0 {
+            return self.change(|outbox| outbox.waiting.retain(|other| other.id != delivery.id)).await;
         }
-    });
-    note.await?;
-    let problem = sent.err().map(|failure| {
-        let message = format!("An alert could not be delivered by {destination} ({}). It is kept and tried again; `indexwatch doctor` may say more.", failure.cause);
-        Problem::new(ProblemCode::AlertFailed, message)
-    });
-    context.set_problem(site, destination.topic(), problem).await
+        if events.is_empty() {
+            return self.give_up(&delivery, "its events are no longer stored").await;
+        }
+        let alert = Alert::new(site.id(), &site.settings.url, events);
+        let Err(failure) = self.destination.send(context, site, &mut delivery, alert).await? else {
+            return self.arrived(&delivery).await;
+        };
+        let now = context.now();
+        self.cause = Some(failure.cause.clone());
+        self.not_before = failure.not_before;
+        self.failing.push(delivery.id.clone());
+        if now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0 {
+            return self.give_up(&delivery, &failure.cause).await;
+        }
+        let wait = BACK_OFF_MINUTES[(delivery.attempts as usize).min(BACK_OFF_MINUTES.len() - 1)];
+        delivery.next_at = failure.not_before.unwrap_or(now).max(now + TimeDelta::minutes(wait));
+        delivery.attempts += 1;
+        let store = |outbox: &mut Outbox| {
+            outbox.waiting.iter_mut().filter(|other| other.id == delivery.id).for_each(|it| *it = delivery.clone());
+        };
+        self.change(store).await
+    }
+
+    async fn arrived(&mut self, delivery: &Delivery) -> Result<()> {
+        let now = self.context.now();
+        let refused = std::mem::take(&mut self.failing);
+        let note = self.change(|outbox| {
+            outbox.last_sent_at = Some(now);
+            outbox.waiting.retain(|other| other.id != delivery.id);
+            for other in &mut outbox.waiting {
+                other.refused |= refused.contains(&other.id);
+                if !other.refused {
+                    other.next_at = other.next_at.min(now);
+                }
+            }
+        });
+        note.await
+    }
+
+    async fn give_up(&self, delivery: &Delivery, cause: &str) -> Result<()> {
+        let (context, keys) = (self.context, self.site.keys());
+        let now = context.now();
+        let detail = format!(
+            "The alert of {} could not be delivered by {} ({cause}), and has been given up.",
+            rfc3339(delivery.closed_at),
+            self.destination
+        );
+        let event = Event::new(EventKind::AlertExpired, None, detail, now);
+        let count = context.update_state(self.site, |state| {
+            let earlier = state.expired_alerts.filter(|expired| expired.is_recent(now));
+            state.expired_alerts = Some(Expired { last_at: now, messages: earlier.map_or(0, |it| it.messages) + 1 });
+        });
+        count.await?;
+        let key = keys.outboxes().key(self.destination);
+        let remove = context.store.update_with(&key, |outbox, writes| {
+            outbox.iter_mut().for_each(|outbox| outbox.waiting.retain(|other| other.id != delivery.id));
+            writes.extend(keys.raise(&event));
+        });
+        Ok(remove.await?)
+    }
+
+    async fn finish(self, passed_over: &[String]) -> Result<()> {
+        let now = self.context.now();
+        let postpone = self.change(|outbox| {
+            // They go with the next attempt at an older message, unless the receiver is up and they may go at once.
+            let is_up = self.failing.is_empty();
+            for delivery in outbox.waiting.iter_mut().filter(|delivery| passed_over.contains(&delivery.id)) {
+                if !is_up || delivery.refused {
+                    delivery.next_at = self.not_before.unwrap_or(now + LONGEST_BACK_OFF);
+                }
+            }
+            outbox.waiting.iter().filter(|delivery| delivery.attempts > 0).map(|delivery| delivery.closed_at).min()
+        });
+        let failing_since = postpone.await?;
+        if self.cause.is_none() && failing_since.is_some() {
+            return Ok(());
+        }
+        let problem = self.cause.map(|cause| {
+            let message = format!(
+                "An alert could not be delivered by {} ({cause}). Each is kept and tried again for 30 days; `indexwatch doctor` may say more.",
+                self.destination
+            );
+            Problem::new(ProblemCode::AlertFailed, message)
+        });
+        let has_lasted = failing_since.is_some_and(|since| now - since >= LASTING_FAILURE);
+        let can_be_told = Destination::of(self.site).len() > 1;
+        let topic = self.destination.topic();
+        let note = self.context.update_state(self.site, |state| {
+            state.set_problem(topic, problem.clone());
+            if problem.is_none() || (has_lasted && can_be_told) {
+                state.set_concern(topic, problem.clone());
+            }
+        });
+        note.await.map(drop)
+    }
 }
 
 /// For a destination that has been taken out of the settings.
 pub async fn discard(context: &Context, site: &Site, destination: Destination) -> Result<()> {
     context.store.update(&site.keys().outboxes().key(destination), |outbox| *outbox = None).await?;
-
     Ok(())
 }

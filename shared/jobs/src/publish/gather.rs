@@ -203,16 +203,16 @@ async fn merge(
     let (store, keys) = (&context.store, site.keys());
     if pull.is_some() {
         // A route may differ from the sitemap by a final slash, and the sitemap knows best.
-        let twin = slash_twin(&url);
-        let known = store.urls(&keys, &[UrlId::of(&url), UrlId::of(&twin)]).await?;
-        if !known.contains_key(&UrlId::of(&url)) && known.contains_key(&UrlId::of(&twin)) {
-            url = twin;
+        let known = match store.page(&keys, &url).await? {
+            Some(record) => Some(record),
+            None => store.page(&keys, &slash_twin(&url)).await?,
+        };
+        if let Some(record) = &known {
+            url.clone_from(&record.url);
         }
         // While GitHub was down, the sitemap may have reported this very change.
-        let told = known
-            .get(&UrlId::of(&url))
-            .and_then(|record| record.change)
-            .filter(|it| it.reported && it.at > at && Some(it.kind) == change);
+        let told =
+            known.and_then(|record| record.change).filter(|it| it.reported && it.at > at && Some(it.kind) == change);
         if told.is_some() && !pages.contains_key(&url) {
             return Ok(());
         }

@@ -69,9 +69,9 @@ impl Pool {
             .filter(|it| it.tier.is_some_and(|tier| tier <= 2) && pages.iter().any(|page| page.change.is_some()));
         let leading = leading
             .filter_map(|it| own_url(settings, &it.url))
-            .flat_map(|url| [UrlId::of(url.as_str()), UrlId::of(&slash_twin(url.as_str()))]);
-        for (id, record) in store.urls(&keys, &leading.collect::<Vec<_>>()).await? {
-            candidates.entry(id).or_insert_with(|| new(&record.url, Class::LongTail));
+            .flat_map(|url| [UrlId::of_page(url.as_str()), UrlId::of_page(&slash_twin(url.as_str()))]);
+        for record in store.pages(&keys, &leading.collect::<Vec<_>>()).await?.into_values() {
+            candidates.entry(record.id()).or_insert_with(|| new(&record.url, Class::LongTail));
         }
         let mut leaving = Vec::new();
         for page in pages.iter().filter(|page| page.live.is_some()) {

@@ -152,7 +152,7 @@ async fn seal(context: &Context, site: &Site) -> Result<()> {
     };
     let pending = store.values(&keys.pending(), Range::all()).await?;
     store.write_all(pending.iter().map(|page| keys.pending().key(UrlId::of(&page.url)).delete()).collect()).await?;
-    Ok(store.put(&keys.evenings().key(key), &Evening { sealed: true, ..evening }).await?)
+    Ok(store.replace(&keys.evenings().key(key), &Evening { sealed: true, ..evening }).await?)
 }
 
 /// Reads GitHub and the live pages, and writes and sends nothing. It goes by the stored sitemaps and verdicts.

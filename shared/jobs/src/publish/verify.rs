@@ -6,13 +6,13 @@ use indexwatch_core::audit::{Check, Evidence, GOOGLEBOT, Grade};
 use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::publish::{Class, Published, slash_twin};
 use indexwatch_core::url::history::{HistoryEntry, HistoryKind};
-use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord};
+use indexwatch_core::url::{ChangeKind, Origin, UrlId, UrlRecord};
 use indexwatch_core::verdict::Status;
 use indexwatch_store::items::{Site, Touch};
 use url::Url;
 
 use crate::audit::Auditor;
-use crate::{Context, submit, traffic};
+use crate::{Context, admission, submit, traffic};
 
 /// Past this many, long-tail pages that only the sitemap reported are taken on trust.
 const MAX_LONG_TAIL_AUDITS: usize = 200;
@@ -39,8 +39,8 @@ pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry
         } else {
             examine(context, site, &mut auditor, page, dry).await?;
         }
-        if !dry {
-            record(context, site, page, listed_as).await?;
+        if !dry && !record(context, site, page, listed_as).await? {
+            return Ok(false);
         }
     }
     pages.sort_by(|one, other| (&one.url, one.pull.is_none()).cmp(&(&other.url, other.pull.is_none())));
@@ -48,9 +48,15 @@ pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry
     Ok(true)
 }
 
+/// The sitemap's spelling of a page, which may be the only one that the site answers.
+async fn address(context: &Context, site: &Site, url: &str) -> Result<Url> {
+    let record = context.store.page(&site.keys(), url).await?;
+    Ok(Url::parse(record.as_ref().map_or(url, UrlRecord::address))?)
+}
+
 /// A quick look at a page that is not among this run's. `None` if time has run out, or the look was inconclusive.
 pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> Option<bool> {
-    let url = Url::parse(url).ok().filter(|_| !context.out_of_time())?;
+    let url = address(context, site, url).await.ok().filter(|_| !context.out_of_time())?;
     let evidence = Auditor::new(&context.clients.fetcher).look(&url).await;
     let indexable = evidence.judge(&site.settings.publish.checks, context.now()).indexable?;
     (!is_walled(&evidence)).then_some(!indexable)
@@ -78,7 +84,7 @@ async fn examine(
     dry: bool,
 ) -> Result<()> {
     let (publish, now) = (&site.settings.publish, context.now());
-    let mut evidence = auditor.look(&Url::parse(&page.url)?).await;
+    let mut evidence = auditor.look(&address(context, site, &page.url).await?).await;
     // A route may differ by a final slash, and a home page may send its visitors on to a language.
     let is_home = page.change.is_none() && page.url == site.settings.url;
     let same = |url: &Url| {
@@ -105,7 +111,7 @@ async fn examine(
             .collect();
         return Ok(());
     }
-    let record = context.store.get(&site.keys().url(UrlId::of(&page.url))).await?;
+    let record = context.store.page(&site.keys(), &page.url).await?;
     auditor.look_around(&mut evidence, Some(record.is_some_and(|record| record.sitemap.is_some()))).await;
     let audit = evidence.judge(&publish.checks, now);
     (page.indexable, page.faults) = (audit.indexable.filter(|_| !is_walled(&evidence)), audit.faults());
@@ -121,14 +127,29 @@ async fn examine(
     Ok(())
 }
 
+/// False if time ran out.
+async fn record(context: &Context, site: &Site, page: &mut Published, listed_as: UrlId) -> Result<bool> {
+    let write = async {
+        let known = context.store.page(&site.keys(), &page.url).await?;
+        if let Some(record) = &known {
+            page.url.clone_from(&record.url);
+        }
+        let would_join = page.change != Some(ChangeKind::Removed) && known.is_none_or(|record| record.would_rejoin());
+        let fits = !would_join || admission::room(context, site).await? > 0;
+        if !fits && page.live == Some(true) {
+            page.faults.push(own_check("max_urls", Grade::Warn, "is not watched, since the site is at its `max_urls`"));
+        }
+        write_progress(context, site, page, listed_as, fits).await
+    };
+    Ok(admission::in_turn(context, site, write).await?.transpose()?.is_some())
+}
+
 /// The page's progress is written with its record, so a change is queued for the search engines exactly once.
-async fn record(context: &Context, site: &Site, page: &Published, listed_as: UrlId) -> Result<()> {
+async fn write_progress(context: &Context, site: &Site, page: &Published, listed_as: UrlId, fits: bool) -> Result<()> {
     let (keys, id, now) = (site.keys(), UrlId::of(&page.url), context.now());
     let broken =
         page.pull.as_ref().zip(page.faults.first()).filter(|_| page.live.is_some() && page.indexable == Some(false));
-    let clicks =
-        if broken.is_some() { traffic::clicks(context, site, &[id]).await?.remove(&id).unwrap_or(0) } else { 0 };
-    let url = Url::parse(&page.url)?;
+    let clicks = if broken.is_some() { traffic::clicks_of(context, site, &page.url).await?.unwrap_or(0) } else { 0 };
     let edit = context.store.edit_url(&keys, id, context.today(), |record, effects| {
         effects.writes.push(keys.pending().key(id).put(page));
         effects.writes.extend((listed_as != id).then(|| keys.pending().key(listed_as).delete()));
@@ -149,11 +170,11 @@ async fn record(context: &Context, site: &Site, page: &Published, listed_as: Url
             ));
         }
         let Some((kind, live)) = page.change.zip(page.live) else { return };
-        if !live {
+        if !live || !fits {
             record.iter_mut().filter_map(|record| record.change.as_mut()).for_each(|change| change.reported = true);
             return;
         }
-        let record = record.get_or_insert_with(|| UrlRecord::new(&url, now));
+        let record = record.get_or_insert_with(|| UrlRecord::new(&page.url, Origin::Pipeline, now));
         if record.published(kind, page.at, now) {
             submit::indexnow::enqueue(site, record, effects);
         }

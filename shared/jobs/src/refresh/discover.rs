@@ -1,5 +1,7 @@
 //! Finds the sitemaps of a site that names none, and sees whether the site has moved.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use indexwatch_core::robots::{self, Robots};
 use indexwatch_core::sitemap::file::{Source, Standing, file_id};
@@ -7,10 +9,15 @@ use indexwatch_core::url::normalise;
 use indexwatch_store::items::Site;
 use url::Url;
 
+use super::download::{Download, Validators, download};
 use crate::Context;
 
 /// Sources are kept in the site's item, which must stay well under 400 KB.
 const MAX_SOURCE_BYTES: usize = 150_000;
+
+/// Where Yoast and Rank Math, Astro and Gatsby, and WordPress itself put theirs.
+const OTHER_USUAL_NAMES: [&str; 3] = ["sitemap_index.xml", "sitemap-index.xml", "wp-sitemap.xml"];
+const GUESS_TIME_LIMIT: Duration = Duration::from_secs(15);
 
 pub async fn sources(context: &Context, site: &Site) -> Result<Vec<Source>> {
     let source = |guess: bool| move |url: String| Source { url, guess };
@@ -21,19 +28,21 @@ pub async fn sources(context: &Context, site: &Site) -> Result<Vec<Source>> {
     let mut found: Vec<Source> = from_robots(context, &home).await.into_iter().map(source(false)).collect();
     let robots_spoke = !found.is_empty();
     let known = from_search_console(context, site).await?;
+    let mut any_works = false;
     // Silence from robots.txt or Google may pass, and must not remove the URLs that they led to.
     for earlier in site.state.sources.iter().filter(|earlier| !robots_spoke || (earlier.guess && known.is_none())) {
         let file = context.store.get(&site.keys().files().key(file_id(&earlier.url))).await?;
-        found.extend(
-            file.filter(|file| matches!(file.standing(), Standing::Ok | Standing::Failed)).map(|_| earlier.clone()),
-        );
+        let standing = file.map(|file| file.standing());
+        any_works |= standing == Some(Standing::Ok);
+        if matches!(standing, Some(Standing::Ok | Standing::Failed)) {
+            found.push(earlier.clone());
+        }
     }
     let vouched = found.iter().any(|source| !source.guess);
     // Search Console keeps entries for files that went years ago, so its word is only a guess.
     found.extend(known.into_iter().flatten().map(source(true)));
     if !vouched {
-        found.push(Source { url: home.join("sitemap.xml")?.into(), guess: true });
-        found.push(Source { url: home.join("/sitemap.xml")?.into(), guess: true });
+        found.extend(guesses(context, &home, &found, any_works).await?.into_iter().map(String::from).map(source(true)));
     }
     let (mut seen, mut bytes) = (std::collections::HashSet::new(), 0);
     found.retain(|source| seen.insert(source.url.clone()));
@@ -42,6 +51,35 @@ pub async fn sources(context: &Context, site: &Site) -> Result<Vec<Source>> {
         bytes < MAX_SOURCE_BYTES
     });
     Ok(found)
+}
+
+/// `sitemap.xml`, unless only one of the other usual names has a sitemap. Those are tried while nothing works.
+async fn guesses(context: &Context, home: &Url, found: &[Source], any_works: bool) -> Result<Vec<Url>> {
+    let in_folder_and_root = |name: &str| {
+        let mut addresses = vec![home.join(name)?, home.join("/")?.join(name)?];
+        addresses.dedup();
+        anyhow::Ok(addresses)
+    };
+    let usual = in_folder_and_root("sitemap.xml")?;
+    let has_other_name = |source: &Source| OTHER_USUAL_NAMES.iter().any(|name| source.url.ends_with(name));
+    if any_works {
+        return Ok(if found.iter().any(has_other_name) { Vec::new() } else { usual });
+    }
+    for name in OTHER_USUAL_NAMES {
+        let Some(other) = first_sitemap(context, in_folder_and_root(name)?).await else { continue };
+        return Ok(vec![first_sitemap(context, usual).await.unwrap_or(other)]);
+    }
+    Ok(usual)
+}
+
+async fn first_sitemap(context: &Context, addresses: Vec<Url>) -> Option<Url> {
+    for url in addresses {
+        let outcome = download(&context.clients.fetcher, &url, &Validators::default(), GUESS_TIME_LIMIT).await;
+        if matches!(outcome, Download::Read(sitemap, _) if !sitemap.entries.is_empty()) {
+            return Some(url);
+        }
+    }
+    None
 }
 
 async fn from_robots(context: &Context, home: &Url) -> Vec<String> {

@@ -28,10 +28,22 @@ pub enum Download {
 }
 
 pub async fn download(fetcher: &Fetcher, url: &Url, known: &Validators, time_limit: Duration) -> Download {
+    download_if_prompt(fetcher, url, known, time_limit, time_limit).await
+}
+
+/// Gives up unless the reply starts within `patience`.
+pub async fn download_if_prompt(
+    fetcher: &Fetcher,
+    url: &Url,
+    known: &Validators,
+    time_limit: Duration,
+    patience: Duration,
+) -> Download {
     let mut headers = Vec::new();
     headers.extend(known.etag.as_deref().map(|etag| ("if-none-match", etag)));
     headers.extend(known.last_modified.as_deref().map(|date| ("if-modified-since", date)));
-    let mut reply = match fetcher.open(url, &headers, time_limit).await {
+    let opened = tokio::time::timeout(patience, fetcher.open(url, &headers, time_limit)).await;
+    let mut reply = match opened.unwrap_or_else(|_| Err("no answer in time".into())) {
         Ok(reply) => reply,
         Err(cause) => return Download::Failed(format!("it could not be fetched: {cause}")),
     };

@@ -1,47 +1,63 @@
 //! Reads one sitemap file and records what it lists, or why it failed.
 
+use std::time::Duration;
+
 use anyhow::Result;
+use chrono::TimeDelta;
 use indexwatch_core::sitemap::file::{File, MAX_FILES, Reached, Standing, file_id};
-use indexwatch_core::sitemap::listing::Listing;
 use indexwatch_core::sitemap::{Entry, Kind, Sitemap};
-use indexwatch_core::text::{clip, count};
-use indexwatch_core::url::{UrlId, digest, normalise};
+use indexwatch_core::url::{digest, normalise};
 use indexwatch_store::items::Site;
 use url::Url;
 
-use super::download::{Download, TIME_LIMIT, Validators, download};
-use super::import::{Import, Imported};
+use super::download::{Download, TIME_LIMIT, Validators, download_if_prompt};
+use super::import::Imported;
 use super::lists::Lists;
+use super::patience;
+use super::round::{Round, RoundId};
 use crate::Context;
 
+const PASSED_OVER: &str = "it was not read, since other files of the site kept us waiting too long; mend those first";
+
 pub enum Report {
-    First,
+    /// `lost` is how long it kept the reader waiting, if that was for nothing.
+    First {
+        lost: TimeDelta,
+    },
     /// Another delivery of the same message got there first.
     Repeated,
     OutOfTime,
 }
 
-struct Reading<'a> {
-    context: &'a Context,
-    site: &'a Site,
-    refresh: &'a str,
-    lists: Lists<'a>,
+pub(super) struct Reading<'a> {
+    pub context: &'a Context,
+    pub site: &'a Site,
+    pub round: Round,
+    pub lists: Lists<'a>,
     /// The item as it is in the table.
-    stored: Option<File>,
-    file: File,
+    pub stored: Option<File>,
+    pub file: File,
     /// Different hosts change which entries are the site's, though the file has not changed.
-    hosts_changed: bool,
+    pub hosts_changed: bool,
 }
 
-pub async fn read(context: &Context, site: &Site, refresh: &str, reached: &Reached) -> Result<Report> {
+/// `lost_so_far` is the time that failing files have already cost this refresh.
+pub async fn read(
+    context: &Context,
+    site: &Site,
+    round: &RoundId,
+    reached: &Reached,
+    lost_so_far: TimeDelta,
+) -> Result<Report> {
     let stored = context.store.get(&site.keys().files().key(file_id(&reached.url))).await?;
-    if stored.as_ref().is_some_and(|file| file.refresh == refresh) {
+    if stored.as_ref().is_some_and(|file| file.refresh == round.text()) {
         return Ok(Report::Repeated);
     }
     // A download that our own deadline cut short would pass for the site's failure.
     if context.out_of_time() {
         return Ok(Report::OutOfTime);
     }
+    let was_sound = stored.as_ref().is_some_and(|file| file.failure.is_none());
     let new = || File {
         url: reached.url.clone(),
         has_baseline: reached.news,
@@ -49,40 +65,70 @@ pub async fn read(context: &Context, site: &Site, refresh: &str, reached: &Reach
         ..File::default()
     };
     let file = File { guess: reached.guess, ..stored.clone().unwrap_or_else(new) };
-    let hosts = digest(format!("{} {:?}", site.settings.url, site.settings.hosts).as_bytes())[..8].to_owned();
-    let hosts_changed = !file.read_under.is_empty() && file.read_under != hosts;
-    let known = if hosts_changed {
-        Validators::default()
-    } else {
-        Validators { etag: file.etag.clone(), last_modified: file.last_modified.clone() }
-    };
-    let mut reading =
-        Reading { context, site, refresh, lists: Lists::of(context, site, &file), stored, file, hosts_changed };
-    match download(&context.clients.fetcher, &Url::parse(&reached.url)?, &known, context.time_limit(TIME_LIMIT)).await {
-        Download::Unchanged => {}
-        Download::Missing(cause) => reading.file.fail(cause, true, false, context.now()),
-        Download::Blank(cause) => reading.file.fail(cause, true, true, context.now()),
-        Download::Failed(cause) => reading.file.fail(cause, false, false, context.now()),
-        Download::Read(sitemap, validators) => {
-            (reading.file.etag, reading.file.last_modified) = (validators.etag, validators.last_modified);
-            if !reading.accept(sitemap).await? {
-                return Ok(Report::OutOfTime);
-            }
-            if reading.file.failure.is_none() {
-                reading.file.read_under = hosts;
-            }
+    let hosts_changed = !file.read_under.is_empty() && file.read_under != hosts_of(site);
+    let lists = Lists::of(context, site, &file);
+    let mut reading = Reading { context, site, round: round.round, lists, stored, file, hosts_changed };
+
+    let lost = match patience::for_file(was_sound, lost_so_far) {
+        Some(patience) => reading.fetch(patience).await?,
+        None => {
+            reading.file.fail(PASSED_OVER.into(), false, false, context.now());
+            Some(TimeDelta::zero())
         }
+    };
+    let Some(lost) = lost else { return Ok(Report::OutOfTime) };
+    reading.file.refresh = round.text();
+    reading.file.read_at = Some(context.now());
+    if reading.file.failure.is_some() {
+        reading.file.awaits_room = false;
     }
-    (reading.file.refresh, reading.file.read_at) = (refresh.to_owned(), Some(context.now()));
     if reading.file.standing() == Standing::Gone {
-        reading.forget_pages().await?;
+        reading.lists.doubt_all(&mut reading.file).await?;
         (reading.file.lists.children, reading.file.entries, reading.file.foreign) = (None, 0, 0);
     }
     let first = reading.lists.replace(reading.stored.as_ref(), Some(&reading.file)).await?;
-    Ok(if first { Report::First } else { Report::Repeated })
+    Ok(if first { Report::First { lost } } else { Report::Repeated })
+}
+
+fn hosts_of(site: &Site) -> String {
+    digest(format!("{} {:?}", site.settings.url, site.settings.hosts).as_bytes())[..8].to_owned()
 }
 
 impl Reading<'_> {
+    /// Returns the time that a slow failure cost, or `None` if our own time ran out.
+    async fn fetch(&mut self, patience: Duration) -> Result<Option<TimeDelta>> {
+        let context = self.context;
+        let mut known = Validators::default();
+        if !self.hosts_changed {
+            known = Validators { etag: self.file.etag.clone(), last_modified: self.file.last_modified.clone() };
+        }
+        let url = Url::parse(&self.file.url)?;
+        let started = context.now();
+        let outcome =
+            download_if_prompt(&context.clients.fetcher, &url, &known, context.time_limit(TIME_LIMIT), patience).await;
+        let now = context.now();
+        match outcome {
+            Download::Unchanged => self.note_unchanged(),
+            Download::Missing(cause) => self.file.fail(cause, true, false, now),
+            Download::Blank(cause) => self.file.fail(cause, true, true, now),
+            Download::Failed(cause) => self.file.fail(cause, false, false, now),
+            Download::Read(sitemap, validators) => {
+                (self.file.etag, self.file.last_modified) = (validators.etag, validators.last_modified);
+                if !self.accept(sitemap).await? {
+                    return Ok(None);
+                }
+                if self.file.failure.is_none() {
+                    self.file.read_under = hosts_of(self.site);
+                }
+            }
+        }
+        let Some(failing) = &mut self.file.failing else { return Ok(Some(TimeDelta::zero())) };
+        // The clock may have jumped meanwhile, and no download takes longer than its limit.
+        let waited = (now - started).min(TimeDelta::seconds(TIME_LIMIT.as_secs() as i64));
+        failing.slow = waited >= patience::SLOW;
+        Ok(Some(if failing.slow { waited } else { TimeDelta::zero() }))
+    }
+
     /// False if time ran out; what was imported stays, and the next attempt goes on from there.
     async fn accept(&mut self, sitemap: Sitemap) -> Result<bool> {
         let now = self.context.now();
@@ -111,7 +157,11 @@ impl Reading<'_> {
             (Imported::Done, Some(damage)) => {
                 self.file.fail(format!("{damage}; check the job that writes it"), false, false, now)
             }
-            (Imported::Done, None) => (self.file.failure, self.file.has_baseline) = (None, true),
+            (Imported::Done, None) => {
+                self.file.failure = None;
+                self.file.failing = None;
+                self.file.has_baseline |= !self.file.awaits_room;
+            }
         }
         Ok(true)
     }
@@ -125,7 +175,7 @@ impl Reading<'_> {
         if partial {
             children.extend(self.lists.children(&self.file).await?);
         } else {
-            self.forget_pages().await?;
+            self.lists.doubt_all(&mut self.file).await?;
         }
         children.sort();
         children.dedup();
@@ -134,120 +184,19 @@ impl Reading<'_> {
             self.note_change(true);
         }
         (self.file.lists.children, self.file.foreign) = (name, 0);
+        self.file.awaits_room = false;
         Ok(Imported::Done)
     }
 
-    async fn accept_pages(&mut self, entries: Vec<Entry>, partial: bool) -> Result<Imported> {
-        let pages = self.own_pages(entries);
-        if pages.is_empty() && self.file.foreign > 0 && self.file.lists.ids.is_some() && !self.hosts_changed {
-            return Ok(Imported::Refused(
-                "all its URLs are now on another host; check the generator's base address".into(),
-            ));
+    pub(super) fn note_unchanged(&mut self) {
+        self.file.awaits_room = false;
+        // A second reading comes too soon after the first to show that the file has settled.
+        if self.round == Round::First {
+            self.file.habits.held_steady();
         }
-        let mut listing = Listing::new(pages.iter().map(|(id, entry)| (*id, entry.lastmod)).collect());
-        self.file.lists.children = self.file.lists.children.take().filter(|_| partial);
-        let names =
-            |listing: &Listing| (Lists::name_of(&UrlId::pack(&listing.ids())), Lists::name_of(&listing.encode_dates()));
-        if names(&listing) == (self.file.lists.ids.clone(), self.file.lists.dates.clone()) {
-            return Ok(Imported::Done);
-        }
-        let before = self.lists.listing(&self.file).await?;
-        if partial {
-            listing = listing.keeping(&before);
-        }
-        let difference = listing.since(&before);
-        let news = self.file.has_baseline && !self.hosts_changed;
-        let import = Import::new(self.context, self.site, &self.file.url, &pages, &difference, news).await?;
-        if let Some(cause) = import.over_limit().await? {
-            return Ok(Imported::Refused(cause));
-        }
-        let had_doubts = self.file.lists.doubts.is_some();
-        self.doubt_until_listed(&difference.joined).await?;
-        match import.apply().await? {
-            Imported::Done => {}
-            unfinished => return Ok(unfinished),
-        }
-        if import.stamped {
-            self.file.warnings.insert(
-                0,
-                "most lastmod dates moved at once, as when a build stamps them; none counts as a change".into(),
-            );
-        }
-        // The new listing accounts for what has just joined, so only older doubts and departures remain.
-        if !had_doubts {
-            self.file.lists.doubts = None;
-        }
-        if !difference.left.is_empty() {
-            self.file.lost_urls_in = self.refresh.to_owned();
-        }
-        if !self.file.rolling {
-            self.file.lists.doubts = self.lists.save_with_doubts(&self.file, &difference.left).await?;
-        }
-        let known = self.stored.clone().unwrap_or_default();
-        self.file.lists.ids = self.lists.save(&known, &UrlId::pack(&listing.ids())).await?;
-        self.file.lists.dates = self.lists.save(&known, &listing.encode_dates()).await?;
-        self.note_change(
-            !difference.joined.is_empty()
-                || !difference.left.is_empty()
-                || (!difference.moved.is_empty() && !import.stamped),
-        );
-        Ok(Imported::Done)
     }
 
-    /// Normalised and in the order of their ids. Entries on other hosts are only counted.
-    fn own_pages(&mut self, entries: Vec<Entry>) -> Vec<(UrlId, Entry)> {
-        let (scope, mut pages) = (self.site.settings.scope(), Vec::with_capacity(entries.len()));
-        (self.file.foreign, self.file.foreign_example) = (0, None);
-        for entry in entries {
-            match normalise(&entry.loc).filter(|url| scope.contains(url)) {
-                Some(url) => pages.push((UrlId::of(url.as_str()), Entry { loc: url.into(), ..entry })),
-                None => {
-                    self.file.foreign += 1;
-                    self.file.foreign_example.get_or_insert_with(|| clip(&entry.loc, 120));
-                }
-            }
-        }
-        if let Some(example) = &self.file.foreign_example {
-            let warning = format!(
-                "{} outside the site's hosts, such as {example}; add the host to `hosts` to watch them",
-                count(self.file.foreign, "URL")
-            );
-            self.file.warnings.insert(0, warning);
-        }
-        pages.sort_by_key(|page| page.0);
-        pages.dedup_by_key(|page| page.0);
-        pages
-    }
-
-    /// Notes the URLs about to be written, so that a crash cannot leave one that no list accounts for.
-    async fn doubt_until_listed(&mut self, joined: &[UrlId]) -> Result<()> {
-        if joined.is_empty() || self.file.rolling {
-            return Ok(());
-        }
-        self.file.lists.doubts = self.lists.save_with_doubts(&self.file, joined).await?;
-        let new = || File { url: self.file.url.clone(), has_baseline: self.file.has_baseline, ..File::default() };
-        let mut intent = self.stored.clone().unwrap_or_else(new);
-        intent.lists.doubts = self.file.lists.doubts.clone();
-        anyhow::ensure!(
-            self.lists.replace(self.stored.as_ref(), Some(&intent)).await?,
-            "{} is being read twice at once",
-            intent.url
-        );
-        self.stored = Some(intent);
-        Ok(())
-    }
-
-    /// The file lists no pages any more.
-    async fn forget_pages(&mut self) -> Result<()> {
-        if self.file.lists.ids.is_some() {
-            let listed = self.lists.ids(&self.file.lists.ids).await?;
-            self.file.lists.doubts = self.lists.save_with_doubts(&self.file, &listed).await?;
-            (self.file.lists.ids, self.file.lists.dates) = (None, None);
-        }
-        Ok(())
-    }
-
-    fn note_change(&mut self, real: bool) {
+    pub(super) fn note_change(&mut self, real: bool) {
         self.file.resubmit |= real && self.file.has_baseline && self.site.settings.resubmit_sitemaps;
         self.file.changed_at = Some(self.context.now());
     }

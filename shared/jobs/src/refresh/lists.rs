@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use indexwatch_core::sitemap::file::{self, File, Source, Tree, file_id};
-use indexwatch_core::sitemap::listing::Listing;
+use indexwatch_core::sitemap::listing::{Listing, Packed};
 use indexwatch_core::url::{UrlId, digest};
 use indexwatch_store::Range;
 use indexwatch_store::items::Site;
@@ -52,25 +52,46 @@ impl Files {
 pub struct Lists<'a> {
     context: &'a Context,
     site: &'a Site,
+    file_id: String,
     prefix: String,
 }
 
 impl<'a> Lists<'a> {
     pub fn of(context: &'a Context, site: &'a Site, file: &File) -> Self {
-        Self { context, site, prefix: format!("file-{}-", file_id(&file.url)) }
+        let file_id = file_id(&file.url);
+        Self { context, site, prefix: format!("file-{file_id}-"), file_id }
     }
 
-    pub fn name_of(bytes: &[u8]) -> Option<String> {
+    fn name_of(bytes: &[u8]) -> Option<String> {
         (!bytes.is_empty()).then(|| digest(bytes)[..16].to_owned())
     }
 
     /// A missing blob is an error, never an empty list: that could remove URLs.
     async fn load(&self, name: &Option<String>) -> Result<Vec<u8>> {
         let Some(name) = name else { return Ok(Vec::new()) };
-        let blob = self.context.store.blob(&self.site.keys(), &format!("{}{name}", self.prefix)).await?;
-        blob.ok_or_else(|| {
-            anyhow::anyhow!("the stored list {}{name} was replaced while it was being read", self.prefix)
-        })
+        if let Some(bytes) = self.blob(name).await? {
+            return Ok(bytes);
+        }
+        self.forget_lost().await?;
+        anyhow::bail!("the stored list {}{name} is missing, or was replaced while it was being read", self.prefix)
+    }
+
+    async fn blob(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.context.store.blob(&self.site.keys(), &format!("{}{name}", self.prefix)).await?)
+    }
+
+    /// A missing blob that the file still names is lost, and not just replaced. The next reading makes it again.
+    async fn forget_lost(&self) -> Result<()> {
+        let key = self.site.keys().files().key(&self.file_id);
+        let Some(before) = self.context.store.get(&key).await? else { return Ok(()) };
+        let mut after = before.clone();
+        for name in before.lists.names().collect::<Vec<_>>() {
+            if self.blob(name).await?.is_none() {
+                after.lists.forget(name);
+                after.forget_validators();
+            }
+        }
+        self.replace(Some(&before), Some(&after)).await.map(drop)
     }
 
     pub async fn ids(&self, name: &Option<String>) -> Result<Vec<UrlId>> {
@@ -78,7 +99,34 @@ impl<'a> Lists<'a> {
     }
 
     pub async fn listing(&self, file: &File) -> Result<Listing> {
-        Ok(Listing::decode(self.ids(&file.lists.ids).await?, &self.load(&file.lists.dates).await?))
+        Ok(Listing::unpack(&Packed {
+            ids: self.load(&file.lists.ids).await?,
+            dates: self.load(&file.lists.dates).await?,
+            spellings: self.load(&file.lists.spellings).await?,
+        }))
+    }
+
+    pub fn is_stored(file: &File, listing: &Packed) -> bool {
+        Self::name_of(&listing.ids) == file.lists.ids
+            && Self::name_of(&listing.dates) == file.lists.dates
+            && Self::name_of(&listing.spellings) == file.lists.spellings
+    }
+
+    pub async fn save_listing(&self, file: &mut File, listing: &Packed) -> Result<()> {
+        file.lists.ids = self.save(file, &listing.ids).await?;
+        file.lists.dates = self.save(file, &listing.dates).await?;
+        file.lists.spellings = self.save(file, &listing.spellings).await?;
+        Ok(())
+    }
+
+    /// Takes the file to list nothing, which puts all that it did list in doubt.
+    pub async fn doubt_all(&self, file: &mut File) -> Result<()> {
+        if file.lists.ids.is_some() {
+            file.lists.doubts = self.save_with_doubts(file, &self.ids(&file.lists.ids).await?).await?;
+            self.save_listing(file, &Packed::default()).await?;
+            file.lists.newcomers = None;
+        }
+        Ok(())
     }
 
     pub async fn children(&self, file: &File) -> Result<Vec<String>> {

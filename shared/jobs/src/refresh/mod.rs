@@ -1,37 +1,42 @@
 //! Refreshes a site's sitemaps: one level of files at a time, spread over messages, and then the removals.
 
+mod churn;
 mod discover;
 pub mod download;
 mod file;
 mod import;
 pub(crate) mod lists;
+mod pages;
+mod patience;
 mod removal;
+mod round;
 mod summary;
 
 use anyhow::Result;
-use indexwatch_core::sitemap::Kind;
+use chrono::TimeDelta;
 use indexwatch_core::sitemap::file::{File, Reached, bundle};
 use indexwatch_store::items::{FanOut, Site, Task, TaskKind};
 
 use crate::schedule::{self, Ending, lease};
-use crate::{Context, Job, Message, access, planning};
+use crate::{Context, Job, Message, access, planning, repair};
 pub(crate) use discover::{home_redirect, sources};
 use lists::Files;
 use removal::Decision;
-
-/// Ends the id of a refresh while it reads its lists again before removing URLs.
-const SECOND_READING: &str = "-again";
+use round::RoundId;
 
 pub(crate) async fn start(context: &Context, site: &Site, task: &Task, token: &str) -> Result<Ending> {
     if task.fan_out.is_some() {
-        return settle(context, site, token, task.fan_out.as_ref()).await;
+        return settle(context, site, task, token).await;
     }
     // Cleared first, so that a change made from here on asks for another refresh.
     let site = context.update_state(site, |state| state.refresh_wanted = false).await?;
+    if !repair::mend(context, &site).await? {
+        return Ok(Ending::More);
+    }
     let site = access::review(context, &site).await?;
     let sources = discover::sources(context, &site).await?;
     let site = context.update_state(&site, |state| state.sources = sources.clone()).await?;
-    settle(context, &site, token, None).await
+    settle(context, &site, task, token).await
 }
 
 pub(crate) async fn report_files(
@@ -47,9 +52,15 @@ pub(crate) async fn report_files(
     let Some(fan_out) = current(&context.store.get_or_default(&key).await?) else { return Ok(()) };
     tracing::Span::current().record("run", &fan_out.refresh);
     let (mut reported, mut in_time) = (0, Ok(true));
+    let round = RoundId::parse(&fan_out.refresh);
+    let mut seconds_lost = 0;
     for reached in files {
-        match file::read(context, site, &fan_out.refresh, reached).await {
-            Ok(file::Report::First) => reported += 1,
+        let lost_so_far = TimeDelta::seconds((fan_out.seconds_lost + seconds_lost).into());
+        match file::read(context, site, &round, reached, lost_so_far).await {
+            Ok(file::Report::First { lost }) => {
+                reported += 1;
+                seconds_lost += lost.num_seconds() as u32;
+            }
             Ok(file::Report::Repeated) => {}
             stopped => {
                 in_time = stopped.map(|_| false);
@@ -62,41 +73,41 @@ pub(crate) async fn report_files(
         let fan_out = current(task)?;
         if let Some(lease) = task.lease.as_mut().filter(|_| reported > 0) {
             lease.until = context.deadline.max(context.now() + context.lease_time);
-            task.fan_out = Some(FanOut { pending: fan_out.pending.saturating_sub(reported), ..fan_out });
+            let pending = fan_out.pending.saturating_sub(reported);
+            task.fan_out = Some(FanOut { pending, seconds_lost: fan_out.seconds_lost + seconds_lost, ..fan_out });
         }
-        task.fan_out.clone()
+        Some(task.clone())
     });
     let counted = count_down.await?;
     if !in_time? {
         return schedule::finish(context, site, TaskKind::Refresh, token, Ending::More).await;
     }
-    match counted.filter(|fan_out| fan_out.pending == 0) {
-        Some(last) => {
-            schedule::finish(context, site, TaskKind::Refresh, token, settle(context, site, token, Some(&last)).await?)
-                .await
+    match counted.filter(|task| task.fan_out.as_ref().is_some_and(|fan_out| fan_out.pending == 0)) {
+        Some(task) => {
+            let ending = settle(context, site, &task, token).await?;
+            schedule::finish(context, site, TaskKind::Refresh, token, ending).await
         }
         None => Ok(()),
     }
 }
 
 /// Sends for the files that have not reported. When there are none, the refresh is decided.
-async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOut>) -> Result<Ending> {
+async fn settle(context: &Context, site: &Site, task: &Task, token: &str) -> Result<Ending> {
     // The settings changed under this refresh, and have asked for another.
     if site.state.sources.is_empty() {
         return Ok(Ending::Done);
     }
-    let mut refresh = last.map_or(token, |fan_out| &fan_out.refresh).to_owned();
+    let last = task.fan_out.as_ref();
+    let mut round = RoundId::parse(last.map_or(token, |fan_out| &fan_out.refresh));
     let files = Files::load(context, site).await?;
-    let mut waiting = unreported(&files, site, &refresh);
-    if waiting.is_empty() {
+    let mut waiting = unreported(context, &files, site, task, &round);
+    while waiting.is_empty() {
         let tree = files.walk(&site.state.sources);
-        match removal::decide(context, site, &files, &tree, refresh.ends_with(SECOND_READING).then_some(&refresh))
-            .await?
-        {
+        match removal::decide(context, site, &files, &tree, round.round).await? {
             Decision::OutOfTime => return Ok(Ending::More),
-            Decision::ReadAgain => {
-                refresh.push_str(SECOND_READING);
-                waiting = unreported(&files, site, &refresh);
+            Decision::Read(next) => {
+                round.round = next;
+                waiting = unreported(context, &files, site, task, &round);
             }
             Decision::Made => {
                 summary::record(context, site, &files, &tree).await?;
@@ -104,7 +115,12 @@ async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOu
             }
         }
     }
-    let next = FanOut { refresh, wave: last.map_or(1, |it| it.wave + 1), pending: waiting.len() as u32 };
+    let next = FanOut {
+        refresh: round.text(),
+        wave: last.map_or(1, |it| it.wave + 1),
+        pending: waiting.len() as u32,
+        seconds_lost: last.map_or(0, |it| it.seconds_lost),
+    };
     let key = site.keys().tasks().key(TaskKind::Refresh);
     let won = context.store.modify(&key, |task| {
         let won = lease::holds(task, token) && task.fan_out.as_ref().map(|it| it.wave) == last.map(|it| it.wave);
@@ -122,12 +138,16 @@ async fn settle(context: &Context, site: &Site, token: &str, last: Option<&FanOu
     Ok(Ending::FannedOut)
 }
 
-fn unreported(files: &Files, site: &Site, refresh: &str) -> Vec<Reached> {
-    let first_reading = refresh.trim_end_matches(SECOND_READING);
-    let reported =
-        |file: &File| file.refresh == refresh || (file.kind == Some(Kind::Index) && file.refresh == first_reading);
+fn unreported(context: &Context, files: &Files, site: &Site, task: &Task, round: &RoundId) -> Vec<Reached> {
+    // Someone who asks for a pass has every file tried.
+    let on_timer = task.step.is_none();
+    let reported = |file: &File| round.has_heard(file) || (on_timer && file.is_resting(context.now()));
     // An index may have dropped a child since the last refresh, so only those that have reported are followed.
     let mut known = files.walk_where(&site.state.sources, reported).files;
     known.retain(|file| !files.get(&file.url).is_some_and(reported));
-    known
+    // Only the first few failing files are waited for in full, so they take turns at being first.
+    let (mut failing, sound): (Vec<Reached>, _) =
+        known.into_iter().partition(|file| files.get(&file.url).is_some_and(|file| file.failure.is_some()));
+    fastrand::shuffle(&mut failing);
+    [sound, failing].concat()
 }

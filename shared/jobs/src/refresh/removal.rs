@@ -3,46 +3,53 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use indexwatch_core::sitemap::Kind;
 use indexwatch_core::sitemap::file::{File, Standing, Tree, file_id};
-use indexwatch_core::url::UrlId;
+use indexwatch_core::url::filter::Filter;
+use indexwatch_core::url::{Origin, UrlId, UrlRecord};
+use indexwatch_core::verdict::Status;
 use indexwatch_store::items::Site;
 
 use super::lists::{Files, Lists};
+use super::round::Round;
 use crate::{Context, submit};
+
+/// For a site on which some file or other is always failing for the moment.
+const LONGEST_HOLD: TimeDelta = TimeDelta::days(7);
+const CHUNK: usize = 1000;
 
 pub enum Decision {
     Made,
-    /// Files are read one after another, so a URL may have moved into one just after its reading.
-    ReadAgain,
+    Read(Round),
     /// The doubts stand, and the next attempt goes through them again.
     OutOfTime,
 }
 
-/// `second_reading` names the reading that has just confirmed the first, if there was one.
-pub async fn decide(
-    context: &Context,
-    site: &Site,
-    files: &Files,
-    tree: &Tree,
-    second_reading: Option<&str>,
-) -> Result<Decision> {
-    let mut live: Vec<&File> = files.reached(tree).collect();
+/// For each page in doubt, a file that still lists it.
+type Homes<'a> = BTreeMap<UrlId, Option<&'a File>>;
+
+pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, round: Round) -> Result<Decision> {
+    let now = context.now();
+    let live: Vec<&File> = files.reached(tree).collect();
     let reached: HashSet<&str> = live.iter().map(|file| file.url.as_str()).collect();
-    let dropped: Vec<&File> = files.by_id.values().filter(|file| !reached.contains(file.url.as_str())).collect();
+    let unreached = files.by_id.values().filter(|file| !reached.contains(file.url.as_str()));
+    let (kept, dropped): (Vec<&File>, Vec<&File>) = unreached.partition(|file| may_be_hidden(file, &live, tree));
+
     // A URL that left one file may have moved to the very file that could not be read.
-    let complete = tree.refusal.is_none() && live.iter().all(|file| file.standing() != Standing::Failed);
-    // With no sitemap left that lists anything, a dropped file is more likely a mistake than an empty site.
-    let complete = complete && (dropped.is_empty() || live.iter().any(|file| file.standing() != Standing::Warning));
-    // URLs that left during the second reading are as unsure as any were after the first.
-    let complete = complete && live.iter().all(|file| Some(file.lost_urls_in.as_str()) != second_reading);
-    if complete {
+    let is_unsure = tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now));
+    let held_since = site.state.removals_held_since.unwrap_or(now);
+    let holds = is_unsure && now - held_since < LONGEST_HOLD;
+    let removes = !holds && round != Round::ForRoom;
+    if removes {
         // A feed comes first, so that a lasting file has the last word on where a URL is listed.
-        live.sort_by_key(|file| !file.rolling);
-        let homes = find_homes(context, site, &live, &dropped).await?;
+        let mut listing: Vec<&File> = kept.iter().chain(&live).copied().collect();
+        listing.sort_by_key(|file| !file.rolling);
+        let mut homes = doubts(context, site, &listing, &dropped, round).await?;
+        find_homes(context, site, &listing, &mut homes).await?;
         let lists = live.iter().filter(|file| file.kind != Some(Kind::Index)).count();
-        if second_reading.is_none() && lists > 1 && homes.values().any(Option::is_none) {
-            return Ok(Decision::ReadAgain);
+        if round == Round::First && lists > 1 && homes.values().any(Option::is_none) {
+            return Ok(Decision::Read(Round::Second));
         }
         if !move_or_remove(context, site, &homes).await? {
             return Ok(Decision::OutOfTime);
@@ -50,58 +57,149 @@ pub async fn decide(
         for file in &dropped {
             Lists::of(context, site, file).replace(Some(file), None).await?;
         }
+        let_go_of_aged_out(context, site, &listing).await?;
     }
-    for file in live {
-        let mut settled = file.clone();
+
+    let has_doubts = !dropped.is_empty() || live.iter().any(|file| file.lists.doubts.is_some());
+    let held_since = Some(held_since).filter(|_| holds && has_doubts);
+    if held_since != site.state.removals_held_since {
+        context.update_state(site, |state| state.removals_held_since = held_since).await?;
+    }
+    if round == Round::ForRoom {
+        return Ok(Decision::Made);
+    }
+    for file in live.iter().chain(&kept) {
+        let mut settled = File::clone(file);
         // Only now has each file that an index names had its first reading.
         settled.children_are_news |= file.has_baseline && (file.lists.children.is_some() || file.failure.is_some());
-        settled.lists.doubts = settled.lists.doubts.filter(|_| !complete);
-        if settled != *file {
+        let late_doubts = settled.lists.late_doubts.take().filter(|_| round == Round::Second);
+        if removes {
+            settled.lists.doubts = late_doubts;
+        }
+        if settled != **file {
             Lists::of(context, site, file).replace(Some(file), Some(&settled)).await?;
         }
     }
-    Ok(Decision::Made)
+    let awaits_room = removes && live.iter().any(|file| file.awaits_room);
+    Ok(if awaits_room { Decision::Read(Round::ForRoom) } else { Decision::Made })
 }
 
-/// For each URL in doubt, a file that still lists it.
-async fn find_homes<'a>(
+/// Whether a file that no source leads to any more may only be out of our sight. Its URLs then stay.
+fn may_be_hidden(file: &File, live: &[&File], tree: &Tree) -> bool {
+    // With no sitemap left that lists anything, a dropped file is more likely a mistake than an empty site.
+    let nothing_listed = live.iter().all(|file| file.standing() == Standing::Warning);
+    let is_successor = |other: &&File| {
+        let is_unread = other.standing() == Standing::Failed && other.changed_at.is_none();
+        is_unread && other.failing.is_some_and(|failing| Some(failing.since) >= file.read_at)
+    };
+    tree.refusal.is_some() || nothing_listed || (file.changed_at.is_some() && live.iter().any(is_successor))
+}
+
+async fn doubts<'a>(
     context: &Context,
     site: &Site,
-    live: &[&'a File],
-    dropped: &[&'a File],
-) -> Result<BTreeMap<UrlId, Option<&'a File>>> {
-    let mut homes = BTreeMap::new();
-    for file in live.iter().chain(dropped).collect::<Vec<_>>() {
-        homes.extend(Lists::of(context, site, file).ids(&file.lists.doubts).await?.into_iter().map(|id| (id, None)));
+    listing: &[&File],
+    dropped: &[&File],
+    round: Round,
+) -> Result<Homes<'a>> {
+    let mut pages = Vec::new();
+    for file in listing.iter().chain(dropped).collect::<Vec<_>>() {
+        pages.extend(Lists::of(context, site, file).ids(&file.lists.doubts).await?);
     }
     for file in dropped {
-        homes.extend(Lists::of(context, site, file).ids(&file.lists.ids).await?.into_iter().map(|id| (id, None)));
+        pages.extend(Lists::of(context, site, file).ids(&file.lists.ids).await?);
     }
-    for &file in if homes.is_empty() { &[] } else { live } {
-        for id in Lists::of(context, site, file).ids(&file.lists.ids).await? {
-            homes.entry(id).and_modify(|home| *home = Some(file));
+    let mut homes: Homes = pages.into_iter().map(|page| (page, None)).collect();
+    // URLs that left during the second reading are as unsure as any were after the first.
+    for file in if round == Round::Second { listing } else { &[] } {
+        for page in Lists::of(context, site, file).ids(&file.lists.late_doubts).await? {
+            homes.remove(&page);
         }
     }
     Ok(homes)
 }
 
-async fn move_or_remove(context: &Context, site: &Site, homes: &BTreeMap<UrlId, Option<&File>>) -> Result<bool> {
-    let (keys, ids) = (site.keys(), homes.keys().copied().collect::<Vec<_>>());
-    for ids in ids.chunks(1000) {
+async fn find_homes<'a>(context: &Context, site: &Site, listing: &[&'a File], homes: &mut Homes<'a>) -> Result<()> {
+    look_through(context, site, listing, homes).await?;
+    let homeless: Vec<UrlId> = homes.iter().filter(|(_, home)| home.is_none()).map(|(page, _)| *page).collect();
+    if homeless.is_empty() || !context.store.has_aliases(&site.keys()).await? {
+        return Ok(());
+    }
+    // A list that format 1 stored names a page by its record's id, and a later one by the page's own.
+    let mut other_names = Vec::new();
+    for pages in homeless.chunks(CHUNK) {
+        for (page, record) in context.store.pages(&site.keys(), pages).await? {
+            let names = [record.id(), record.page_id()].into_iter().filter(|name| *name != page);
+            other_names.extend(names.map(|name| (page, name)));
+        }
+    }
+    let mut other_homes: Homes = other_names.iter().map(|(_, name)| (*name, None)).collect();
+    look_through(context, site, listing, &mut other_homes).await?;
+    for (page, name) in other_names {
+        homes.entry(page).and_modify(|home| *home = home.or(other_homes[&name]));
+    }
+    Ok(())
+}
+
+async fn look_through<'a>(context: &Context, site: &Site, listing: &[&'a File], homes: &mut Homes<'a>) -> Result<()> {
+    for &file in if homes.is_empty() { &[] } else { listing } {
+        for page in Lists::of(context, site, file).ids(&file.lists.ids).await? {
+            homes.entry(page).and_modify(|home| *home = Some(file));
+        }
+    }
+    Ok(())
+}
+
+async fn move_or_remove(context: &Context, site: &Site, homes: &Homes<'_>) -> Result<bool> {
+    let pages: Vec<UrlId> = homes.keys().copied().collect();
+    for pages in pages.chunks(CHUNK) {
         if context.out_of_time() {
             return Ok(false);
         }
-        let edit =
-            context.store.edit_urls(&keys, ids, context.today(), |id, record, effects| match (record, homes[&id]) {
-                (Some(record), Some(home)) => record.sitemap = Some(file_id(&home.url)),
-                (Some(record), None) => {
-                    if record.unlisted(context.now()) {
-                        submit::indexnow::enqueue(site, record, effects);
-                    }
-                }
-                (None, _) => {}
-            });
+        let keys = site.keys();
+        let ids = context.store.record_ids(&keys, pages).await?;
+        let homes: Homes = ids.into_iter().zip(pages).map(|(id, page)| (id, homes[page])).collect();
+        let ids: Vec<UrlId> = homes.keys().copied().collect();
+        let edit = context.store.edit_urls(&keys, &ids, context.today(), |id, record, effects| {
+            let Some(record) = record.as_mut().filter(|record| record.origin != Origin::Twin) else { return };
+            if let Some(home) = homes[&id] {
+                record.list_in(file_id(&home.url));
+            } else if record.unlisted(context.now()) {
+                submit::indexnow::enqueue(site, record, effects);
+            }
+        });
         edit.await?;
     }
     Ok(true)
+}
+
+/// Leaving a feed removes nothing, so nobody could take a dead page out of it. Once no file lists one, it retires.
+async fn let_go_of_aged_out(context: &Context, site: &Site, listing: &[&File]) -> Result<()> {
+    let keys = site.keys();
+    let feeds: Vec<&File> = listing.iter().copied().filter(|file| file.rolling).collect();
+    if feeds.is_empty() {
+        return Ok(());
+    }
+    let totals = context.store.tallies(&keys.file_totals()).await?;
+    let mut dead = Vec::new();
+    for feed in feeds {
+        let id = file_id(&feed.url);
+        if totals.get(&id).is_some_and(|tally| tally.get(Status::NotFound.name()) > 0) {
+            let filter = Filter { status: Some(Status::NotFound), sitemap: Some(id), ..Filter::default() };
+            let listed = Lists::of(context, site, feed).ids(&feed.lists.ids).await?;
+            let found = context.store.find_urls(&keys, &filter, context.today(), None, CHUNK).await?.items;
+            dead.extend(found.into_iter().filter(|record| record.is_gone() && !listed.contains(&record.page_id())));
+        }
+    }
+    let mut homes: Homes = dead.iter().map(|record| (record.page_id(), None)).collect();
+    find_homes(context, site, listing, &mut homes).await?;
+    let ids: Vec<UrlId> = dead.iter().map(UrlRecord::id).collect();
+    let edit = context.store.edit_urls(&keys, &ids, context.today(), |_, record, _| {
+        let Some(record) = record else { return };
+        match homes[&record.page_id()] {
+            Some(home) => record.list_in(file_id(&home.url)),
+            None => record.aged_out(),
+        }
+    });
+    Ok(edit.await.map(drop)?)
 }

@@ -4,7 +4,8 @@ use anyhow::Result;
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::sitemap::Kind;
 use indexwatch_core::sitemap::file::{File, Standing, Tree};
-use indexwatch_core::text::clip;
+use indexwatch_core::text::{clip, count};
+use indexwatch_core::time::Time;
 use indexwatch_core::url::normalise;
 use indexwatch_store::items::{Site, Topic};
 
@@ -12,9 +13,12 @@ use super::home_redirect;
 use super::lists::Files;
 use crate::Context;
 
+const FILES_NAMED: usize = 3;
+
 pub async fn record(context: &Context, site: &Site, files: &Files, tree: &Tree) -> Result<()> {
     let live: Vec<&File> = files.reached(tree).collect();
-    let failure = failure(site, &live, tree).map(|message| Problem::new(ProblemCode::SitemapFailed, message));
+    let failure =
+        failure(site, &live, tree, context.now()).map(|message| Problem::new(ProblemCode::SitemapFailed, message));
     let elsewhere = match home_redirect(context, site).await {
         Some(target) => Some(("The home page redirects to another site", target)),
         None => all_foreign(&live).map(|example| ("All URLs in the sitemaps are on another host", example)),
@@ -27,16 +31,53 @@ pub async fn record(context: &Context, site: &Site, files: &Files, tree: &Tree) 
             format!("{what}, {origin}. If that is the right address, {fix}; if not, mend the site."),
         )
     });
+    let churn = churn(&live);
+    let restless_dates = restless_dates(&live, context.now());
     let resubmit = live.iter().any(|file| file.resubmit);
     let update = context.update_state(site, |state| {
         state.set_problem(Topic::Sitemaps, failure.clone());
         state.set_problem(Topic::Host, wrong_host.clone());
+        state.set_problem(Topic::Churn, churn.clone());
+        state.set_problem(Topic::Dates, restless_dates.clone());
         state.resubmit_wanted |= resubmit;
     });
     update.await.map(drop)
 }
 
-fn failure(site: &Site, live: &[&File], tree: &Tree) -> Option<String> {
+/// "A", "A and B", or "A, B, C and 2 more files".
+fn names(files: &[&File]) -> String {
+    let mut names: Vec<String> = files.iter().take(FILES_NAMED).map(|file| clip(&file.url, 160)).collect();
+    if files.len() > FILES_NAMED {
+        names.push(count((files.len() - FILES_NAMED) as u64, "more file"));
+    }
+    match names.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+        None => String::new(),
+    }
+}
+
+fn churn(live: &[&File]) -> Option<Problem> {
+    let churning: Vec<&File> = live.iter().copied().filter(|file| file.habits.is_churning()).collect();
+    let message = format!(
+        "Each reading of {} brings new addresses that are gone by the next, such as {}. A new URL there is watched only once it is listed twice running. Take session ids and the like out of the addresses.",
+        names(&churning),
+        churning.first()?.habits.churn_example.as_ref()?
+    );
+    Some(Problem::new(ProblemCode::SitemapChurning, message))
+}
+
+fn restless_dates(live: &[&File], now: Time) -> Option<Problem> {
+    let restless: Vec<&File> = live.iter().copied().filter(|file| file.habits.has_restless_dates(now)).collect();
+    let message = format!(
+        "Dates in {} move again and again, such as that of {}, so they no longer put a page ahead in the queue. Make `lastmod` the time of a page's last real edit.",
+        names(&restless),
+        restless.first()?.habits.restless_example.as_ref()?
+    );
+    Some(Problem::new(ProblemCode::LastmodUnreliable, message))
+}
+
+fn failure(site: &Site, live: &[&File], tree: &Tree, now: Time) -> Option<String> {
     let name = |file: &&File| Some(format!("{}: {}", clip(&file.url, 160), file.failure.as_ref()?.cause));
     let failed: Vec<String> = live
         .iter()
@@ -50,7 +91,12 @@ fn failure(site: &Site, live: &[&File], tree: &Tree) -> Option<String> {
         } else {
             String::new()
         };
-        return Some(format!("{first}.{others} No URL is removed meanwhile."));
+        let removals = if tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now)) {
+            "No URL of the site is removed for now, and those of a failing file never are."
+        } else {
+            "The URLs of a failing file are not removed."
+        };
+        return Some(format!("{first}.{others} {removals}"));
     }
     let readable = |file: &&File| {
         file.kind.is_some() && file.failure.as_ref().is_none_or(|it| it.empty || file.standing() == Standing::Gone)

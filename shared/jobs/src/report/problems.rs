@@ -7,22 +7,27 @@ use chrono::TimeDelta;
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::quota::Lane;
 use indexwatch_core::tally::Tally;
-use indexwatch_core::text::{count, thousands};
+use indexwatch_core::text::{clip, count, thousands};
 use indexwatch_core::time::{next_reset, rfc3339};
-use indexwatch_store::items::{Site, Task, TaskKind, Topic};
+use indexwatch_core::url::Rank;
+use indexwatch_core::verdict::Status;
+use indexwatch_store::items::{PlanHeader, Site, Task, TaskKind, Topic};
 
 use crate::quota::Allowance;
-use crate::{Context, submit};
+use crate::{Context, planning, submit};
 
 const STALLED_AFTER: TimeDelta = TimeDelta::hours(2);
 /// Long enough for someone whose cron runs a pass once a day.
 const IDLE_AFTER: TimeDelta = TimeDelta::hours(50);
+
+const SET_ASIDE_SHOWN_FOR: TimeDelta = TimeDelta::days(7);
 
 pub struct Facts<'a> {
     pub context: &'a Context,
     pub site: &'a Site,
     pub tally: &'a Tally,
     pub tasks: &'a BTreeMap<String, Task>,
+    pub plan: &'a PlanHeader,
     pub inspection: &'a [Allowance],
     pub indexing: Option<&'a Allowance>,
     pub uncovered: u64,
@@ -33,6 +38,15 @@ impl Facts<'_> {
     /// Those that need a person come first.
     pub async fn problems(&self) -> Result<Vec<Problem>> {
         let mut stored = self.site.state.problems.clone();
+        if self.site.state.unreadable.is_some() {
+            return Ok(stored.into_values().collect());
+        }
+        // Once we are blind, that says more than the latest failure does.
+        if let Some(blind) =
+            self.site.state.concerns.get(&Topic::Google).filter(|_| !stored.contains_key(&Topic::Access))
+        {
+            stored.insert(Topic::Google, blind.clone());
+        }
         // Whether a key is named and stored shows at once, without waiting for a refresh.
         stored.retain(|_, problem| problem.code != ProblemCode::NoCredential || !self.site.state.refresh_wanted);
         if (self.site.settings.credential.is_none() || self.site.state.refresh_wanted)
@@ -40,12 +54,8 @@ impl Facts<'_> {
         {
             stored.insert(Topic::Access, Problem::new(ProblemCode::NoCredential, message));
         }
-        if self.uncovered > 0 && self.uncovered >= self.tally.total() {
-            let message = format!(
-                "The key's properties ({}) cover none of the site's URLs: a URL-prefix property covers only its own scheme, host and folder. Give the key a domain property, or one for exactly that address.",
-                self.site.property_names().join(", ")
-            );
-            stored.entry(Topic::Access).or_insert(Problem::new(ProblemCode::NoProperty, message));
+        if let Some(problem) = planning::nothing_covered(self.site, self.plan) {
+            stored.entry(Topic::Access).or_insert(problem);
         }
         let noticed = |code, number: u64, what: &str| {
             (number > 0).then(|| Problem::new(code, format!("{} {what}", count(number, "URL"))))
@@ -54,11 +64,11 @@ impl Facts<'_> {
             self.stalled(),
             self.ration_short(),
             self.indexing_spent().await?,
-            noticed(
-                ProblemCode::InspectionFailed,
-                self.tally.failing(),
-                "got no verdict on the last call, and kept the earlier status. The queue gives each cause, and tries them first.",
-            ),
+            self.failing_urls().await?,
+            self.not_found(),
+            self.expired_alerts(),
+            self.clock_went_back(),
+            self.set_aside(),
             noticed(
                 ProblemCode::UncoveredUrls,
                 self.uncovered,
@@ -67,13 +77,70 @@ impl Facts<'_> {
             noticed(
                 ProblemCode::RetiredButListed,
                 self.tally.retired_but_listed(),
-                "retired after three \"not found\" verdicts, but still in a sitemap. Take them out of it; until then they are checked monthly.",
+                "retired by an earlier release, but still in a sitemap. The next run watches them again.",
             ),
         ];
         let mut problems: Vec<Problem> =
             stored.into_values().chain(self.refusals()).chain(derived.into_iter().flatten()).collect();
         problems.sort_by_key(|problem| !problem.needs_person);
         Ok(problems)
+    }
+
+    async fn failing_urls(&self) -> Result<Option<Problem>> {
+        if self.tally.failing() == 0 {
+            return Ok(None);
+        }
+        let (store, keys) = (&self.context.store, self.site.keys());
+        let front = store.front(&keys, Some(Rank::Retry(0).key()), 1).await?.items;
+        let records = store.urls(&keys, &front.iter().map(|entry| entry.id).collect::<Vec<_>>()).await?;
+        let example = records.values().filter(|record| record.is_failing()).find_map(|record| {
+            Some(format!(", such as {} ({})", clip(record.address(), 200), record.failure.as_ref()?.cause))
+        });
+        let message = format!(
+            "{} got no verdict on the last call{}. They keep their status, and are tried less and less often. If it lasts, inspect one in Search Console, and take any that Google cannot inspect out of the sitemap.",
+            count(self.tally.failing(), "URL"),
+            example.unwrap_or_default()
+        );
+        Ok(Some(Problem::new(ProblemCode::InspectionFailed, message)))
+    }
+
+    fn not_found(&self) -> Option<Problem> {
+        let pages = Some(self.tally.get(Status::NotFound.name())).filter(|pages| *pages > 0)?;
+        let message = format!(
+            "Google gets a 404 or a soft 404 for {}; `indexwatch urls {} --status not_found` lists them. {}",
+            count(pages, "watched URL"),
+            self.site.id(),
+            Status::NotFound.next_step()
+        );
+        Some(Problem::new(ProblemCode::PagesNotFound, message))
+    }
+
+    fn expired_alerts(&self) -> Option<Problem> {
+        let expired = self.site.state.expired_alerts.filter(|expired| expired.is_recent(self.context.now()))?;
+        let message = format!(
+            "After 30 days of attempts, {} never arrived; the last was given up at {}. `indexwatch events {}` lists what was not told.",
+            count(expired.messages, "alert"),
+            rfc3339(expired.last_at),
+            self.site.id()
+        );
+        Some(Problem::new(ProblemCode::AlertExpired, message))
+    }
+
+    fn clock_went_back(&self) -> Option<Problem> {
+        self.site.state.repair.as_ref().filter(|repair| repair.clock_went_back)?;
+        let message = "Stored dates lie ahead of this machine's clock. If the clock is wrong, set it. If it is right, the next run mends the dates and the totals.";
+        Some(Problem::new(ProblemCode::ClockWentBack, message))
+    }
+
+    fn set_aside(&self) -> Option<Problem> {
+        let last = self.site.state.last_set_aside.as_ref();
+        let last = last.filter(|last| (self.context.now() - last.at).abs() < SET_ASIDE_SHOWN_FOR)?;
+        let message = format!(
+            "A stored item could not be read at {} ({}). It was set aside, and backups hold a copy. A listed URL is imported again; if more follow, check the disk and restore a backup.",
+            rfc3339(last.at),
+            last.cause
+        );
+        Some(Problem::new(ProblemCode::UnreadableItem, message))
     }
 
     fn stalled(&self) -> Option<Problem> {
@@ -93,7 +160,9 @@ impl Facts<'_> {
                 rfc3339(started)
             )
         });
-        stuck.or(idle).filter(|_| !self.site.settings.paused).map(|message| Problem::new(ProblemCode::Stalled, message))
+        let told = self.site.state.concerns.get(&Topic::Progress).map(|concern| concern.message.clone());
+        let message = stuck.or(idle).or(told).filter(|_| !self.site.settings.paused)?;
+        Some(Problem::new(ProblemCode::Stalled, message))
     }
 
     fn ration_short(&self) -> Option<Problem> {
@@ -118,8 +187,10 @@ impl Facts<'_> {
     fn refusals(&self) -> Vec<Problem> {
         let refusal = |allowance: &Allowance| {
             // A refusal that nothing has needed to probe for a day says nothing about today.
-            let refusal =
-                allowance.ledger.refusal.filter(|refusal| self.context.now() - refusal.at < TimeDelta::days(1))?;
+            let refusal = allowance
+                .ledger
+                .refusal
+                .filter(|refusal| (self.context.now() - refusal.at).abs() < TimeDelta::days(1))?;
             let message = format!(
                 "Google refused inspections of {} at {}: another tool may share its quota. It is asked again within the hour.",
                 allowance.scope,

@@ -80,10 +80,10 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
     }
     let inspection = Allowance::of_properties(context, site, &names, sites).await?;
     let indexing = Allowance::of_indexing(context, site, sites).await?;
-    let rations: Vec<u32> = inspection.iter().take(usable.len()).map(|it| it.limits.ration()).collect();
+    let rations: Vec<u32> = inspection.iter().take(usable.len()).map(Allowance::share).collect();
     let planned = plan.properties == usable && !usable.is_empty();
     // With one property the live total serves; with several, the plan knows which URLs each covers.
-    let uncovered = plan.groups.iter().filter(|group| planned && group.0 == 0).map(|group| group.1).sum();
+    let uncovered = if planned { plan.uncovered() } else { 0 };
     let cycle_days = match rations.len() {
         2.. if planned => property::cycle_days(&plan.groups, &rations),
         _ => property::cycle_days(
@@ -96,6 +96,7 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
         site,
         tally: &tally,
         tasks: &tasks,
+        plan: &plan,
         inspection: &inspection[..usable.len()],
         indexing: indexing.as_ref(),
         uncovered,
@@ -117,7 +118,8 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
             format!("Search Analytics could not be read ({cause}), so the plan does without fresh traffic.")
         }),
     ];
-    let next_run_at = tasks.get(TaskKind::Refresh.name()).and_then(schedule::next_refresh).unwrap_or(now).max(now);
+    let next_run_at =
+        tasks.get(TaskKind::Refresh.name()).and_then(|task| schedule::next_refresh(task, now)).unwrap_or(now).max(now);
     Ok(Stats {
         site: site.id().to_owned(),
         total: tally.total(),

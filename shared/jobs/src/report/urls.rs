@@ -71,7 +71,8 @@ impl UrlView {
             google_canonical: record.google_canonical().map(str::to_owned),
             inspection_link: verdict.and_then(|it| it.link.clone()),
             clicks,
-            user_canonical: verdict.and_then(|it| Some(it.user_canonical.as_ref()?.address(&record.url).to_owned())),
+            user_canonical: verdict
+                .and_then(|it| Some(it.user_canonical.as_ref()?.address(record.address()).to_owned())),
             verdict: verdict.map(|it| it.verdict.clone()),
             rich_results_verdict: verdict.and_then(|it| it.rich_results.clone()),
             first_seen_at: record.first_seen,
@@ -90,8 +91,8 @@ pub fn json_length(value: &impl Serialize) -> usize {
 }
 
 pub async fn views(context: &Context, site: &Site, records: &[UrlRecord]) -> Result<Vec<UrlView>> {
-    let clicks = traffic::clicks(context, site, &records.iter().map(UrlRecord::id).collect::<Vec<_>>()).await?;
-    Ok(records.iter().map(|record| UrlView::new(record, clicks.get(&record.id()).copied())).collect())
+    let clicks = traffic::clicks(context, site, &records.iter().map(UrlRecord::page_id).collect::<Vec<_>>()).await?;
+    Ok(records.iter().map(|record| UrlView::new(record, clicks.get(&record.page_id()).copied())).collect())
 }
 
 pub async fn urls(
@@ -133,7 +134,7 @@ pub async fn url_detail(context: &Context, site: &Site, record: &UrlRecord) -> R
         bytes <= MAX_REPLY_BYTES
     });
     stored.sort_by_key(|entry| (entry.at, entry.order));
-    let url = UrlView::new(record, traffic::clicks(context, site, &[id]).await?.remove(&id));
+    let url = UrlView::new(record, traffic::clicks_of(context, site, &record.url).await?);
     Ok(UrlDetail { url, meaning: status.meaning(), next_step: status.next_step(), history: timeline(record, stored) })
 }
 
@@ -187,7 +188,7 @@ pub async fn queue(
         let items = page
             .items
             .into_iter()
-            .map(|(record, offer)| QueueItem::new(record.clone(), offer.reason(&record), Some(offer.from)));
+            .map(|(record, offer)| QueueItem::new(record.clone(), offer.reason(&record), Some(offer.ready_at)));
         return Ok(Page { items: items.collect(), next: page.next });
     }
     let plan = planning::ensure(context, site).await?;

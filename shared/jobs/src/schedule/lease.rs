@@ -1,13 +1,21 @@
 //! Leases: a site runs one task of each kind at a time, and only the message that carries the token may run it.
 
 use anyhow::Result;
-use indexwatch_store::items::{Lease, Site, Step, Task, TaskKind};
+use chrono::TimeDelta;
+use indexwatch_core::quota::CLOCK_SLACK;
+use indexwatch_store::items::{Fruitless, Lease, Site, Step, Task, TaskKind};
 
 use super::Ending;
 use crate::{Context, Job, Message};
 
+const LONGEST_JOB: TimeDelta = TimeDelta::minutes(30);
+
 pub fn is_live(context: &Context, lease: Option<&Lease>) -> bool {
-    lease.is_some_and(|lease| context.now() < lease.until && !context.process.has_ended(&lease.holder))
+    let Some(lease) = lease else { return false };
+    // No lease is given for longer, so one that has more left was given under a clock that ran ahead.
+    let longest = context.lease_time.max(LONGEST_JOB) + CLOCK_SLACK;
+    let left = lease.until - context.now();
+    left > TimeDelta::zero() && left <= longest && !context.process.has_ended(&lease.holder)
 }
 
 pub fn fresh(context: &Context) -> Lease {
@@ -47,7 +55,12 @@ async fn acquire(
         // A pass reads every sitemap itself, so it does not take over another refresh.
         task.fan_out = task.fan_out.take().filter(|_| task.step.as_ref() == step);
         (task.lease, task.step) = (Some(lease.clone()), step.cloned());
-        task.open_since.get_or_insert(context.now());
+        if task.open_since.is_some() {
+            let earlier = task.fruitless.unwrap_or(Fruitless { since: context.now(), attempts: 0 });
+            task.fruitless =
+                Some(Fruitless { since: earlier.since.min(context.now()), attempts: earlier.attempts + 1 });
+        }
+        task.open_since = Some(task.open_since.map_or(context.now(), |since| since.min(context.now())));
         task.started_at = Some(context.now());
         Some(lease.token.clone())
     });
@@ -100,6 +113,10 @@ pub async fn release(
         task.lease.take_if(|lease| lease.token == token)?;
         task.resume_at = if let Ending::Rest(until) = ending { Some(until) } else { None };
         task.open_since = (ending == Ending::More).then(|| context.now());
+        // Every task but the plan saves its place, and so has got somewhere even if time ran out.
+        if ending != Ending::More || kind != TaskKind::Plan {
+            task.fruitless = None;
+        }
         if ending != Ending::More {
             (task.finished_at, task.fan_out) = (Some(context.now()), None);
         }

@@ -3,15 +3,26 @@
 mod due;
 pub(crate) mod lease;
 pub(crate) mod pass;
+mod stall;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use futures::StreamExt;
 use indexwatch_core::time::Time;
 use indexwatch_store::items::{Site, Task, TaskKind, Trigger};
 use tracing::Instrument;
 
-use crate::{Context, inspect, manage, notify, planning, publish, refresh, submit};
+use crate::{Context, inspect, manage, notify, planning, publish, refresh, repair, submit};
 pub(crate) use due::next_refresh;
+
+/// On one machine the next tick waits for this one, so a large site's deletion is spread over several.
+const PURGE_FOR: TimeDelta = TimeDelta::minutes(1);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ticked {
+    /// The data of a deleted site has just gone, so its space can be reclaimed.
+    pub purged: bool,
+}
 
 /// Which part of the work a tick looks after.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,17 +48,17 @@ pub(crate) enum Ending {
 }
 
 /// One site's failure does not keep the others waiting; the first is returned at the end.
-pub async fn tick(context: &Context, duty: Duty) -> Result<()> {
+pub async fn tick(context: &Context, duty: Duty) -> Result<Ticked> {
     let sites = context.sites().await?;
     let ticks: Vec<_> = sites
         .iter()
         .map(|site| tick_site(context, site, &sites, duty).instrument(tracing::info_span!("tick", site = site.id())))
         .collect();
     let results: Vec<Result<()>> = futures::stream::iter(ticks).buffer_unordered(8).collect().await;
-    if duty != Duty::Ingest {
-        manage::sites::purge(context).await?;
-    }
-    results.into_iter().collect()
+    let purged = duty != Duty::Ingest && manage::sites::purge(&context.for_at_most(PURGE_FOR)).await?;
+    repair::set_aside_unreadable(context).await?;
+    results.into_iter().collect::<Result<()>>()?;
+    Ok(Ticked { purged })
 }
 
 async fn tick_site(context: &Context, site: &Site, sites: &[Site], duty: Duty) -> Result<()> {

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 use indexwatch_core::settings::IndexingMode;
+use indexwatch_store::Range;
 use indexwatch_store::items::{Pass, Progress, Run, Site, Step, TaskKind, Topic, Trigger};
 use indexwatch_store::keys::timed_id;
 
-use super::lease;
-use crate::Context;
+use super::{lease, stall};
+use crate::quota::Allowance;
+use crate::{Context, repair};
 
 /// The Indexing API comes twice: news should not wait for inspections, which then find the unindexed.
 const STEPS: [TaskKind; 8] = [
@@ -35,7 +37,22 @@ pub fn new_run(context: &Context, trigger: Trigger) -> Run {
     }
 }
 
+/// Does what the timer's ticks would, for a site that only passes ever work on.
+async fn look_over(context: &Context, site: &Site) -> Result<()> {
+    let keys = site.keys();
+    let tasks = context.store.list(&keys.tasks(), Range::all()).await?.items.into_iter().collect();
+    let tally = context.store.tally(&keys).await?;
+    let plan = context.store.get_or_default(&keys.plan()).await?;
+    let sites = context.sites().await?;
+    let mut allowances = Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
+    allowances.extend(Allowance::of_indexing(context, site, &sites).await?);
+    repair::watch_the_clock(context, site, &tasks, &tally, &plan, &allowances).await?;
+    repair::set_aside_unreadable(context).await?;
+    stall::review(context, site, &tasks).await
+}
+
 pub async fn start(context: &Context, site: &Site, trigger: Trigger) -> Result<Run> {
+    look_over(context, site).await?;
     let run = new_run(context, trigger);
     context.store.put(&site.keys().run(&run.id, context.now()), &run).await?;
     let site = context.update_state(site, |state| {

@@ -9,6 +9,7 @@ use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{Permission, coverage};
 use indexwatch_core::quota::{Denial, Lane, Refusal};
 use indexwatch_core::settings::IndexingMode;
+use indexwatch_core::text::clip;
 use indexwatch_core::time::next_reset;
 use indexwatch_core::url::submission::{Channel, Offer, Submission, SubmissionOutcome};
 use indexwatch_core::url::{ChangeKind, UrlId, UrlRecord, normalise, same_page};
@@ -16,7 +17,7 @@ use indexwatch_store::Page as Listed;
 use indexwatch_store::items::{Site, Task, Topic};
 
 use super::{REST_AFTER_FAILURE, log};
-use crate::quota::Allowance;
+use crate::quota::{self, Allowance};
 use crate::schedule::{Ending, pass};
 use crate::{Context, access};
 
@@ -31,7 +32,7 @@ pub async fn queue(context: &Context, site: &Site, after: Option<String>, limit:
     let ids: Vec<UrlId> =
         page.items.iter().filter(|entry| entry.ready_at <= now.timestamp()).map(|entry| entry.id).collect();
     let mut records = context.store.urls(&keys, &ids).await?;
-    let ready = |record: UrlRecord| record.offer().filter(|offer| offer.from <= now).map(|offer| (record, offer));
+    let ready = |record: UrlRecord| record.offer().filter(|offer| offer.ready_at <= now).map(|offer| (record, offer));
     Ok(Listed {
         items: ids.iter().filter_map(|id| ready(records.remove(id)?)).collect(),
         next: page.next.filter(|_| !ended),
@@ -39,8 +40,9 @@ pub async fn queue(context: &Context, site: &Site, after: Option<String>, limit:
 }
 
 pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending> {
-    let allowance = Allowance::of_indexing(context, site, &context.sites().await?).await?;
-    let (Some(allowance), Ok(account)) = (allowance, context.account(site).await?) else {
+    let sites = context.sites().await?;
+    let allowance = Allowance::of_indexing(context, site, &sites).await?;
+    let (Some(mut allowance), Ok(account)) = (allowance, context.account(site).await?) else {
         return context.set_problem(site, Topic::Indexing, None).await.map(|()| Ending::Done);
     };
     // A pass has two such steps, and the second must not repeat what the first has just failed at.
@@ -50,12 +52,28 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     if allowance.is_resting(context.now()) {
         return Ok(Ending::Done);
     }
+    quota::claim(context, &mut allowance, &sites).await?;
+    if task.step.is_none() {
+        allowance = allowance.on_timer(context.now());
+    }
     let probing = site.state.problems.get(&Topic::Indexing).is_some_and(|problem| problem.needs_person)
         || allowance.ledger.refusal.is_some();
     let room = allowance.room(Lane::Automatic) as usize;
-    let mut sender =
-        Sender { context, site, account, allowance, room, probing, notified: 0, postponed: false, trouble: None };
+    let mut sender = Sender {
+        context,
+        site,
+        account,
+        allowance,
+        room,
+        probing,
+        notified: 0,
+        postponed: false,
+        trouble: None,
+        keeps_failing: None,
+    };
     let ending = sender.run().await?;
+    quota::claim(context, &mut sender.allowance, &sites).await?;
+    name_what_keeps_failing(context, site, sender.keeps_failing.take()).await?;
     if task.step.is_some() && sender.notified > 0 {
         pass::update_runs(context, site, |run| run.submitted += sender.notified).await?;
     }
@@ -67,6 +85,36 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     } else {
         ending
     })
+}
+
+/// Keeps the notice for as long as the URL that it names still backs off.
+async fn name_what_keeps_failing(context: &Context, site: &Site, latest: Option<Failing>) -> Result<()> {
+    let Some(Failing { record, cause }) = latest else {
+        let Some(id) = site.state.failing_offer else { return Ok(()) };
+        let record = context.store.get(&site.keys().url(id)).await?;
+        if record.is_none_or(|record| record.offer_setback.is_none() || record.offer().is_none()) {
+            let clear = context.update_state(site, |state| {
+                state.failing_offer = None;
+                state.set_problem(Topic::Offers, None);
+            });
+            clear.await?;
+        }
+        return Ok(());
+    };
+    let message = format!(
+        "Some URLs keep failing on their way to the Indexing API, such as {} ({cause}). They are tried less and less often, after the others. Check that the page loads.",
+        clip(record.address(), 200)
+    );
+    let name = context.update_state(site, |state| {
+        state.failing_offer = Some(record.id());
+        state.set_problem(Topic::Offers, Some(Problem::new(ProblemCode::SubmissionsFailing, message.clone())));
+    });
+    name.await.map(drop)
+}
+
+struct Failing {
+    record: UrlRecord,
+    cause: String,
 }
 
 struct Sender<'a> {
@@ -81,6 +129,8 @@ struct Sender<'a> {
     /// Some URLs could not be decided, and stay in the queue.
     postponed: bool,
     trouble: Option<GoogleError>,
+    /// The latest URL that has failed before and now has again.
+    keeps_failing: Option<Failing>,
 }
 
 impl Sender<'_> {
@@ -108,7 +158,7 @@ impl Sender<'_> {
         let looks: Vec<_> =
             offers.iter().map(|(record, offer)| is_fit(self.context, self.site, record, *offer)).collect();
         let fitness: Vec<Option<bool>> = futures::stream::iter(looks).buffered(4).collect().await;
-        self.postponed |= fitness.contains(&None) && !self.context.out_of_time();
+
         let those = |wanted| {
             offers
                 .iter()
@@ -125,7 +175,31 @@ impl Sender<'_> {
             }
         });
         settle.await?;
+        if !self.context.out_of_time() {
+            let undecided = offers.iter().zip(&fitness).filter(|(_, fit)| fit.is_none());
+            let failed = undecided.map(|((record, _), _)| (record, "its page could not be read".to_owned()));
+            self.set_back(failed.collect()).await?;
+        }
         Ok(those(true))
+    }
+
+    /// Has URLs that fail again and again wait longer each time, behind the others.
+    async fn set_back(&mut self, failed: Vec<(&UrlRecord, String)>) -> Result<()> {
+        let ids: Vec<UrlId> = failed.iter().map(|(record, _)| record.id()).collect();
+        let (keys, now) = (self.site.keys(), self.context.now());
+        let edit = self.context.store.edit_urls(&keys, &ids, self.context.today(), |_, record, _| {
+            record.iter_mut().for_each(|record| record.offer_failed(now));
+        });
+        edit.await?;
+        for (record, cause) in failed {
+            // Until a URL has a wait of its own, the task's rest keeps it from being tried at every tick.
+            if record.offer_setback.is_none_or(|setback| setback.count < 2) {
+                self.postponed = true;
+            } else {
+                self.keeps_failing = Some(Failing { record: record.clone(), cause });
+            }
+        }
+        Ok(())
     }
 
     async fn send_some(&mut self, fit: &mut Vec<Offered>) -> Result<()> {
@@ -159,7 +233,7 @@ impl Sender<'_> {
         let batch: Vec<Offered> = fit.drain(..units as usize).collect();
         let notices: Vec<_> = batch
             .iter()
-            .map(|(record, offer)| Notice { url: &record.url, deleted: offer.change == Some(ChangeKind::Removed) })
+            .map(|(record, offer)| Notice { url: record.address(), deleted: offer.change == Some(ChangeKind::Removed) })
             .collect();
         let replies = context
             .clients
@@ -185,7 +259,7 @@ impl Sender<'_> {
                 Err(error @ GoogleError::Transient(_)) => (SubmissionOutcome::Unknown, None, error.to_string()),
                 Err(error) => (SubmissionOutcome::Refused, error.status(), error.to_string()),
             };
-            let (url, reason) = (record.url.clone(), batch[place].1.reason(&batch[place].0));
+            let (url, reason) = (record.address().to_owned(), batch[place].1.reason(&batch[place].0));
             record.notified_google |= outcome == SubmissionOutcome::Notified;
             if replies[place].as_ref().err().is_none_or(settled) {
                 record.offer_settled(batch[place].1, at);
@@ -200,8 +274,13 @@ impl Sender<'_> {
         edit.await?;
         let errors = || replies.iter().filter_map(|reply| reply.as_ref().err()).filter(|error| !settled(error));
         let passing = |error: &&GoogleError| matches!(error, GoogleError::Transient(_));
-        self.postponed |= errors().next().is_some();
-        self.trouble = errors().find(|error| !passing(error)).or(errors().next().filter(|_| accepted == 0)).cloned();
+        // That URLs which have failed before fail again says nothing about the service.
+        let is_outage = accepted == 0 && batch.iter().any(|(record, _)| record.offer_setback.is_none());
+        self.trouble = errors().find(|error| !passing(error)).or(errors().next().filter(|_| is_outage)).cloned();
+        let unanswered = batch.iter().zip(replies).filter_map(|((record, _), reply)| {
+            reply.as_ref().err().filter(passing).map(|error| (record, error.to_string()))
+        });
+        self.set_back(unanswered.collect()).await?;
         self.notified += accepted;
         self.probing &= accepted == 0;
         match self.trouble {
@@ -245,7 +324,7 @@ async fn is_fit(context: &Context, site: &Site, record: &UrlRecord, offer: Offer
     let owned = site.state.properties.iter().filter(|it| it.permission == Permission::Owner).map(|it| it.name.clone());
     let properties =
         Some(owned.collect::<Vec<_>>()).filter(|owned| !owned.is_empty()).unwrap_or_else(|| site.property_names());
-    let url = normalise(&record.url).filter(|url| site.settings.scope().contains(url));
+    let url = normalise(record.address()).filter(|url| site.settings.scope().contains(url));
     let Some(url) = url.filter(|_| properties.is_empty() || coverage(&properties, &record.url) != 0) else {
         return Some(false);
     };

@@ -43,7 +43,7 @@ pub async fn key_file_fault(context: &Context, file: &str, key: &str) -> Option<
 /// Queues the record's latest change. A site without a key queues nothing.
 pub fn enqueue(site: &Site, record: &UrlRecord, effects: &mut Effects) {
     if let Some(change) = record.change.filter(|_| site.indexnow_key().is_some()) {
-        let unsent = Unsent { url: record.url.clone(), kind: change.kind, at: change.at };
+        let unsent = Unsent { url: record.address().to_owned(), kind: change.kind, at: change.at };
         effects.writes.push(site.keys().unsent_change(record.id(), change.at).put(&unsent));
     }
 }
@@ -58,10 +58,10 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
         let (scope, mut requests, mut foreign) =
             (site.settings.scope(), BTreeMap::<_, BTreeMap<_, _>>::new(), Vec::new());
         for (id, unsent) in page.items {
-            match normalise(&unsent.url).filter(|url| scope.contains(url)) {
-                Some(url) => {
+            match normalise(&unsent.url).filter(|url| scope.contains(url)).zip(id.parse::<UrlId>().ok()) {
+                Some((url, id)) => {
                     let request = (url.authority().to_owned(), site.settings.indexnow.key_file(key, &unsent.url));
-                    requests.entry(request).or_default().insert(UrlId::of(&unsent.url), unsent);
+                    requests.entry(request).or_default().insert(id, unsent);
                 }
                 None => foreign.push(site.keys().unsent().key(id).delete()),
             }

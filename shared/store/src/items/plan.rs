@@ -32,6 +32,13 @@ pub struct PlanHeader {
     pub folders: Vec<(String, u64)>,
 }
 
+impl PlanHeader {
+    /// Active URLs that none of the site's properties covers.
+    pub fn uncovered(&self) -> u64 {
+        self.groups.iter().filter(|group| group.0 == 0).map(|group| group.1).sum()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TrafficHeader {

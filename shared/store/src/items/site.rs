@@ -1,19 +1,23 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use indexwatch_core::problem::Problem;
+use indexwatch_core::is_default;
+use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::Property;
 use indexwatch_core::settings::{IndexingMode, Settings};
 use indexwatch_core::sitemap::file::Source;
 use indexwatch_core::time::{Day, Time};
+use indexwatch_core::url::UrlId;
 use serde::{Deserialize, Serialize};
 
-use super::Pass;
+use super::{Expired, Pass};
+use crate::Unreadable;
 use crate::keys::SiteKeys;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Site {
     pub uid: String,
     pub created_at: Time,
+    #[serde(deserialize_with = "indexwatch_core::settings::from_storage")]
     pub settings: Settings,
     pub state: SiteState,
 }
@@ -30,6 +34,12 @@ indexwatch_core::named_enum! {
         Resubmit = "resubmit",
         Webhook = "webhook",
         Slack = "slack",
+        Churn = "churn",
+        Dates = "dates",
+        Offers = "offers",
+        Coverage = "coverage",
+        Progress = "progress",
+        Storage = "storage",
     }
 }
 
@@ -69,6 +79,74 @@ pub struct SiteState {
     pub repository_key: Option<String>,
     /// A restore is filling it, so no job may touch it.
     pub restoring: bool,
+    /// The format that all of its records have been brought up to.
+    pub format: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub repair: Option<Repair>,
+    /// Troubles that are worth telling only once they have lasted, or that reports derive afresh.
+    #[serde(skip_serializing_if = "is_default")]
+    pub concerns: BTreeMap<Topic, Problem>,
+    /// What the destinations have been told is wrong, and have yet to hear the end of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub told: BTreeSet<ProblemCode>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub drought: Option<Drought>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_calls: FailedCalls,
+    /// The URL that the notice about failing submissions names.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failing_offer: Option<UrlId>,
+    /// Since when URLs have waited to be removed, because not every sitemap could be read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub removals_held_since: Option<Time>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expired_alerts: Option<Expired>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_set_aside: Option<SetAside>,
+    /// The site's own item cannot be read, and this stands in for it.
+    #[serde(skip)]
+    pub unreadable: Option<Unreadable>,
+}
+
+/// Work that the next refresh must do on the stored data first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Repair {
+    pub clock_went_back: bool,
+    /// A record has been lost, so its URL must be imported again.
+    pub reimport: bool,
+    pub recount: bool,
+    /// The id of the last record that has been mended.
+    pub after: Option<String>,
+}
+
+/// Attempts without a verdict, since the last one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Drought {
+    pub since: Time,
+    /// Google answers, but says that the quota is spent.
+    pub over_quota: bool,
+}
+
+/// One day's inspections that failed on their own URL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FailedCalls {
+    pub day: Day,
+    pub first_tries: u32,
+    pub retries: u32,
+}
+
+impl FailedCalls {
+    pub fn on(self, day: Day) -> FailedCalls {
+        if self.day == day { self } else { FailedCalls { day, ..FailedCalls::default() } }
+    }
+}
+
+/// The latest unreadable item that was moved out of the way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetAside {
+    pub at: Time,
+    pub cause: String,
 }
 
 impl Site {
@@ -96,9 +174,11 @@ impl Site {
             (Topic::Slack, settings.alerts.slack.is_some()),
             (Topic::Indexnow, self.indexnow_key().is_some()),
             (Topic::Indexing, settings.indexing_api.mode != IndexingMode::Off && has_key),
+            (Topic::Offers, settings.indexing_api.mode != IndexingMode::Off && has_key),
             (Topic::Resubmit, settings.resubmit_sitemaps),
         ];
         self.state.problems.retain(|topic, _| !channels.contains(&(*topic, false)));
+        self.state.concerns.retain(|topic, _| !channels.contains(&(*topic, false)));
     }
 }
 
@@ -106,5 +186,18 @@ impl SiteState {
     pub fn set_problem(&mut self, topic: Topic, problem: Option<Problem>) {
         self.problems.remove(&topic);
         self.problems.extend(problem.map(|problem| (topic, problem)));
+    }
+
+    pub fn set_concern(&mut self, topic: Topic, concern: Option<Problem>) {
+        self.concerns.remove(&topic);
+        self.concerns.extend(concern.map(|concern| (topic, concern)));
+    }
+
+    /// Asks for a repair, which starts again from the first record.
+    pub fn want_repair(&mut self) -> &mut Repair {
+        self.refresh_wanted = true;
+        let repair = self.repair.get_or_insert_default();
+        repair.after = None;
+        repair
     }
 }

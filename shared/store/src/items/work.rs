@@ -1,4 +1,5 @@
 use chrono::{DateTime, Utc};
+use indexwatch_core::is_default;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::{ChangeKind, UrlId};
 use serde::{Deserialize, Serialize};
@@ -48,6 +49,15 @@ pub struct Task {
     /// The timer leaves it alone until then.
     pub resume_at: Option<Time>,
     pub fan_out: Option<FanOut>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub fruitless: Option<Fruitless>,
+}
+
+/// Times running that a task has been handed out again without having got anywhere.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fruitless {
+    pub since: Time,
+    pub attempts: u32,
 }
 
 /// A refresh under way: one level of sitemap files at a time.
@@ -56,6 +66,9 @@ pub struct FanOut {
     pub refresh: String,
     pub wave: u32,
     pub pending: u32,
+    /// How long failing files have kept this refresh's readers waiting.
+    #[serde(default)]
+    pub seconds_lost: u32,
 }
 
 /// Everything that is due, done once and unpaced, on request.

@@ -44,6 +44,10 @@ enum SiteView {
         warnings: Vec<String>,
         /// A restore of it has begun and not ended.
         restoring: bool,
+        /// Its stored settings are damaged, so those shown are defaults. It can only be removed.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        #[schema(required = false)]
+        unreadable: bool,
     },
     /// What a read-only token sees.
     Named { id: String, url: String },
@@ -57,6 +61,7 @@ fn view(caller: &Caller, site: Site) -> SiteView {
             settings: Box::new(settings),
             created_at,
             restoring: state.restoring,
+            unreadable: state.unreadable.is_some(),
         },
         Caller::Reader(_) => SiteView::Named { id: settings.id, url: settings.url },
     }

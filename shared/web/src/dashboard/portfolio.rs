@@ -6,6 +6,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use indexwatch_core::url::filter::View;
+use indexwatch_core::verdict::Status;
 use indexwatch_jobs::Context;
 use indexwatch_jobs::report::{self, Stats};
 use indexwatch_store::Range;
@@ -51,8 +52,9 @@ impl Summary {
         self.stats.problems.iter().any(|problem| problem.needs_person)
     }
 
+    /// Pages that stay not found are a loss for longer than the week in which they count as dropped.
     fn needs_attention(&self) -> bool {
-        self.is_broken() || self.dropped() > 0
+        self.is_broken() || self.dropped() > 0 || self.stats.by_status.contains_key(&Status::NotFound)
     }
 }
 

@@ -98,7 +98,8 @@ pub async fn act(visit: Visit, frame: Frame, form: Form) -> Result<Response> {
         "clear" => Overrides { priority: Some(None), ..none },
         "archive" => Overrides { tier: Some(Some(Tier::Archive)), ..none },
         "retire" => Overrides { monitoring: Some(Some(Monitoring::Retired)), ..none },
-        "reset" => Overrides { priority: Some(None), tier: Some(None), monitoring: Some(Some(Monitoring::Active)) },
+        "reset" => Overrides { priority: Some(None), tier: Some(None), monitoring: Some(None) },
+        "watch" => Overrides { monitoring: Some(Some(Monitoring::Active)), ..none },
         _ => return Err(unknown_action()),
     };
     urls::set_overrides(context, site, &ids, overrides).await?;

@@ -1,40 +1,39 @@
 //! Turns a site's untold events into one message: grouped by cause and folder, the costliest first.
 
+mod parts;
+mod people;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::event::{Event, EventKind};
-use crate::text::{clip, count, slack};
+use crate::text::count;
 use crate::url::folder;
 use crate::verdict::Status;
 
-const SLACK_GROUPS: usize = 8;
-const SLACK_PAGES: usize = 3;
-/// Slack may split longer text into several messages.
-const SLACK_LENGTH: usize = 3700;
+pub use parts::{MAX_BODY_BYTES, Part};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Group {
     pub kind: EventKind,
     pub status: Option<Status>,
     pub folder: Option<String>,
     pub headline: String,
     pub next_step: Option<String>,
+    /// Of `events`. A part of a message may hold only some of the group's.
     pub clicks: u64,
+    pub total_events: usize,
+    pub total_clicks: u64,
     pub events: Vec<Event>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Alert {
     pub site: String,
     pub site_url: String,
-    pub urls: Vec<String>,
     pub groups: Vec<Group>,
-    /// More events were waiting than one message holds.
-    #[serde(skip)]
-    pub has_sequel: bool,
 }
 
 impl Alert {
@@ -51,40 +50,7 @@ impl Alert {
             grouped.into_iter().map(|((kind, status, folder), events)| group(kind, status, folder, events)).collect();
         groups
             .sort_by_key(|it| (it.kind, Reverse(it.clicks), Reverse(it.events[0].priority), Reverse(it.events.len())));
-        let urls = groups.iter().flat_map(|group| &group.events).filter_map(|event| event.url.clone()).collect();
-        Alert { site: site.to_owned(), site_url: site_url.to_owned(), urls, groups, has_sequel: false }
-    }
-
-    pub fn slack_text(&self) -> String {
-        let mut text = format!("*indexwatch: {}*", slack(&self.site_url));
-        for (index, group) in self.groups.iter().enumerate() {
-            let part = group.slack_text();
-            if index == SLACK_GROUPS || (index > 0 && text.len() + part.len() > SLACK_LENGTH) {
-                let rest: usize = self.groups[index..].iter().map(|group| group.events.len()).sum();
-                text += &format!("\n…and {}: see `indexwatch events {}`.", count(rest as u64, "more event"), self.site);
-                break;
-            }
-            text += &part;
-        }
-        if self.has_sequel {
-            text += "\nThese counts are not the whole: more events follow in the next message.";
-        }
-        text
-    }
-}
-
-impl Group {
-    fn slack_text(&self) -> String {
-        let mut text = format!("\n\n*{}*", slack(&clip(&self.headline, 300)));
-        for event in self.events.iter().take(SLACK_PAGES) {
-            let facts = [event.url.as_deref(), Some(&event.detail), event.finding.as_deref()];
-            let line: Vec<_> = facts.into_iter().flatten().map(|fact| slack(&clip(fact, 400))).collect();
-            text += &format!("\n• {}", line.join(" · "));
-        }
-        if self.events.len() > SLACK_PAGES {
-            text += &format!("\n• and {} more", self.events.len() - SLACK_PAGES);
-        }
-        self.next_step.iter().fold(text, |text, step| format!("{text}\nNext: {step}"))
+        Alert { site: site.to_owned(), site_url: site_url.to_owned(), groups }
     }
 }
 
@@ -94,8 +60,11 @@ fn group(kind: EventKind, status: Option<Status>, folder: Option<String>, events
     let advice = status.map(Status::next_step);
     let (mut headline, next_step) = match kind {
         EventKind::AccessLost => ("Access to Search Console is lost".into(), Some("Run `indexwatch doctor`.")),
+        EventKind::Blind => ("Monitoring is blind: drops would go unseen".into(), Some("Run `indexwatch doctor`.")),
+        EventKind::Problem => ("The site needs a person".into(), Some("Run `indexwatch status`.")),
+        EventKind::AlertExpired => ("An alert was never delivered".into(), Some("Read `indexwatch events`.")),
         EventKind::SitemapFailed => {
-            ("A sitemap failed".into(), Some("Open the sitemap's address; no URL is removed meanwhile."))
+            ("A sitemap failed".into(), Some("Open the sitemap's address; its URLs are not removed meanwhile."))
         }
         EventKind::Incident => (
             format!("Incident: many pages in {place} have dropped"),
@@ -109,6 +78,8 @@ fn group(kind: EventKind, status: Option<Status>, folder: Option<String>, events
             (format!("Google chose another canonical for {pages}"), Some(Status::Duplicate.next_step()))
         }
         EventKind::AccessBack => ("Access to Search Console is back".into(), None),
+        EventKind::BlindEnded => ("Monitoring works again".into(), None),
+        EventKind::ProblemEnded => ("A problem has ended".into(), None),
         EventKind::SitemapBack => ("The sitemaps are sound again".into(), None),
         EventKind::Recovered => (format!("{pages} recovered"), None),
         EventKind::FirstIndexed => (format!("{pages} indexed for the first time"), None),
@@ -117,5 +88,15 @@ fn group(kind: EventKind, status: Option<Status>, folder: Option<String>, events
     if clicks > 0 && next_step.is_some() {
         headline += &format!(" ({} in 28 days at risk)", count(clicks, "click"));
     }
-    Group { kind, status, folder, headline, next_step: next_step.map(str::to_owned), clicks, events }
+    Group {
+        kind,
+        status,
+        folder,
+        headline,
+        next_step: next_step.map(str::to_owned),
+        clicks,
+        total_events: events.len(),
+        total_clicks: clicks,
+        events,
+    }
 }

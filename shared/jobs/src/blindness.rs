@@ -1,0 +1,50 @@
+//! Follows how long attempts have brought no verdict, and makes that a concern once it has lasted.
+//!
+//! Time counts from the first failed attempt to a later one, so a gap in which nothing was tried proves nothing.
+
+use chrono::TimeDelta;
+use indexwatch_core::problem::{Problem, ProblemCode};
+use indexwatch_core::time::{Time, rfc3339};
+use indexwatch_store::items::{Drought, SiteState, Topic};
+
+const BLIND_AFTER: TimeDelta = TimeDelta::hours(6);
+/// A quota that another tool has spent is no fault, unless Google still refuses after the day has turned.
+const REFUSED_TOO_LONG: TimeDelta = TimeDelta::hours(30);
+
+/// What came of attempts that brought no verdict.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Failure {
+    /// Google fails on sound URLs too.
+    Outage,
+    /// Perhaps only the URLs that were tried are at fault.
+    Undecided,
+    OverQuota,
+}
+
+pub fn saw_again(state: &mut SiteState) {
+    state.drought = None;
+    state.set_concern(Topic::Google, None);
+}
+
+pub fn failed(state: &mut SiteState, failure: Failure, cause: &str, now: Time) {
+    let over_quota = failure == Failure::OverQuota;
+    let since = state.drought.filter(|drought| drought.over_quota == over_quota).map_or(now, |drought| drought.since);
+    state.drought = Some(Drought { since: since.min(now), over_quota });
+    let is_blind = match failure {
+        Failure::Outage => now - since >= BLIND_AFTER,
+        Failure::OverQuota => now - since >= REFUSED_TOO_LONG,
+        Failure::Undecided => false,
+    };
+    if is_blind {
+        let message = format!(
+            "Every attempt since {} has brought no verdict ({cause}). Statuses are as they were before, and attempts go on.",
+            rfc3339(since)
+        );
+        state.set_concern(Topic::Google, Some(Problem::new(ProblemCode::GoogleUnreachable, message)));
+    }
+}
+
+/// Failures have gone on for long enough that a sound URL should be asked about, to learn whose fault they are.
+pub fn is_suspected(state: &SiteState, now: Time) -> bool {
+    state.drought.is_some_and(|drought| !drought.over_quota && now - drought.since >= BLIND_AFTER)
+}

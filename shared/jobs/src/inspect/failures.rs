@@ -1,0 +1,47 @@
+//! The part of a site's day that URLs which fail may cost.
+
+use indexwatch_core::url::UrlRecord;
+use indexwatch_store::items::FailedCalls;
+
+use crate::quota::Allowance;
+
+/// Even the smallest ration retries this many.
+const MIN_RETRIES: u32 = 5;
+
+/// A call that is likelier than others to fail on its URL.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Risk {
+    /// Once those that failed have cost a tenth of the ration, the rest wait for tomorrow.
+    Retry,
+    /// Once those that failed have cost a quarter of the ration, the rest go after the URLs that have had a verdict.
+    FirstTry,
+}
+
+impl Risk {
+    pub fn of(record: &UrlRecord) -> Option<Risk> {
+        if record.is_failing() {
+            return Some(Risk::Retry);
+        }
+        if record.verdict.is_none() {
+            return Some(Risk::FirstTry);
+        }
+        None
+    }
+
+    pub fn count(self, calls: &mut FailedCalls) -> &mut u32 {
+        match self {
+            Risk::Retry => &mut calls.retries,
+            Risk::FirstTry => &mut calls.first_tries,
+        }
+    }
+
+    /// How many more such calls may fail today, after `failed`.
+    pub fn left(self, mut failed: FailedCalls, allowances: &[Allowance]) -> u32 {
+        let ration: u32 = allowances.iter().map(Allowance::share).sum();
+        let share = match self {
+            Risk::Retry => ration / 10,
+            Risk::FirstTry => ration / 4,
+        };
+        share.max(MIN_RETRIES).saturating_sub(*self.count(&mut failed))
+    }
+}

@@ -1,0 +1,89 @@
+//! Notices that the clock has gone back, and takes back the dates that were written while it ran ahead.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use indexwatch_clients::google::Scope;
+use indexwatch_core::quota::CLOCK_SLACK;
+use indexwatch_core::tally::Tally;
+use indexwatch_core::time::{Time, quota_day};
+use indexwatch_store::Range;
+use indexwatch_store::items::{PlanHeader, Site, Task, TaskKind};
+
+use crate::Context;
+use crate::quota::Allowance;
+
+/// Asks for a repair if any of these is dated after now.
+pub async fn watch_the_clock(
+    context: &Context,
+    site: &Site,
+    tasks: &HashMap<String, Task>,
+    tally: &Tally,
+    plan: &PlanHeader,
+    allowances: &[Allowance],
+) -> Result<()> {
+    let latest = context.now() + CLOCK_SLACK;
+    let went_back = tasks.values().any(|task| task.started_at > Some(latest))
+        || plan.made_at > latest
+        || tally.is_ahead_of(quota_day(latest))
+        || allowances.iter().any(|allowance| allowance.clock_went_back);
+    if went_back && !site.state.repair.as_ref().is_some_and(|repair| repair.clock_went_back) {
+        context.update_state(site, |state| state.want_repair().clock_went_back = true).await?;
+    }
+    for allowance in allowances {
+        allowance.rewind(context).await?;
+    }
+    Ok(())
+}
+
+/// It may be the present time that is wrong, and true dates must not be rewritten by it. Google settles that: it gives
+/// no token to a clock that is off by more than minutes.
+pub(super) async fn is_credible(context: &Context, site: &Site) -> Result<bool> {
+    Ok(match context.account(site).await? {
+        Ok(account) => context.clients.google.token(&account, Scope::Read, context.now()).await.is_ok(),
+        Err(_) => true,
+    })
+}
+
+/// Everything but the URLs' records.
+pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
+    let (store, keys, now) = (&context.store, site.keys(), context.now());
+    let rewind = |time: &mut Option<Time>| *time = time.map(|time| time.min(now));
+    for kind in TaskKind::ALL {
+        let key = keys.tasks().key(kind);
+        let rewind_task = store.modify(&key, |task| {
+            if task.finished_at > Some(now) {
+                task.resume_at = None;
+            }
+            [&mut task.started_at, &mut task.finished_at, &mut task.open_since].into_iter().for_each(rewind);
+        });
+        rewind_task.await?;
+    }
+    for (id, file) in store.list(&keys.files(), Range::all()).await?.items {
+        if file.read_at.max(file.changed_at).max(file.resubmitted_at) > Some(now) {
+            let key = keys.files().key(id);
+            let rewind_file = store.modify(&key, |file| {
+                [&mut file.read_at, &mut file.changed_at, &mut file.resubmitted_at].into_iter().for_each(rewind);
+                file.failure.iter_mut().for_each(|failure| rewind(&mut failure.absent_since));
+            });
+            rewind_file.await?;
+        }
+    }
+    // A plan of another day is made again.
+    store.update(&keys.plan(), |plan| drop(plan.take_if(|plan| plan.made_at > now))).await?;
+    let key = keys.pipeline();
+    let rewind_pipeline = store.modify(&key, |pipeline| {
+        [&mut pipeline.github_since, &mut pipeline.sitemaps_since].into_iter().for_each(rewind);
+        pipeline.requested.take_if(|(day, _)| *day > context.today().succ_opt().unwrap_or(*day));
+    });
+    rewind_pipeline.await?;
+    let later_days = store.list(&keys.snapshots(), Range::all().after(Some(context.today().to_string()))).await?;
+    store.write_all(later_days.items.iter().map(|(day, _)| keys.snapshots().key(day).delete()).collect()).await?;
+    let rewind_state = context.update_state(site, |state| {
+        [&mut state.last_stamp, &mut state.published_for, &mut state.publish_again_at, &mut state.removals_held_since]
+            .into_iter()
+            .for_each(rewind);
+        state.first_inspected_on = state.first_inspected_on.map(|day| day.min(context.today()));
+    });
+    rewind_state.await.map(drop)
+}
