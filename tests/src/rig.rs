@@ -327,11 +327,9 @@ impl Rig {
             );
         }
         totals.extend(
-            stats["folders"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|it| (format!("urls?folder={}", it["folder"].as_str().unwrap()), &it["total"])),
+            stats["folders"].as_array().unwrap().iter().map(|it| {
+                (format!("urls?folder={}", it["folder"].as_str().unwrap().replace('%', "%25")), &it["total"])
+            }),
         );
         for (list, total) in totals {
             assert_eq!(*total, self.all(&format!("/v1/sites/{site}/{list}")).await.len(), "{site}: {list}");

@@ -182,6 +182,11 @@ impl Ledger {
         self.automatic.saturating_add(self.confirmation).saturating_add(self.manual)
     }
 
+    /// What has been used today, with the calls that a jump of the clock may have put on this day.
+    pub fn spent(&self, limits: Limits) -> u32 {
+        self.used().saturating_add(self.carried).min(limits.daily).max(self.used())
+    }
+
     pub fn room(&self, lane: Lane, limits: Limits) -> u32 {
         let left = limits.daily.saturating_sub(self.used()).saturating_sub(self.carried);
         left.min(match lane {

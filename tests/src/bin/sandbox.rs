@@ -5,8 +5,8 @@
 
 use std::error::Error;
 
-use chrono::Utc;
-use indexwatch_sandbox::{Coverage, Sandbox, Service, World, site};
+use chrono::{TimeDelta, Utc};
+use indexwatch_sandbox::{Coverage, Reply, Sandbox, Service, World, site};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -29,6 +29,28 @@ enum Command {
     Serve {
         url: String,
         body: String,
+        /// `{fetch}` in the body becomes a number that differs on every fetch, and `{now}` the time.
+        #[serde(default)]
+        dynamic: bool,
+        /// Larger requests get a 413.
+        max_request_bytes: Option<usize>,
+    },
+    /// Answers every call of a service whose URL or scope contains `matching` with this status, or with 0 never.
+    Fail {
+        service: Service,
+        matching: String,
+        status: u16,
+    },
+    /// Ends all such faults.
+    Mend,
+    /// Puts the world's clock so many seconds ahead of the real one.
+    Clock {
+        ahead: i64,
+    },
+    /// Gives pages that Google has crawled so many clicks a day.
+    Clicks {
+        urls: Vec<String>,
+        daily: u32,
     },
     /// Serves a page that passes every check.
     Page {
@@ -65,7 +87,22 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
         Command::Table => return Ok(indexwatch_store::schema::definition()),
         Command::SlackMessages => return Ok(json!(sandbox.world().messages)),
         Command::Grant { key, property, level } => sandbox.world().grant(&key, &property, &level),
-        Command::Serve { url, body } => sandbox.world().serve(&url, body).etag = true,
+        Command::Serve { url, body, dynamic, max_request_bytes } => {
+            let mut world = sandbox.world();
+            let resource = world.serve(&url, body);
+            resource.etag = true;
+            resource.dynamic = dynamic;
+            resource.max_request_bytes = max_request_bytes;
+        }
+        Command::Fail { service, matching, status } => {
+            let reply = if status == 0 { Reply::too_late() } else { Reply::google(status, "INTERNAL", "It failed.") };
+            sandbox.world().fail(service, &matching, usize::MAX, reply);
+        }
+        Command::Mend => sandbox.world().faults.clear(),
+        Command::Clock { ahead } => sandbox.world().clock = Box::new(move || Utc::now() + TimeDelta::seconds(ahead)),
+        Command::Clicks { urls, daily } => {
+            urls.into_iter().for_each(|url| sandbox.world().index.entry(url).or_default().daily_clicks = daily);
+        }
         Command::Page { url, title, json_ld_type } => {
             sandbox.world().serve(&url, site::page(&url, &title, &json_ld_type)).etag = true
         }

@@ -1,10 +1,18 @@
-//! `simulate COUNT [FIRST]` runs the fault simulation for so many seeds, and prints each that fails.
+//! `simulate COUNT [FIRST]` runs both scenarios of the fault simulation for so many seeds, and prints each that fails.
 
 use std::process::ExitCode;
 use std::sync::Mutex;
 use std::thread;
 
-use indexwatch_tests::simulation::{Tally, run};
+use indexwatch_tests::simulation::{Scenario, Tally, run};
+
+fn both_scenarios(seed: u64) -> Result<Tally, String> {
+    let mut tally = run(Scenario::Passing, seed, None)?;
+    for (what, times) in run(Scenario::Lasting, seed, None)? {
+        *tally.entry(what).or_default() += times;
+    }
+    Ok(tally)
+}
 
 fn main() -> ExitCode {
     let number = |place, default: u64| std::env::args().nth(place).map_or(Ok(default), |text| text.parse());
@@ -16,7 +24,7 @@ fn main() -> ExitCode {
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next_seed() {
-            match std::panic::catch_unwind(|| run(seed, None)).unwrap_or(Err(format!("seed {seed} panicked"))) {
+            match std::panic::catch_unwind(|| both_scenarios(seed)).unwrap_or(Err(format!("seed {seed} panicked"))) {
                 Ok(mut tally) => {
                     tally.insert("seeds passed", 1);
                     tally

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
+use indexwatch_core::quota::Limits;
 use indexwatch_core::time::{Day, Time, quota_day};
 use indexwatch_core::verdict::Status;
 use indexwatch_sandbox::{Call, Coverage, Service};
@@ -10,13 +11,16 @@ use indexwatch_store::items::QuotaKind;
 use indexwatch_store::keys;
 use serde_json::Value;
 
-use super::outside::{INSPECTIONS_A_DAY, INSPECTIONS_A_MINUTE, NOTICES_A_DAY, WEBHOOK};
+use super::outside::{INSPECTIONS_A_MINUTE, NOTICES_A_DAY};
 use super::{Outcome, Simulation, Tally, promise};
+use crate::WEBHOOK;
 
 #[derive(Default)]
 pub struct Heard {
     /// By property.
     inspections: HashMap<String, Vec<Time>>,
+    /// Inspections that an injected fault answered.
+    pub faulted: usize,
     notices: HashMap<Day, u32>,
     /// Google's well-formed answers, by URL.
     pub verdicts: HashMap<String, Vec<(Time, Status)>>,
@@ -38,7 +42,11 @@ impl Heard {
 
 impl Simulation {
     pub(super) fn truth(&self, url: &str) -> Status {
-        if self.rig.world().index[url].coverage == Coverage::Indexed { Status::Indexed } else { Status::NotIndexed }
+        match self.rig.world().index.get(url) {
+            Some(known) if known.coverage == Coverage::Indexed => Status::Indexed,
+            Some(_) => Status::NotIndexed,
+            None => Status::Unknown,
+        }
     }
 
     pub(super) async fn check_the_calls(&mut self) -> Outcome {
@@ -47,6 +55,7 @@ impl Simulation {
             match (call.service, call.status) {
                 (Service::Inspect, status) => {
                     self.check_the_quota(call).await?;
+                    self.heard.faulted += usize::from(call.faulted);
                     if status == 200 && !call.faulted {
                         let by_hand = self.checks.iter().any(|check| check.2 == call.url);
                         promise(answered.insert(&call.url) || by_hand, || {
@@ -80,8 +89,9 @@ impl Simulation {
             |counts: &dyn Fn(Time) -> bool| times.iter().rev().take_while(|time| counts(**time)).count() as u32;
         let day = recent(&|time| quota_day(time) == quota_day(call.at));
         let minute = recent(&|time| call.at - time <= TimeDelta::seconds(60));
-        let counted = if ledger.day > quota_day(call.at) { day } else { ledger.at(call.at).used() };
-        promise(day <= counted.min(INSPECTIONS_A_DAY) && minute <= INSPECTIONS_A_MINUTE, || {
+        let limits = Limits { daily: self.inspections_a_day, reserve: 0, per_minute: INSPECTIONS_A_MINUTE };
+        let counted = if ledger.day > quota_day(call.at) { day } else { ledger.at(call.at).spent(limits) };
+        promise(day <= counted.min(limits.daily) && minute <= INSPECTIONS_A_MINUTE, || {
             format!(
                 "quota: {} got {minute} calls in a minute and {day} today, of which {counted} are counted",
                 call.scope

@@ -16,6 +16,10 @@ use super::Tally;
 pub enum Sabotage {
     QuotaCondition,
     LeaseCheck,
+    /// Neither a URL nor its site remembers failed calls, so retries never back off or run out.
+    FailureMemory,
+    /// A file does not remember its habits.
+    ChurnMemory,
 }
 
 #[derive(Default)]
@@ -64,12 +68,19 @@ impl Faults {
     }
 
     fn sabotaged(&self, body: &[u8]) -> Option<Vec<u8>> {
-        let (sabotage, mut request) = (self.sabotage?, serde_json::from_slice::<Value>(body).ok()?);
-        let partition = request["Item"]["pk"]["S"].as_str()?;
-        let unguarded = match sabotage {
-            Sabotage::QuotaCondition => partition.starts_with("quota#"),
-            Sabotage::LeaseCheck => partition.ends_with("#tasks"),
+        let text = String::from_utf8_lossy(body);
+        let (start, end) = match self.sabotage? {
+            Sabotage::QuotaCondition => ("quota#", ""),
+            Sabotage::LeaseCheck => ("", "#tasks"),
+            Sabotage::FailureMemory => {
+                let forgetful = text.replace(r#"\"count\":2,\"pass"#, r#"\"count\":1,\"pass"#);
+                return Some(forgetful.replace("failed_calls", "forgotten").into());
+            }
+            Sabotage::ChurnMemory => return Some(text.replace("churned_running", "forgotten").into()),
         };
+        let mut request = serde_json::from_slice::<Value>(body).ok()?;
+        let partition = request["Item"]["pk"]["S"].as_str()?;
+        let unguarded = partition.starts_with(start) && partition.ends_with(end);
         request.as_object_mut()?.retain(|name, _| !unguarded || !name.contains("Expression"));
         Some(request.to_string().into_bytes())
     }

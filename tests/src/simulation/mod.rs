@@ -5,6 +5,7 @@
 
 mod calls;
 mod faults;
+mod lasting;
 mod outside;
 mod promises;
 
@@ -21,6 +22,7 @@ use indexwatch_local::stepped::SteppedClock;
 use indexwatch_store::Store;
 
 use crate::Rig;
+use crate::rig::{CLOCK_STRIDE, keep_clock_in_stride};
 use faults::Faults;
 pub use faults::Sabotage;
 
@@ -29,8 +31,13 @@ const FAULTY_DAYS: i64 = 30;
 const UNTIL_ALL_ARE_DUE: TimeDelta = TimeDelta::days(7);
 /// Time for the timer alone to catch up, once the faults are over.
 const CALM_DAYS: i64 = 6;
-/// The most that the clock jumps while all wait. Replies on loopback need the turns in between.
-const CLOCK_STRIDE: Duration = Duration::from_millis(50);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scenario {
+    /// A month of faults that pass, after which all work must get done.
+    Passing,
+    /// Troubles that never end, during which the work must go on.
+    Lasting,
+}
 
 /// How often each kind of thing happened.
 pub type Tally = BTreeMap<&'static str, u64>;
@@ -50,6 +57,8 @@ struct Simulation {
     faults: Arc<Faults>,
     random: Rng,
     faulty: bool,
+    inspections_a_day: u32,
+    totals_may_differ: bool,
     sites: [outside::Pages; outside::SITES.len()],
     /// Manual checks that were accepted and have not finished: the site, the id and the URL.
     checks: Vec<(usize, String, String)>,
@@ -57,17 +66,17 @@ struct Simulation {
 }
 
 /// Returns what was injected and done, or the first broken promise.
-pub fn run(seed: u64, sabotage: Option<Sabotage>) -> Outcome<Tally> {
+pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome<Tally> {
     fastrand::seed(seed);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
-    runtime.spawn(async {
-        loop {
-            tokio::time::sleep(CLOCK_STRIDE).await;
-        }
-    });
+    runtime.spawn(keep_clock_in_stride());
     runtime.block_on(async {
         let mut simulation = Simulation::new(seed, sabotage).await;
-        simulation.play().await.map_err(|broken| format!("seed {seed}, {}: {broken}", simulation.rig.world().now()))
+        let outcome = match scenario {
+            Scenario::Passing => simulation.play().await,
+            Scenario::Lasting => simulation.play_lasting().await,
+        };
+        outcome.map_err(|broken| format!("seed {seed}, {scenario:?}, {}: {broken}", simulation.rig.world().now()))
     })
 }
 
@@ -88,6 +97,8 @@ impl Simulation {
             faults,
             random: Rng::with_seed(seed.rotate_left(32)),
             faulty: true,
+            inspections_a_day: outside::INSPECTIONS_A_DAY,
+            totals_may_differ: false,
             sites: Default::default(),
             checks: Vec::new(),
             heard: calls::Heard::default(),

@@ -6,6 +6,7 @@ use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
 use serde_json::json;
 
 use super::Simulation;
+use crate::WEBHOOK;
 
 /// Each site's id and property. The first two share one, and every limit is less than its sites want.
 pub const SITES: [(&str, &str); 3] =
@@ -13,7 +14,7 @@ pub const SITES: [(&str, &str); 3] =
 pub const INSPECTIONS_A_DAY: u32 = 12;
 pub const INSPECTIONS_A_MINUTE: u32 = 5;
 pub const NOTICES_A_DAY: u32 = 2;
-pub const WEBHOOK: &str = "http://hooks.test/alerts";
+
 pub const WEBHOOK_SECRET: &str = "c2VjcmV0LW9mLXRoZS1zaW11bGF0ZWQtd2ViaG9vaw==";
 const FIRST_PAGES: usize = 6;
 const MOST_PAGES: usize = 8;
@@ -21,7 +22,7 @@ const MOST_PAGES: usize = 8;
 pub struct Page {
     pub url: String,
     file: usize,
-    lastmod: String,
+    pub lastmod: String,
 }
 
 #[derive(Default)]
@@ -29,9 +30,11 @@ pub struct Pages {
     pub listed: Vec<Page>,
     /// Those that appeared after indexwatch had seen both files, so that IndexNow must hear of them.
     pub news: BTreeSet<String>,
+    /// What the index names besides the two files of pages.
+    pub further_files: Vec<String>,
 }
 
-fn origin(site: usize) -> String {
+pub fn origin(site: usize) -> String {
     let (id, property) = SITES[site];
     property.strip_prefix("sc-domain:").map_or(property.to_owned(), |domain| format!("http://{id}.{domain}/"))
 }
@@ -101,9 +104,12 @@ impl Simulation {
         }
     }
 
-    fn serve_sitemaps(&self, site: usize) {
+    pub(super) fn serve_sitemaps(&self, site: usize) {
         let (mut world, files) = (self.rig.world(), [0, 1].map(|file| format!("{}part-{file}.xml", origin(site))));
-        world.serve(&format!("{}sitemap.xml", origin(site)), site::index(&files));
+        world.serve(
+            &format!("{}sitemap.xml", origin(site)),
+            site::index(files.iter().chain(&self.sites[site].further_files)),
+        );
         for (file, address) in files.iter().enumerate() {
             // Each file keeps the first page, so that neither is ever empty.
             let own =

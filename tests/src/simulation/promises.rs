@@ -16,7 +16,7 @@ use super::outside::{SITES, WEBHOOK_SECRET};
 use super::{Outcome, Simulation, promise};
 
 impl Simulation {
-    async fn site(&self, site: usize) -> Site {
+    pub(super) async fn site(&self, site: usize) -> Site {
         self.store.get(&keys::sites().key(SITES[site].0)).await.unwrap().unwrap()
     }
 
@@ -40,8 +40,18 @@ impl Simulation {
             if changed.contains(keys.uid()) {
                 let records = self.records(index).await;
                 records.iter().try_for_each(|record| self.check_record(index, record))?;
-                self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
+                if !self.totals_may_differ {
+                    self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
+                }
             }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn check_all_totals(&self) -> Outcome {
+        for site in 0..SITES.len() {
+            let tally = self.store.tally(&self.site(site).await.keys()).await.unwrap();
+            self.check_totals(tally, &self.records(site).await)?;
         }
         Ok(())
     }

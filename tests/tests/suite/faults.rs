@@ -1,8 +1,10 @@
-use indexwatch_tests::simulation::{Sabotage, run};
+use std::collections::BTreeSet;
+
+use indexwatch_tests::simulation::{Sabotage, Scenario, run};
 
 #[test]
 fn the_promises_hold_through_months_of_faults() {
-    let tallies = [1, 2, 3].map(|seed| run(seed, None).unwrap());
+    let tallies = [1, 2, 3].map(|seed| run(Scenario::Passing, seed, None).unwrap());
     let expected = "crashes at a write, crashes at an outside call, lost messages, messages repeated at once, \
         messages repeated later, throttling, unprocessed items, conflicts, lost replies, stale index reads, 403s, 429s, \
         5xx, time-outs, garbage, days spent by another tool, inspections, notices, URLs sent to IndexNow, alerts of drops";
@@ -12,9 +14,23 @@ fn the_promises_hold_through_months_of_faults() {
 }
 
 #[test]
+fn work_goes_on_through_troubles_that_never_end() {
+    let tallies = [1, 2].map(|seed| run(Scenario::Lasting, seed, None).unwrap());
+    let met: BTreeSet<_> =
+        tallies.iter().flat_map(|tally| tally.keys()).filter(|what| what.starts_with("lasting")).collect();
+    assert_eq!(met.len(), 7, "{met:?}");
+}
+
+#[test]
 fn the_simulation_catches_a_missing_safeguard() {
-    for (sabotage, complaint) in [(Sabotage::QuotaCondition, "quota: "), (Sabotage::LeaseCheck, "lease: ")] {
-        let caught = (1..=8).any(|seed| run(seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint)));
+    for (scenario, sabotage, complaint) in [
+        (Scenario::Passing, Sabotage::QuotaCondition, "quota: "),
+        (Scenario::Passing, Sabotage::LeaseCheck, "lease: "),
+        (Scenario::Lasting, Sabotage::FailureMemory, "share: "),
+        (Scenario::Lasting, Sabotage::ChurnMemory, "growth: "),
+    ] {
+        let caught =
+            (1..=8).any(|seed| run(scenario, seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint)));
         assert!(caught, "{sabotage:?} went unnoticed");
     }
 }

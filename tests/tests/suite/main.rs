@@ -27,6 +27,7 @@ mod sitemaps;
 mod stored_data;
 mod submission;
 mod troubled_sitemaps;
+mod upgrade;
 mod views;
 
 fn sorted(mut items: Vec<String>) -> Vec<String> {

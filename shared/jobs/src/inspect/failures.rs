@@ -5,9 +5,6 @@ use indexwatch_store::items::FailedCalls;
 
 use crate::quota::Allowance;
 
-/// Even the smallest ration retries this many.
-const MIN_RETRIES: u32 = 5;
-
 /// A call that is likelier than others to fail on its URL.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Risk {
@@ -42,6 +39,6 @@ impl Risk {
             Risk::Retry => ration / 10,
             Risk::FirstTry => ration / 4,
         };
-        share.max(MIN_RETRIES).saturating_sub(*self.count(&mut failed))
+        share.max(1).saturating_sub(*self.count(&mut failed))
     }
 }

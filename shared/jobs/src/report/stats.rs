@@ -106,7 +106,7 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
         kind: it.kind,
         scope: it.scope.clone(),
         day: today,
-        used: it.ledger.used(),
+        used: it.ledger.spent(it.limits),
         limit: it.limits.daily,
         automatic_left: it.room(Lane::Automatic),
         resets_at: next_reset(now),
