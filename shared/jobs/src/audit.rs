@@ -48,10 +48,9 @@ impl<'a> Auditor<'a> {
         match (file.status, file.body) {
             (200..=299, Ok(body)) => RobotsFile::Read(Robots::parse(&body)),
             (200..=299, Err(cause)) => RobotsFile::Unreachable(cause),
-            // Googlebot would keep out too, but the limit that we ran into says nothing about what it gets.
-            (429, _) => RobotsFile::Unreachable("it answers 429, so we were too quick for it".into()),
+
             (status @ (401 | 403 | 406), _) => RobotsFile::Refused(status),
-            (status @ 500.., _) => RobotsFile::Failing(status),
+            (status @ (429 | 500..), _) => RobotsFile::Failing(status),
             _ => RobotsFile::Read(Robots::default()),
         }
     }

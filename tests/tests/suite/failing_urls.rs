@@ -55,6 +55,25 @@ async fn more_failing_urls_than_the_ration_leave_the_healthy_pages_their_turn_on
 }
 
 #[tokio::test]
+async fn urls_that_had_verdicts_and_now_always_fail_are_no_outage() {
+    let rig = Rig::new().await;
+    let healthy = rig.indexed_pages("", 30);
+    rig.add(json!({})).await;
+    rig.daily_passes(20).await;
+    let listed = [healthy, numbered("bad/", 150)].concat();
+    rig.list("sitemap.xml", &listed);
+    rig.crawl(&listed, Coverage::Indexed);
+    rig.pass_after(60).await;
+    rig.world().fail(Service::Inspect, "/bad/", usize::MAX, Reply::html(500));
+    for _ in 0..30 {
+        rig.tick_for(1).await;
+        assert!(!rig.problems().await.contains(&"google_unreachable".into()));
+    }
+    rig.pass().await;
+    assert_eq!(rig.problems().await, ["inspection_failed"]);
+}
+
+#[tokio::test]
 async fn retries_that_fail_cost_a_tenth_of_the_ration_a_day() {
     let (rig, _) = site(5, 40, Reply::html(500), json!({"daily_limit": 210, "manual_reserve": 10})).await;
     rig.pass_after(1).await;

@@ -135,3 +135,16 @@ async fn a_message_that_format_1_left_half_sent_goes_on_from_there() {
     let [body] = &rig.hooked()[..] else { panic!("one message") };
     assert_eq!((&body["id"], body["data"]["urls"].as_array().unwrap().len()), (&json!(id), 2));
 }
+
+#[tokio::test]
+async fn the_news_that_an_alert_expired_does_not_expire_in_its_turn() {
+    let rig = site().await;
+    rig.world().fail(Service::Site, WEBHOOK, usize::MAX, Reply::html(503));
+    raise(&rig, &recoveries(&rig, 1)).await;
+    let expired = async || starting_with("alert_expired", &rig.column("events", "kind").await);
+    rig.daily_passes(36).await;
+    let after_a_month = expired().await;
+    rig.daily_passes(36).await;
+    assert!(after_a_month > 0);
+    assert_eq!(expired().await, after_a_month);
+}

@@ -1,5 +1,6 @@
 //! Items that a later release wrote, and items that cannot be read at all.
 
+use indexwatch_core::sitemap::file::file_id;
 use indexwatch_core::url::{UrlId, digest};
 use indexwatch_sandbox::Service;
 use indexwatch_tests::{Rig, url};
@@ -87,7 +88,7 @@ async fn an_unreadable_url_is_set_aside_named_and_imported_again() {
 
 #[tokio::test]
 async fn work_goes_on_whichever_of_its_own_items_is_unreadable() {
-    let file = indexwatch_core::sitemap::file::file_id(&url("sitemap.xml"));
+    let file = file_id(&url("sitemap.xml"));
     for (partition, sk) in
         [("tasks", "inspect"), ("tasks", "refresh"), ("single", "plan"), ("single", "traffic"), ("files", &file)]
     {
@@ -102,6 +103,17 @@ async fn work_goes_on_whichever_of_its_own_items_is_unreadable() {
         );
         rig.assert_totals("s").await;
     }
+}
+
+#[tokio::test]
+async fn an_unreadable_file_does_not_cut_the_later_ones_out_of_a_backup() {
+    let (rig, uid) = site().await;
+    let files = ["a.xml", "b.xml", "c.xml"].map(url);
+    rig.world().serve(&url("sitemap.xml"), indexwatch_sandbox::site::index(files.clone()));
+    rig.pass_after(60).await;
+    let first = files.iter().chain([&url("sitemap.xml")]).map(|file| file_id(file)).min().unwrap();
+    rig.rewrite_item(&format!("{uid}#files"), &first, |_| "[".into());
+    assert_eq!(rig.all("/v1/backup").await.iter().filter(|record| record["type"] == "sitemap").count(), 3);
 }
 
 #[tokio::test]

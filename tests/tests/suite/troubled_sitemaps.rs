@@ -99,6 +99,46 @@ async fn a_file_that_always_fails_holds_back_only_its_own_urls_after_a_day() {
 }
 
 #[tokio::test]
+async fn a_file_that_is_not_read_whole_keeps_its_urls_through_a_restore() {
+    let latin1 = |text: String| text.chars().map(|c| c as u8).collect::<Vec<u8>>();
+    for fails in [true, false] {
+        let rig = Rig::new().await;
+        serve_index(&rig, &["a.xml", "b.xml"]);
+        rig.list("a.xml", &["stays", "leaves", "café"]);
+        rig.list("b.xml", &["café", "crème"]);
+        rig.add(json!({})).await;
+        rig.pass().await;
+
+        let copy = Rig::new().await;
+        copy.ok("POST", "/v1/restore", json!({"records": rig.all("/v1/backup").await})).await;
+        serve_index(&copy, &["a.xml", "b.xml"]);
+        copy.list("a.xml", &["stays"]);
+        copy.world().serve(&url("b.xml"), latin1(site::urlset([(url("café"), ""), (url("crème"), "")])));
+        if fails {
+            copy.world().fail(Service::Site, "b.xml", usize::MAX, Reply::html(500));
+        }
+        copy.daily_passes(4).await;
+        assert_eq!(sorted(copy.column("urls", "url").await), ["caf%C3%A9", "cr%C3%A8me", "stays"], "{fails}");
+
+        copy.world().faults.clear();
+        copy.list("b.xml", &["crème"]);
+        copy.daily_passes(1).await;
+        assert_eq!(sorted(copy.column("urls", "url").await), ["cr%C3%A8me", "stays"], "{fails}");
+    }
+}
+
+#[tokio::test]
+async fn a_file_with_session_ids_stops_growing_though_it_is_cut_off() {
+    let rig = Rig::new().await;
+    let whole = site::urlset([(url("item?sid={fetch}"), ""), (url("tail"), "")]);
+    let cut_off = whole[..whole.find("tail").unwrap()].to_owned();
+    rig.world().serve(&url("sitemap.xml"), cut_off).dynamic = true;
+    rig.add(json!({})).await;
+    rig.daily_passes(8).await;
+    assert_eq!(total(&rig).await, 3);
+}
+
+#[tokio::test]
 async fn a_file_that_is_renamed_and_then_always_fails_keeps_its_urls() {
     let rig = Rig::new().await;
     serve_index(&rig, &["posts.xml", "products-1.xml"]);

@@ -90,7 +90,7 @@ pub type Fetch = Result<Response, String>;
 
 pub enum RobotsFile {
     Read(Robots),
-    /// A 5xx, which crawlers take as "keep out".
+    /// A 429 or a 5xx, which crawlers take as "keep out".
     Failing(u16),
     /// A 401, 403 or 406. Crawlers take it as "no rules", if they get the same.
     Refused(u16),
@@ -144,7 +144,7 @@ impl Evidence {
 
     /// Everything is refused under every name, so it is our address that the site turns away.
     fn is_walled_off(&self) -> bool {
-        matches!(self.robots, RobotsFile::Refused(_))
+        matches!(self.robots, RobotsFile::Refused(_) | RobotsFile::Failing(429))
             && self.as_crawlers.iter().chain(&self.as_ourselves).all(is_refusal)
     }
 
@@ -211,7 +211,7 @@ impl Evidence {
                 Some(rule) => (Grade::Fail, format!("robots.txt blocks {agent} (Disallow: {rule})")),
                 None => (Grade::Pass, "robots.txt allows it".into()),
             },
-            RobotsFile::Refused(status) if self.is_walled_off() => {
+            RobotsFile::Refused(status) | RobotsFile::Failing(status) if self.is_walled_off() => {
                 (Grade::Inconclusive, format!("robots.txt answers {status} to us"))
             }
             RobotsFile::Refused(status) => (Grade::Pass, format!("robots.txt answers {status}, which sets no rules")),

@@ -122,6 +122,9 @@ pub struct File {
     /// Its new URLs fit `max_urls` only once those that have left the site are removed.
     #[serde(skip_serializing_if = "is_default")]
     pub awaits_room: bool,
+    /// Some of its entries were lost at the last reading.
+    #[serde(skip_serializing_if = "is_default")]
+    pub read_in_part: bool,
 }
 
 /// Failed readings in a row.
@@ -159,6 +162,15 @@ impl File {
             .failing
             .is_some_and(|failing| failing.count >= LASTING_FAILURES && now - failing.since >= LASTING_AFTER);
         self.standing() == Standing::Failed && !has_lasted
+    }
+
+    /// Whether we have seen all that it lists, so that a URL missing from its list has really left it.
+    pub fn is_known_whole(&self) -> bool {
+        match self.standing() {
+            Standing::Ok => !self.read_in_part,
+            Standing::Warning | Standing::Gone => true,
+            Standing::Failed => false,
+        }
     }
 
     /// The timer leaves a file alone that keeps failing slowly, for a time that doubles from two hours.

@@ -218,10 +218,11 @@ async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
 async fn sitemap_records(context: &Context, site: &Site, after: Option<String>) -> Result<Page<Record>> {
     let (last_file, done): (Option<String>, usize) =
         after.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let Some((id, file)) =
-        context.store.list(&site.keys().files(), Range::first(1).after(last_file.clone())).await?.items.pop()
-    else {
-        return Ok(Page { items: Vec::new(), next: None });
+    let mut page = context.store.list(&site.keys().files(), Range::first(1).after(last_file.clone())).await?;
+    let Some((id, file)) = page.items.pop() else {
+        // An unreadable item leaves its page empty, and is not the end.
+        let next = page.next.map(|id| serde_json::to_string(&(id, 0))).transpose()?;
+        return Ok(Page { items: Vec::new(), next });
     };
     let lists = Lists::of(context, site, &file);
     let listed = if file.rolling {

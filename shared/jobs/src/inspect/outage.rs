@@ -11,8 +11,7 @@ use crate::blindness::{self, Failure};
 
 const DRAWN: usize = 200;
 
-/// Active URLs drawn at random, those likeliest to be answered first. Among equals the due come first, since their
-/// verdict is wanted anyway.
+/// Active URLs drawn at random, those likeliest to be answered first.
 pub async fn witnesses(context: &Context, site: &Site) -> Result<Vec<UrlRecord>> {
     let keys = site.keys();
     // Ids are hashes, so the records that follow a random id are a random draw.
@@ -24,7 +23,12 @@ pub async fn witnesses(context: &Context, site: &Site) -> Result<Vec<UrlRecord>>
     }
     drawn.retain(UrlRecord::is_active);
     let is_due = |record: &UrlRecord| record.due_at().is_some_and(|due| due <= context.now());
-    drawn.sort_by_key(|record| (record.is_failing(), record.verdict.is_none(), !is_due(record)));
+    // The due ones may be due because they have begun to fail. One of them still leads: its verdict is wanted anyway.
+    drawn.sort_by_key(|record| (record.is_failing(), record.verdict.is_none(), is_due(record)));
+    let is_wanted = |record: &UrlRecord| is_due(record) && record.verdict.is_some() && !record.is_failing();
+    if let Some(place) = drawn.iter().position(is_wanted) {
+        drawn[..=place].rotate_right(1);
+    }
     Ok(drawn)
 }
 

@@ -121,11 +121,12 @@ impl Round<'_> {
         let events = context.store.values(&site.keys().messages(), range).await?;
         // One that was never tried is empty if a crash came just after it was opened.
         if events.is_empty() && delivery.attempts == 0 {
-            return self.change(|outbox| outbox.waiting.retain(|other| other.id != delivery.id)).await;
+            return self.discard(&delivery).await;
         }
         if events.is_empty() {
             return self.give_up(&delivery, "its events are no longer stored").await;
         }
+        let tells_only_of_expiry = events.iter().all(|event| event.kind == EventKind::AlertExpired);
         let alert = Alert::new(site.id(), &site.settings.url, events);
         let Err(failure) = self.destination.send(context, site, &mut delivery, alert).await? else {
             return self.arrived(&delivery).await;
@@ -135,6 +136,10 @@ impl Round<'_> {
         self.not_before = failure.not_before;
         self.failing.push(delivery.id.clone());
         if now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0 {
+            // Otherwise one lost alert would be followed by another every month.
+            if tells_only_of_expiry {
+                return self.discard(&delivery).await;
+            }
             return self.give_up(&delivery, &failure.cause).await;
         }
         let wait = BACK_OFF_MINUTES[(delivery.attempts as usize).min(BACK_OFF_MINUTES.len() - 1)];
@@ -160,6 +165,10 @@ impl Round<'_> {
             }
         });
         note.await
+    }
+
+    async fn discard(&self, delivery: &Delivery) -> Result<()> {
+        self.change(|outbox| outbox.waiting.retain(|other| other.id != delivery.id)).await
     }
 
     async fn give_up(&self, delivery: &Delivery, cause: &str) -> Result<()> {

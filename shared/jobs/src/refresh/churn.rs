@@ -1,7 +1,7 @@
 //! Keeps out the addresses that a file makes up for each fetch, as with a session id, and lets its real pages in.
 
 use anyhow::Result;
-use indexwatch_core::sitemap::listing::Listing;
+
 use indexwatch_core::url::UrlId;
 
 use super::file::Reading;
@@ -17,7 +17,7 @@ pub struct Screened {
 }
 
 impl Reading<'_> {
-    pub(super) async fn screen(&mut self, pages: &Pages, listing: &Listing, joined: &[UrlId]) -> Result<Screened> {
+    pub(super) async fn screen(&mut self, pages: &Pages, joined: &[UrlId]) -> Result<Screened> {
         let earlier = self.lists.ids(&self.file.lists.newcomers).await?;
         let mut newcomers: Vec<UrlId> =
             joined.iter().copied().filter(|page| earlier.binary_search(page).is_err()).collect();
@@ -25,7 +25,7 @@ impl Reading<'_> {
         if self.file.rolling {
             newcomers.retain(|page| pages.entry(*page).is_some_and(|entry| entry.loc.contains(['?', ';'])));
         }
-        let any_vanished = earlier.iter().any(|page| !listing.contains(*page));
+        let any_vanished = earlier.iter().any(|page| pages.entry(*page).is_none());
         match newcomers.first().and_then(|page| pages.entry(*page)) {
             Some(replacement) if any_vanished => self.file.habits.churned(&replacement.loc),
             _ if self.round == Round::First => self.file.habits.held_steady(),
@@ -33,7 +33,7 @@ impl Reading<'_> {
         }
         // A later round of the same refresh comes too soon to count as a second sighting.
         if self.round != Round::First {
-            newcomers.extend(earlier.into_iter().filter(|page| listing.contains(*page)));
+            newcomers.extend(earlier.into_iter().filter(|page| pages.entry(*page).is_some()));
             newcomers.sort();
         }
         let mut withheld = Vec::new();

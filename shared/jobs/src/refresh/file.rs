@@ -107,6 +107,7 @@ impl Reading<'_> {
         let outcome =
             download_if_prompt(&context.clients.fetcher, &url, &known, context.time_limit(TIME_LIMIT), patience).await;
         let now = context.now();
+        let has_arrived = matches!(outcome, Download::Read(..));
         match outcome {
             Download::Unchanged => self.note_unchanged(),
             Download::Missing(cause) => self.file.fail(cause, true, false, now),
@@ -125,7 +126,7 @@ impl Reading<'_> {
         let Some(failing) = &mut self.file.failing else { return Ok(Some(TimeDelta::zero())) };
         // The clock may have jumped meanwhile, and no download takes longer than its limit.
         let waited = (now - started).min(TimeDelta::seconds(TIME_LIMIT.as_secs() as i64));
-        failing.slow = waited >= patience::SLOW;
+        failing.slow = !has_arrived && waited >= patience::SLOW;
         Ok(Some(if failing.slow { waited } else { TimeDelta::zero() }))
     }
 
@@ -137,6 +138,7 @@ impl Reading<'_> {
         let was_news = self.file.rolling && self.file.kind == Some(Kind::Urlset);
         let ever_listed = self.file.changed_at.is_some();
         (self.file.kind, self.file.warnings) = (Some(kind), warnings);
+        self.file.read_in_part = partial;
         // A news sitemap is empty whenever two days pass without news.
         if entries.is_empty() && !partial && !(was_news || (news && !ever_listed)) {
             self.file.has_baseline |= !ever_listed;

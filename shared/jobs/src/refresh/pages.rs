@@ -38,7 +38,7 @@ impl Reading<'_> {
             difference.left.clear();
             listing = listing.keeping(&before);
         }
-        let screened = self.screen(&pages, &listing, &difference.joined).await?;
+        let screened = self.screen(&pages, &difference.joined).await?;
         difference.joined.retain(|page| screened.withheld.binary_search(page).is_err());
 
         let news = self.file.has_baseline && !self.hosts_changed;

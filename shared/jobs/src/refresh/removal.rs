@@ -9,6 +9,7 @@ use indexwatch_core::sitemap::file::{File, Standing, Tree, file_id};
 use indexwatch_core::url::filter::Filter;
 use indexwatch_core::url::{Origin, UrlId, UrlRecord};
 use indexwatch_core::verdict::Status;
+use indexwatch_store::FORMAT;
 use indexwatch_store::items::Site;
 
 use super::lists::{Files, Lists};
@@ -29,6 +30,14 @@ pub enum Decision {
 /// For each page in doubt, a file that still lists it.
 type Homes<'a> = BTreeMap<UrlId, Option<&'a File>>;
 
+/// A file whose URLs stay.
+#[derive(Clone, Copy)]
+struct Lister<'a> {
+    file: &'a File,
+    /// Otherwise it may list whatever it has in doubt, which after a restore is all that it ever listed.
+    is_known_whole: bool,
+}
+
 pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, round: Round) -> Result<Decision> {
     let now = context.now();
     let live: Vec<&File> = files.reached(tree).collect();
@@ -40,11 +49,13 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
     let is_unsure = tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now));
     let held_since = site.state.removals_held_since.unwrap_or(now);
     let holds = is_unsure && now - held_since < LONGEST_HOLD;
-    let removes = !holds && round != Round::ForRoom;
+    // A refresh that began before an upgrade does not know the other spellings of a page yet.
+    let removes = !holds && round != Round::ForRoom && site.state.format >= FORMAT;
+    let mut listing: Vec<Lister> = kept.iter().map(|file| Lister { file, is_known_whole: false }).collect();
+    listing.extend(live.iter().map(|file| Lister { file, is_known_whole: file.is_known_whole() }));
+    // A feed comes first, so that a lasting file has the last word on where a URL is listed.
+    listing.sort_by_key(|lister| !lister.file.rolling);
     if removes {
-        // A feed comes first, so that a lasting file has the last word on where a URL is listed.
-        let mut listing: Vec<&File> = kept.iter().chain(&live).copied().collect();
-        listing.sort_by_key(|file| !file.rolling);
         let mut homes = doubts(context, site, &listing, &dropped, round).await?;
         find_homes(context, site, &listing, &mut homes).await?;
         let lists = live.iter().filter(|file| file.kind != Some(Kind::Index)).count();
@@ -68,15 +79,15 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
     if round == Round::ForRoom {
         return Ok(Decision::Made);
     }
-    for file in live.iter().chain(&kept) {
+    for Lister { file, is_known_whole } in listing {
         let mut settled = File::clone(file);
         // Only now has each file that an index names had its first reading.
         settled.children_are_news |= file.has_baseline && (file.lists.children.is_some() || file.failure.is_some());
         let late_doubts = settled.lists.late_doubts.take().filter(|_| round == Round::Second);
-        if removes {
+        if removes && is_known_whole {
             settled.lists.doubts = late_doubts;
         }
-        if settled != **file {
+        if settled != *file {
             Lists::of(context, site, file).replace(Some(file), Some(&settled)).await?;
         }
     }
@@ -98,20 +109,23 @@ fn may_be_hidden(file: &File, live: &[&File], tree: &Tree) -> bool {
 async fn doubts<'a>(
     context: &Context,
     site: &Site,
-    listing: &[&File],
+    listing: &[Lister<'_>],
     dropped: &[&File],
     round: Round,
 ) -> Result<Homes<'a>> {
     let mut pages = Vec::new();
-    for file in listing.iter().chain(dropped).collect::<Vec<_>>() {
-        pages.extend(Lists::of(context, site, file).ids(&file.lists.doubts).await?);
+    for Lister { file, is_known_whole } in listing {
+        if *is_known_whole {
+            pages.extend(Lists::of(context, site, file).ids(&file.lists.doubts).await?);
+        }
     }
     for file in dropped {
+        pages.extend(Lists::of(context, site, file).ids(&file.lists.doubts).await?);
         pages.extend(Lists::of(context, site, file).ids(&file.lists.ids).await?);
     }
     let mut homes: Homes = pages.into_iter().map(|page| (page, None)).collect();
     // URLs that left during the second reading are as unsure as any were after the first.
-    for file in if round == Round::Second { listing } else { &[] } {
+    for Lister { file, .. } in if round == Round::Second { listing } else { &[] } {
         for page in Lists::of(context, site, file).ids(&file.lists.late_doubts).await? {
             homes.remove(&page);
         }
@@ -119,7 +133,7 @@ async fn doubts<'a>(
     Ok(homes)
 }
 
-async fn find_homes<'a>(context: &Context, site: &Site, listing: &[&'a File], homes: &mut Homes<'a>) -> Result<()> {
+async fn find_homes<'a>(context: &Context, site: &Site, listing: &[Lister<'a>], homes: &mut Homes<'a>) -> Result<()> {
     look_through(context, site, listing, homes).await?;
     let homeless: Vec<UrlId> = homes.iter().filter(|(_, home)| home.is_none()).map(|(page, _)| *page).collect();
     if homeless.is_empty() || !context.store.has_aliases(&site.keys()).await? {
@@ -141,10 +155,16 @@ async fn find_homes<'a>(context: &Context, site: &Site, listing: &[&'a File], ho
     Ok(())
 }
 
-async fn look_through<'a>(context: &Context, site: &Site, listing: &[&'a File], homes: &mut Homes<'a>) -> Result<()> {
-    for &file in if homes.is_empty() { &[] } else { listing } {
-        for page in Lists::of(context, site, file).ids(&file.lists.ids).await? {
+async fn look_through<'a>(context: &Context, site: &Site, listing: &[Lister<'a>], homes: &mut Homes<'a>) -> Result<()> {
+    for &Lister { file, is_known_whole } in if homes.is_empty() { &[] } else { listing } {
+        let lists = Lists::of(context, site, file);
+        for page in lists.ids(&file.lists.ids).await? {
             homes.entry(page).and_modify(|home| *home = Some(file));
+        }
+        if !is_known_whole {
+            for page in lists.ids(&file.lists.doubts).await? {
+                homes.entry(page).and_modify(|home| *home = home.or(Some(file)));
+            }
         }
     }
     Ok(())
@@ -174,9 +194,9 @@ async fn move_or_remove(context: &Context, site: &Site, homes: &Homes<'_>) -> Re
 }
 
 /// Leaving a feed removes nothing, so nobody could take a dead page out of it. Once no file lists one, it retires.
-async fn let_go_of_aged_out(context: &Context, site: &Site, listing: &[&File]) -> Result<()> {
+async fn let_go_of_aged_out(context: &Context, site: &Site, listing: &[Lister<'_>]) -> Result<()> {
     let keys = site.keys();
-    let feeds: Vec<&File> = listing.iter().copied().filter(|file| file.rolling).collect();
+    let feeds: Vec<&File> = listing.iter().map(|lister| lister.file).filter(|file| file.rolling).collect();
     if feeds.is_empty() {
         return Ok(());
     }

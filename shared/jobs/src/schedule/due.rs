@@ -119,7 +119,8 @@ async fn inspection_is_due(
     if tally.due(context.today()) == 0 {
         return Ok(false);
     }
-    let probe = open.iter().any(|it| it.ledger.refusal.is_some());
+    // Once the retries are spent there may be nothing to ask with, and the probe waits for the hourly turn.
+    let probe = may_retry && open.iter().any(|it| it.ledger.refusal.is_some());
     let has_paced_room =
         |it: &Allowance| it.room_under(Lane::Automatic, inspect::routine::paced(context, site, it)) > 0;
     if (routine || probe) && open.iter().any(has_paced_room) {
