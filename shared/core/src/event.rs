@@ -114,7 +114,12 @@ pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event
     let sitemaps = [SitemapFailed, WrongHost].as_slice();
     let topics = [
         (access, EventKind::AccessLost, EventKind::AccessBack, "Search Console answers again"),
-        (sitemaps, EventKind::SitemapFailed, EventKind::SitemapBack, "No sitemap is failing any more"),
+        (
+            sitemaps,
+            EventKind::SitemapFailed,
+            EventKind::SitemapBack,
+            "Each sitemap is read again, or is gone and its URLs removed",
+        ),
     ];
     let mut events = Vec::new();
     for (codes, began, ended, relief) in topics {

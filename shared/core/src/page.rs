@@ -28,8 +28,8 @@ pub struct Page {
     pub meta: Vec<(String, String)>,
     pub base: Option<String>,
     pub canonicals: Vec<String>,
-    /// The content of the first `<meta http-equiv="refresh">`.
-    refresh: Option<String>,
+    /// The `Refresh` header, or else the content of the first `<meta http-equiv="refresh">`.
+    pub refresh: Option<String>,
     /// What a `meta` tag declares.
     encoding: Option<&'static Encoding>,
     pub first_h1: Option<String>,
@@ -39,7 +39,7 @@ pub struct Page {
     /// The `datetime` of each `time` element.
     pub times: Vec<String>,
     pub text: String,
-    /// Characters of text outside menus, headers, footers and sidebars.
+    /// Characters of text outside links, menus, headers, footers and sidebars.
     pub own_characters: usize,
     /// The types that `itemtype` attributes name.
     microdata: Vec<String>,
@@ -99,7 +99,7 @@ impl Place {
         Place {
             unseen: self.unseen || UNSEEN.contains(&element),
             in_head: self.in_head || element == "head",
-            in_furniture: self.in_furniture || FURNITURE.contains(&element),
+            in_furniture: self.in_furniture || element == "a" || FURNITURE.contains(&element),
         }
     }
 }

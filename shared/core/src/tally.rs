@@ -143,6 +143,10 @@ impl Tally {
         }
     }
 
+    pub fn still_dropped(&self, today: Day) -> u64 {
+        self.sum(FELL, today, |_| true)
+    }
+
     /// What the recently dropped pages earned in the 28 days before they fell.
     pub fn clicks_at_risk(&self, today: Day) -> u64 {
         self.sum(FELL_CLICKS, today, |age| age <= RECENT_DROP_DAYS)

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use indexwatch_clients::credential::ServiceAccount;
-use indexwatch_clients::google::GoogleError;
+use indexwatch_clients::google::{GoogleError, KeyFault};
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{self, MAX_PROPERTIES, Permission, Property};
 use indexwatch_core::text::clip;
@@ -41,11 +41,15 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
     };
     let is_unreachable = |problem: &Problem| problem.code == ProblemCode::GoogleUnreachable;
     let has_other_problem = site.state.problems.get(&Topic::Access).is_some_and(|problem| !is_unreachable(problem));
+    let mut clock_is_wrong = false;
     let access = match &account {
         Err(message) => without(ProblemCode::NoCredential, message.clone()),
         Ok(account) => match survey(context, site, account).await {
             Ok(access) => access,
-            Err(GoogleError::Key(fault)) => without(ProblemCode::CredentialRejected, fault.explain(&account.email)),
+            Err(GoogleError::Key(fault)) => {
+                clock_is_wrong = fault == KeyFault::ClockSkew;
+                without(ProblemCode::CredentialRejected, fault.explain(&account.email))
+            }
             Err(GoogleError::ApiDisabled) => {
                 without(ProblemCode::ApiDisabled, api_disabled("Search Console API", account))
             }
@@ -60,6 +64,7 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
     };
     context
         .update_state(site, |state| {
+            state.clock_is_wrong = clock_is_wrong;
             state.project = account.as_ref().ok().map(|account| account.project.clone());
             (state.properties, state.lost) = (access.usable.clone(), access.lost.clone());
             if access.problem.as_ref().is_some_and(is_unreachable) {

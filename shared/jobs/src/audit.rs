@@ -34,7 +34,8 @@ impl<'a> Auditor<'a> {
     async fn fetch(&self, url: &Url, headers: &[(&str, &str)]) -> Fetch {
         let got = self.fetcher.get(url, headers, MAX_PAGE_BYTES).await?;
         let (robots_headers, link_headers) = (got.header_values("x-robots-tag"), got.header_values("link"));
-        let page = Page::parse(got.body.as_deref().unwrap_or_default(), got.content_type());
+        let mut page = Page::parse(got.body.as_deref().unwrap_or_default(), got.content_type());
+        page.refresh = got.header_values("refresh").into_iter().next().or(page.refresh);
         let url = normalise(got.url.as_str()).unwrap_or(got.url);
         Ok(Response { url, status: got.status, robots_headers, link_headers, page, unreadable: got.body.err() })
     }

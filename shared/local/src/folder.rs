@@ -114,6 +114,8 @@ impl Folder {
         let marker = self.path.join("swept");
         match marker.metadata().and_then(|metadata| metadata.modified()) {
             Ok(last) if last.elapsed().is_ok_and(|elapsed| elapsed < SWEEP_EVERY) => return Ok(()),
+            // The clock may have jumped ahead, and would expire what is still good. If it is right, tomorrow will do.
+            Ok(last) if last.elapsed().is_ok_and(|elapsed| elapsed > 8 * SWEEP_EVERY) => {}
             Ok(_) => self.table.sweep()?,
             Err(_) => {}
         }

@@ -33,6 +33,9 @@ async fn six_hours_without_a_verdict_are_told_once_and_so_is_their_end() {
         rig.tick_for(3).await;
         assert_eq!(rig.hooked_events(), ["blind"], "{pages} {service:?}");
         assert!(rig.problem("google_unreachable").await["message"].as_str().unwrap().contains("since 2026-06-03T"));
+        let doctor = rig.ok("POST", "doctor", Value::Null).await;
+        assert!(doctor["sound"] == false && doctor.to_string().contains("google_unreachable"), "{doctor}");
+        assert!(!rig.problems().await.contains(&"inspection_failed".into()));
         rig.tick_for(12).await;
         assert_eq!(rig.hooked_events(), NONE);
         assert!(rig.asked(Service::Inspect).len() <= 80 + 45 + 21 * 4, "an outage does not burn the quota");

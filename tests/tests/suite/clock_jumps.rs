@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use chrono::TimeDelta;
 use indexwatch_core::time::quota_day;
 use indexwatch_jobs::Clock;
-use indexwatch_sandbox::{Coverage, Service};
-use indexwatch_tests::Rig;
+use indexwatch_sandbox::{Coverage, Reply, Service, site};
+use indexwatch_tests::{Rig, WEBHOOK, url};
 use serde_json::json;
 
-use crate::{NONE, starting_with};
+use crate::{NONE, numbered, starting_with};
 
 struct Machine {
     rig: Rig,
@@ -121,4 +121,29 @@ async fn a_check_takes_a_new_verdict_after_a_jump_and_after_restoring_what_it_wr
         rig.crawl(&["p0"], Coverage::Noindex);
         assert_eq!(rig.check(&["p0"]).await[0]["status"], "blocked");
     }
+}
+
+#[tokio::test]
+async fn a_run_under_a_clock_that_google_refuses_gives_nothing_up_for_its_age() {
+    let machine = Machine::new(true).await;
+    let rig = &machine.rig;
+    rig.world().serve(&url("sitemap.xml"), site::index([url("a.xml"), url("b.xml")]));
+    rig.list("a.xml", &numbered("p", 20));
+    rig.list("b.xml", &numbered("p", 30)[20..]);
+    rig.pass_after(60).await;
+    rig.world().resources.remove(&url("b.xml"));
+    rig.world().fail(Service::Site, WEBHOOK, usize::MAX, Reply::html(503));
+    rig.pass_after(60).await;
+    machine.set_clock_off_by(40);
+    rig.pass().await;
+    machine.set_clock_off_by(0);
+    rig.world().faults.clear();
+    rig.asked(Service::Site);
+    rig.pass_after(60).await;
+    assert_eq!(rig.get("stats").await["total"], 30);
+    let told = rig.hooked_events();
+    assert_eq!((starting_with("sitemap_failed", &told), starting_with("sitemap_back", &told)), (1, 0), "{told:?}");
+    let kinds = rig.column("events", "kind").await;
+    assert!(!kinds.contains(&"alert_expired".into()));
+    assert_eq!(kinds.iter().find(|kind| kind.starts_with("access")).unwrap(), "access_back");
 }

@@ -54,6 +54,17 @@ async fn the_quicker_of_two_sites_on_a_property_gets_no_more_than_its_half() {
 }
 
 #[tokio::test]
+async fn a_sites_cycle_does_not_grow_on_a_day_when_it_leaves_its_share_to_the_other() {
+    let rig = two_sites(10, Coverage::Indexed, ration_of_90()).await;
+    for _ in 0..20 {
+        rig.host.clock.advance(chrono::TimeDelta::days(1));
+        rig.host.pass("slow").await.unwrap();
+        rig.host.pass("quick").await.unwrap();
+        assert_eq!(rig.get("/v1/sites/slow/stats").await["cycle_days"], 1);
+    }
+}
+
+#[tokio::test]
 async fn what_a_small_site_does_not_need_goes_to_the_large_one() {
     let rig = two_sites(10, Coverage::Indexed, ration_of_90()).await;
     assert_eq!(race(&rig, Service::Inspect).await, [45, 10], "its size is not known yet");

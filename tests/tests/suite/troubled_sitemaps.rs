@@ -277,3 +277,37 @@ async fn an_entry_that_cannot_be_decoded_is_named_and_removes_nothing() {
     assert!(rig.all("sitemaps").await[0]["warnings"][0].as_str().unwrap().contains("example.test/caf\u{fffd}"));
     assert_eq!(rig.problems().await, NONE);
 }
+
+#[tokio::test]
+async fn a_site_whose_last_list_is_gone_keeps_its_urls_and_its_problem() {
+    for missing in ["sitemap.xml", "pages.xml"] {
+        let rig = Rig::new().await;
+        serve_index(&rig, &["pages.xml"]);
+        rig.list("pages.xml", &["stays", "leaves"]);
+        rig.add(json!({})).await;
+        rig.pass().await;
+        rig.world().resources.remove(&url(missing));
+        rig.daily_passes(10).await;
+        assert_eq!(total(&rig).await, 2, "{missing}");
+        assert!(rig.problem("sitemap_failed").await["message"].as_str().unwrap().contains(missing));
+        assert_eq!(rig.column("events", "kind").await, ["sitemap_failed"]);
+
+        serve_index(&rig, &["pages.xml"]);
+        rig.list("pages.xml", &["stays"]);
+        rig.daily_passes(1).await;
+        assert_eq!((rig.column("urls", "url").await, rig.problems().await), (vec!["stays".into()], vec![]));
+    }
+}
+
+#[tokio::test]
+async fn a_steady_file_over_max_urls_stays_refused_and_is_not_called_churning() {
+    let rig = Rig::new().await;
+    rig.list("sitemap.xml", &numbered("p", 9));
+    rig.add(json!({"max_urls": 10})).await;
+    rig.pass().await;
+    rig.list("sitemap.xml", &[numbered("p", 8), numbered("n", 5)].concat());
+    for _ in 0..6 {
+        rig.pass_after(60).await;
+        assert_eq!(rig.problems().await, ["sitemap_failed"]);
+    }
+}

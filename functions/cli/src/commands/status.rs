@@ -117,9 +117,9 @@ fn facts(stats: &Value) -> Vec<String> {
     ];
     let suggestions = items(&stats["suggestions"]).iter().map(|it| {
         format!(
-            "Suggestion: add {} as a Search Console property, and a full cycle takes {} days.",
+            "Suggestion: add {} as a Search Console property, and a full cycle takes {}.",
             cell(&it["property"]),
-            cell(&it["cycle_days"])
+            count(it["cycle_days"].as_u64().unwrap_or_default(), "day")
         )
     });
     let sitemap_notes = items(&stats["sitemap_notes"]);

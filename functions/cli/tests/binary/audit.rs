@@ -113,6 +113,7 @@ async fn a_page_is_read_as_googlebot_reads_it() {
         ("%D0%9C%D0%B8%D1%80", html(cyrillic), json!(null), "canonical"),
         ("%ed%85%90", html("<link rel=canonical href=/%ED%85%90>"), json!(true), ""),
         ("a", html("<meta http-equiv=refresh content='0; URL=/new'>"), json!(false), "status"),
+        ("a", html("").with("refresh", "0; url=/new"), json!(false), "status"),
         ("a", html("<meta http-equiv=refresh content=300>"), json!(true), ""),
         ("a", html("<meta http-equiv=refresh content='300; url=/a'>"), json!(true), ""),
         ("a", html("<title>Page not found</title><h1>Page not found</h1>"), json!(false), "soft_404"),
@@ -129,4 +130,7 @@ async fn a_page_is_read_as_googlebot_reads_it() {
     machine.sandbox.world().answer(&format!("{}robots.txt", machine.origin), Reply::html(403));
     assert_eq!(judged(&machine, "a", Reply::html(403)).await, (json!(null), "status robots".into()));
     assert_eq!(judged(&machine, "a", html("")).await, (json!(true), "".into()));
+    machine.sandbox.world().answer(&format!("{}robots.txt", machine.origin), Reply::html(429));
+    assert_eq!(judged(&machine, "a", Reply::html(429)).await, (json!(null), "status robots".into()));
+    assert_eq!(judged(&machine, "a", html("")).await, (json!(false), "robots".into()));
 }

@@ -64,7 +64,7 @@ fn group(kind: EventKind, status: Option<Status>, folder: Option<String>, events
         EventKind::Problem => ("The site needs a person".into(), Some("Run `indexwatch status`.")),
         EventKind::AlertExpired => ("An alert was never delivered".into(), Some("Read `indexwatch events`.")),
         EventKind::SitemapFailed => {
-            ("A sitemap failed".into(), Some("Open the sitemap's address; its URLs are not removed meanwhile."))
+            ("A sitemap failed".into(), Some("Mend the cause that is named; the file's URLs stay watched meanwhile."))
         }
         EventKind::Incident => (
             format!("Incident: many pages in {place} have dropped"),

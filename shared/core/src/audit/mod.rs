@@ -180,7 +180,7 @@ impl Evidence {
 
     fn status(&self, fetch: &Fetch, copy: Option<&Response>) -> Finding {
         if let Some(target) = copy.and_then(Response::refreshes_to) {
-            return ("status", Grade::Fail, format!("redirects to {target} by a meta refresh"));
+            return ("status", Grade::Fail, format!("redirects to {target} by a meta refresh or a Refresh header"));
         }
         let (grade, detail) = match fetch {
             Ok(response) if self.is_walled_off() => (

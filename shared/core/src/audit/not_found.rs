@@ -63,11 +63,13 @@ mod tests {
     #[test]
     fn an_error_page_is_told_from_a_page_about_errors() {
         let menu = format!("<nav>{}</nav>", "Tents and stoves. ".repeat(200));
+        let suggestions = format!("<div>{}</div>", "<a href=/tent>A tent for two</a> €99".repeat(100));
         let article = "A server sends this status when it has no such page. ".repeat(40);
         for (title, heading, body, grade) in [
             ("Page not found", "Page not found", "", Some(Grade::Fail)),
             ("Page not found - Shop", "Oops! That page can’t be found.", &menu, Some(Grade::Fail)),
             ("Shop | Error 404: Not Found", "404", "Try the search.", Some(Grade::Fail)),
+            ("Product not found", "Product not found", &suggestions, Some(Grade::Fail)),
             ("Seite nicht gefunden", "Fehler 404", "", Some(Grade::Fail)),
             ("Shop", "Sorry, this product does not exist", "", Some(Grade::Inconclusive)),
             ("404 Not Found", "404 Not Found", &article, None),

@@ -150,6 +150,14 @@ impl File {
         self.forget_validators();
     }
 
+    /// If it fails again, that counts as the first time.
+    pub fn forget_age_of_failure(&mut self) {
+        self.failing = None;
+        if let Some(failure) = &mut self.failure {
+            failure.absent_since = None;
+        }
+    }
+
     /// The next reading then gets the whole file, changed or not.
     pub fn forget_validators(&mut self) {
         self.etag = None;
@@ -190,6 +198,15 @@ impl File {
             _ => Standing::Failed,
         }
     }
+}
+
+/// None of a site's files lists pages, or might once it is back. That is likelier a mistake than an empty site.
+pub fn nothing_is_listed(files: &[&File]) -> bool {
+    files.iter().all(|file| match file.standing() {
+        Standing::Warning | Standing::Gone => true,
+        Standing::Ok => file.kind == Some(Kind::Index),
+        Standing::Failed => false,
+    })
 }
 
 /// A file that the sources lead to.

@@ -6,7 +6,7 @@ use indexwatch_clients::google::{GoogleError, KeyFault, Scope};
 use indexwatch_core::property::{self, Permission};
 use indexwatch_core::settings::IndexingMode;
 use indexwatch_core::url::normalise;
-use indexwatch_store::items::Site;
+use indexwatch_store::items::{Site, Topic};
 use indexwatch_store::keys;
 
 use super::{Finding, Health, finding};
@@ -77,6 +77,15 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<Finding>> {
         ),
         level => finding(Health::Pass, "property", format!("{} is open to it, with {level} permission.", it.name)),
     }));
+    // Trying an inspection would spend quota, so the last real attempts speak.
+    if let Some(outage) = site.state.problems.get(&Topic::Google) {
+        let result = if site.state.concerns.contains_key(&Topic::Google) { Health::Fail } else { Health::Warn };
+        let detail = format!(
+            "{} If Search Console cannot inspect a page by hand either, wait for Google; if it can, check this machine's network and proxy.",
+            outage.message
+        );
+        findings.push(finding(result, "google_unreachable", detail));
+    }
     if site.settings.indexing_api.mode != IndexingMode::Off && !access.usable.is_empty() {
         let owner = access.usable.iter().any(|it| it.permission == Permission::Owner);
         findings.push(indexing_api(context, site, &account, owner).await?);

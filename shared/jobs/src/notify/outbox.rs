@@ -123,6 +123,9 @@ impl Round<'_> {
         if events.is_empty() && delivery.attempts == 0 {
             return self.discard(&delivery).await;
         }
+        if events.is_empty() && site.state.clock_is_wrong {
+            return Ok(());
+        }
         if events.is_empty() {
             return self.give_up(&delivery, "its events are no longer stored").await;
         }
@@ -135,7 +138,7 @@ impl Round<'_> {
         self.cause = Some(failure.cause.clone());
         self.not_before = failure.not_before;
         self.failing.push(delivery.id.clone());
-        if now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0 {
+        if now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0 && !site.state.clock_is_wrong {
             // Otherwise one lost alert would be followed by another every month.
             if tells_only_of_expiry {
                 return self.discard(&delivery).await;
@@ -211,7 +214,7 @@ impl Round<'_> {
         }
         let problem = self.cause.map(|cause| {
             let message = format!(
-                "An alert could not be delivered by {} ({cause}). Each is kept and tried again for 30 days; `indexwatch doctor` may say more.",
+                "An alert could not be delivered by {} ({cause}). Each is kept and tried again for 30 days. Check the receiver and its credential.",
                 self.destination
             );
             Problem::new(ProblemCode::AlertFailed, message)

@@ -43,6 +43,10 @@ impl Sharing {
         if self.others.is_empty() { ledger.automatic } else { claim_of(ledger, &self.site).used }
     }
 
+    pub fn equal_part(&self, ration: u32) -> u32 {
+        ration / (self.others.len() as u32 + 1)
+    }
+
     pub fn room(&self, ledger: &Ledger, ration: u32) -> u32 {
         self.share(ledger, ration).saturating_sub(self.own_use(ledger))
     }

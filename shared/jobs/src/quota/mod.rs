@@ -47,6 +47,11 @@ impl Allowance {
         self.sharing.share(&self.ledger, self.limits.ration())
     }
 
+    /// Its part on a day when it needs all that it can get. Today's is smaller if it left some to the other sites.
+    pub fn full_share(&self) -> u32 {
+        self.share().max(self.sharing.equal_part(self.limits.ration()))
+    }
+
     /// What the site has used of its share.
     pub fn own_use(&self) -> u32 {
         self.sharing.own_use(&self.ledger)

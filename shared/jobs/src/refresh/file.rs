@@ -64,7 +64,10 @@ pub async fn read(
         children_are_news: reached.news,
         ..File::default()
     };
-    let file = File { guess: reached.guess, ..stored.clone().unwrap_or_else(new) };
+    let mut file = File { guess: reached.guess, ..stored.clone().unwrap_or_else(new) };
+    if site.state.clock_is_wrong {
+        file.forget_age_of_failure();
+    }
     let hosts_changed = !file.read_under.is_empty() && file.read_under != hosts_of(site);
     let lists = Lists::of(context, site, &file);
     let mut reading = Reading { context, site, round: round.round, lists, stored, file, hosts_changed };

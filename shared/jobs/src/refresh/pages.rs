@@ -44,6 +44,8 @@ impl Reading<'_> {
         let news = self.file.has_baseline && !self.hosts_changed;
         let mut import = Import::new(self.context, self.site, &self.file.url, &pages, &difference, news);
         if let Some(cause) = import.over_limit().await? {
+            // Otherwise the same newcomers would pass for churn at every reading.
+            self.file.lists.newcomers = self.lists.save(&self.file, &UrlId::pack(&screened.newcomers)).await?;
             return Ok(Imported::Refused(cause));
         }
         import.judge_dates(&mut self.file).await?;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::sitemap::Kind;
-use indexwatch_core::sitemap::file::{File, Standing, Tree, file_id};
+use indexwatch_core::sitemap::file::{File, Standing, Tree, file_id, nothing_is_listed};
 use indexwatch_core::url::filter::Filter;
 use indexwatch_core::url::{Origin, UrlId, UrlRecord};
 use indexwatch_core::verdict::Status;
@@ -52,7 +52,8 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
     // A refresh that began before an upgrade does not know the other spellings of a page yet.
     let removes = !holds && round != Round::ForRoom && site.state.format >= FORMAT;
     let mut listing: Vec<Lister> = kept.iter().map(|file| Lister { file, is_known_whole: false }).collect();
-    listing.extend(live.iter().map(|file| Lister { file, is_known_whole: file.is_known_whole() }));
+    let lists_nothing = nothing_is_listed(&live);
+    listing.extend(live.iter().map(|file| Lister { file, is_known_whole: file.is_known_whole() && !lists_nothing }));
     // A feed comes first, so that a lasting file has the last word on where a URL is listed.
     listing.sort_by_key(|lister| !lister.file.rolling);
     if removes {
@@ -97,13 +98,11 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
 
 /// Whether a file that no source leads to any more may only be out of our sight. Its URLs then stay.
 fn may_be_hidden(file: &File, live: &[&File], tree: &Tree) -> bool {
-    // With no sitemap left that lists anything, a dropped file is more likely a mistake than an empty site.
-    let nothing_listed = live.iter().all(|file| file.standing() == Standing::Warning);
     let is_successor = |other: &&File| {
         let is_unread = other.standing() == Standing::Failed && other.changed_at.is_none();
         is_unread && other.failing.is_some_and(|failing| Some(failing.since) >= file.read_at)
     };
-    tree.refusal.is_some() || nothing_listed || (file.changed_at.is_some() && live.iter().any(is_successor))
+    tree.refusal.is_some() || nothing_is_listed(live) || (file.changed_at.is_some() && live.iter().any(is_successor))
 }
 
 async fn doubts<'a>(

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::sitemap::Kind;
-use indexwatch_core::sitemap::file::{File, Standing, Tree};
+use indexwatch_core::sitemap::file::{File, Standing, Tree, nothing_is_listed};
 use indexwatch_core::text::{clip, count};
 use indexwatch_core::time::Time;
 use indexwatch_core::url::normalise;
@@ -92,15 +92,21 @@ fn failure(site: &Site, live: &[&File], tree: &Tree, now: Time) -> Option<String
             String::new()
         };
         let removals = if tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now)) {
-            "No URL of the site is removed for now, and those of a failing file never are."
+            "No URL of the site is removed for now. Those of a failing file stay"
         } else {
-            "The URLs of a failing file are not removed."
+            "The URLs of a failing file stay"
         };
-        return Some(format!("{first}.{others} {removals}"));
+        return Some(format!("{first}.{others} {removals}, unless it is missing or empty for seven days."));
     }
-    let readable = |file: &&File| {
-        file.kind.is_some() && file.failure.as_ref().is_none_or(|it| it.empty || file.standing() == Standing::Gone)
-    };
+    if nothing_is_listed(live)
+        && let Some(gone) = live.iter().filter(|file| file.standing() == Standing::Gone).find_map(name)
+    {
+        return Some(format!(
+            "{gone}. No other sitemap lists a page, so the site's URLs stay watched. Mend it, or run `indexwatch site set {} sitemaps=ADDRESS`.",
+            site.id()
+        ));
+    }
+    let readable = |file: &&File| file.kind.is_some() && file.failure.as_ref().is_none_or(|it| it.empty);
     (!live.iter().any(readable)).then(|| {
         let tried: Vec<String> = live.iter().filter_map(name).take(2).collect();
         format!(

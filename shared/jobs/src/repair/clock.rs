@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use indexwatch_clients::google::Scope;
+use indexwatch_core::event::Event;
 use indexwatch_core::quota::CLOCK_SLACK;
 use indexwatch_core::tally::Tally;
 use indexwatch_core::time::{Time, quota_day};
@@ -12,6 +14,9 @@ use indexwatch_store::items::{PlanHeader, Site, Task, TaskKind};
 
 use crate::Context;
 use crate::quota::Allowance;
+
+/// Google gives no verdict to a wrong clock, so few events are raised under one.
+const EVENTS_REWOUND: usize = 500;
 
 /// Asks for a repair if any of these is dated after now.
 pub async fn watch_the_clock(
@@ -77,6 +82,7 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
         pipeline.requested.take_if(|(day, _)| *day > context.today().succ_opt().unwrap_or(*day));
     });
     rewind_pipeline.await?;
+    rewind_events(context, site).await?;
     let later_days = store.list(&keys.snapshots(), Range::all().after(Some(context.today().to_string()))).await?;
     store.write_all(later_days.items.iter().map(|(day, _)| keys.snapshots().key(day).delete()).collect()).await?;
     let rewind_state = context.update_state(site, |state| {
@@ -86,4 +92,19 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
         state.first_inspected_on = state.first_inspected_on.map(|day| day.min(context.today()));
     });
     rewind_state.await.map(drop)
+}
+
+/// They would otherwise head the log until their day came.
+async fn rewind_events(context: &Context, site: &Site) -> Result<()> {
+    let (keys, now) = (site.keys(), context.now());
+    // Just before now, so that what ends them comes after them.
+    let at = now - TimeDelta::seconds(1);
+    for event in context.store.values(&keys.events(), Range::last(EVENTS_REWOUND)).await? {
+        if event.at > now + CLOCK_SLACK {
+            let rewound = Event { at, ..event.clone() };
+            context.store.put(&keys.event(&rewound), &rewound).await?;
+            context.store.write_all(vec![keys.event(&event).delete()]).await?;
+        }
+    }
+    Ok(())
 }

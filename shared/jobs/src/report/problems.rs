@@ -87,7 +87,8 @@ impl Facts<'_> {
     }
 
     async fn failing_urls(&self) -> Result<Option<Problem>> {
-        if self.tally.failing() == 0 {
+        // In an outage, the URLs are not to blame.
+        if self.tally.failing() == 0 || self.site.state.problems.contains_key(&Topic::Google) {
             return Ok(None);
         }
         let (store, keys) = (&self.context.store, self.site.keys());

@@ -55,6 +55,8 @@ pub struct Stats {
     pub views: BTreeMap<View, u64>,
     /// Drops that wait for their second inspection.
     pub pending_confirmations: u64,
+    /// Confirmed drops, of any age, that have not recovered.
+    pub still_dropped: u64,
     /// What the recently dropped pages earned in the 28 days before they fell.
     pub clicks_at_risk: u64,
     pub properties: Vec<Property>,
@@ -80,7 +82,7 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
     }
     let inspection = Allowance::of_properties(context, site, &names, sites).await?;
     let indexing = Allowance::of_indexing(context, site, sites).await?;
-    let rations: Vec<u32> = inspection.iter().take(usable.len()).map(Allowance::share).collect();
+    let rations: Vec<u32> = inspection.iter().take(usable.len()).map(Allowance::full_share).collect();
     let planned = plan.properties == usable && !usable.is_empty();
     // With one property the live total serves; with several, the plan knows which URLs each covers.
     let uncovered = if planned { plan.uncovered() } else { 0 };
@@ -114,6 +116,8 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
     let traffic_error = store.get_or_default(&keys.traffic()).await?.error;
     let notes = [
         site.indexnow_key().is_none().then(|| "IndexNow is skipped: the site has no `indexnow.key`.".to_owned()),
+        (tally.total() > site.settings.max_urls)
+            .then(|| "New URLs are skipped: the site already watches more than `max_urls`.".to_owned()),
         traffic_error.map(|cause| {
             format!("Search Analytics could not be read ({cause}), so the plan does without fresh traffic.")
         }),
@@ -134,6 +138,7 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
         estimate: store.get_or_default(&keys.draws()).await?.estimate(None, day_number(today)),
         views: View::ALL.iter().map(|view| (*view, tally.view(*view, today))).collect(),
         pending_confirmations: tally.confirming(),
+        still_dropped: tally.still_dropped(today),
         clicks_at_risk: tally.clicks_at_risk(today),
         properties: site.state.properties.clone(),
         suggestions: if planned {

@@ -135,7 +135,12 @@ pub async fn url_detail(context: &Context, site: &Site, record: &UrlRecord) -> R
     });
     stored.sort_by_key(|entry| (entry.at, entry.order));
     let url = UrlView::new(record, traffic::clicks_of(context, site, &record.url).await?);
-    Ok(UrlDetail { url, meaning: status.meaning(), next_step: status.next_step(), history: timeline(record, stored) })
+    let (meaning, next_step) = if record.verdict.is_none() && record.is_failing() {
+        ("Google has given no verdict on it so far.", "It is tried again. If that lasts, inspect it in Search Console.")
+    } else {
+        (status.meaning(), status.next_step())
+    };
+    Ok(UrlDetail { url, meaning, next_step, history: timeline(record, stored) })
 }
 
 indexwatch_core::named_enum! {

@@ -52,9 +52,16 @@ impl Summary {
         self.stats.problems.iter().any(|problem| problem.needs_person)
     }
 
-    /// Pages that stay not found are a loss for longer than the week in which they count as dropped.
+    /// Why a site on which everything works is still not sound.
+    fn loss(&self) -> Option<&'static str> {
+        if self.split.out > self.split.indexed {
+            return Some("Most pages are not indexed");
+        }
+        (self.stats.still_dropped > 0).then_some("Dropped pages have not recovered")
+    }
+
     fn needs_attention(&self) -> bool {
-        self.is_broken() || self.dropped() > 0 || self.stats.by_status.contains_key(&Status::NotFound)
+        self.is_broken() || self.loss().is_some() || self.stats.by_status.contains_key(&Status::NotFound)
     }
 }
 
