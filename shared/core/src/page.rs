@@ -165,9 +165,8 @@ impl Page {
             }
             "base" if self.base.is_none() => self.base = attribute("href"),
             "link" if in_head && has_word("rel", "canonical") => {
-                if ALTERNATE_ATTRIBUTES.iter().all(|name| element.attr(name).is_none()) {
-                    self.canonicals.extend(attribute("href"));
-                }
+                let names_an_alternate = ALTERNATE_ATTRIBUTES.iter().any(|name| element.attr(name).is_some());
+                self.canonicals.extend(attribute("href").filter(|_| !names_an_alternate));
             }
             "a" => self.links.extend(attribute("href")),
             "time" => self.times.extend(attribute("datetime")),

@@ -88,3 +88,22 @@ async fn the_portfolio_goes_by_clicks_at_risk_and_puts_sound_sites_last() {
     assert_eq!(ids, ["d-one-costly-drop", "c-two-small-drops", "b-no-sitemap", "a-sound"]);
     assert!(page.contains(">252 clicks at risk") && page.contains(">56 clicks at risk"), "{page}");
 }
+
+#[tokio::test]
+async fn a_site_is_not_called_sound_while_its_pages_stay_lost() {
+    let rig = Rig::new().await;
+    let paths = rig.indexed_pages("", 5);
+    rig.add(json!({})).await;
+    rig.pass().await;
+    for (lost, badge) in [(1, "Dropped pages have not recovered"), (4, "Most pages are not indexed"), (0, "Sound")] {
+        rig.crawl(&paths, Coverage::Indexed);
+        rig.crawl(&paths[..lost], Coverage::Crawled);
+        rig.daily_passes(20).await;
+        let signed_in = rig.request("POST", "/signin", &[], format!("token={TOKEN}")).await;
+        let cookie = signed_in.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
+        let page = rig.request("GET", "/", &[("cookie", cookie)], String::new()).await.text;
+        assert!(page.contains(badge), "{page}");
+        assert_eq!((page.contains(">Sound<"), page.contains("Nothing needs attention")), (lost == 0, lost == 0));
+        assert_eq!(rig.get("stats").await["still_dropped"], lost);
+    }
+}
