@@ -1,5 +1,6 @@
 //! Tells search engines what changed. Each channel is a task of its own, so each fails alone.
 
+mod fitness;
 pub mod indexing;
 pub mod indexnow;
 pub mod sitemaps;
