@@ -21,7 +21,7 @@ const MOST_PAGES: usize = 8;
 
 pub struct Page {
     pub url: String,
-    file: usize,
+    pub file: usize,
     pub lastmod: String,
 }
 
@@ -37,6 +37,11 @@ pub struct Pages {
 pub fn origin(site: usize) -> String {
     let (id, property) = SITES[site];
     property.strip_prefix("sc-domain:").map_or(property.to_owned(), |domain| format!("http://{id}.{domain}/"))
+}
+
+/// One of a site's two files of pages.
+pub fn part(site: usize, file: usize) -> String {
+    format!("{}part-{file}.xml", origin(site))
 }
 
 impl Simulation {
@@ -105,7 +110,7 @@ impl Simulation {
     }
 
     pub(super) fn serve_sitemaps(&self, site: usize) {
-        let (mut world, files) = (self.rig.world(), [0, 1].map(|file| format!("{}part-{file}.xml", origin(site))));
+        let (mut world, files) = (self.rig.world(), [0, 1].map(|file| part(site, file)));
         world.serve(
             &format!("{}sitemap.xml", origin(site)),
             site::index(files.iter().chain(&self.sites[site].further_files)),

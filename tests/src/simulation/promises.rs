@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 use indexwatch_core::event::{Event, EventKind};
+use indexwatch_core::sitemap::file::file_id;
 use indexwatch_core::tally::{Tally, UNPLANNED};
 use indexwatch_core::time::quota_day;
-use indexwatch_core::url::UrlRecord;
+use indexwatch_core::url::{UrlId, UrlRecord};
 use indexwatch_core::verdict::Status;
 use indexwatch_sandbox::World;
 use indexwatch_store::items::Site;
 use indexwatch_store::{Range, keys};
 
-use super::outside::{SITES, WEBHOOK_SECRET};
+use super::outside::{SITES, WEBHOOK_SECRET, part};
 use super::{Outcome, Simulation, promise};
 
 impl Simulation {
@@ -39,7 +40,8 @@ impl Simulation {
             let keys = self.site(index).await.keys();
             if changed.contains(keys.uid()) {
                 let records = self.records(index).await;
-                records.iter().try_for_each(|record| self.check_record(index, record))?;
+                records.iter().try_for_each(|record| self.check_verdict(record))?;
+                self.check_removals(index, &records).await?;
                 if !self.totals_may_differ {
                     self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
                 }
@@ -56,16 +58,30 @@ impl Simulation {
         Ok(())
     }
 
-    fn check_record(&self, site: usize, record: &UrlRecord) -> Outcome {
+    /// A page that moves into a file which has been failing for a day cannot be told from one that has left.
+    async fn check_removals(&self, site: usize, records: &[UrlRecord]) -> Outcome {
+        let keys = self.site(site).await.keys();
+        for record in records.iter().filter(|record| !record.is_active()) {
+            let Some(page) = self.sites[site].listed.iter().find(|page| page.url == record.url) else { continue };
+            let file = self.store.get_or_default(&keys.files().key(file_id(&part(site, page.file)))).await.unwrap();
+            let has_lasted = file.failing.zip(file.read_at).is_some_and(|(failing, read_at)| {
+                failing.count >= 3 && read_at - failing.since >= TimeDelta::hours(24)
+            });
+            let list = format!("file-{}-{}", file_id(&file.url), file.lists.ids.clone().unwrap_or_default());
+            let last_seen = UrlId::unpack(&self.store.blob(&keys, &list).await.unwrap().unwrap_or_default());
+            let was_seen_there = last_seen.contains(&record.page_id());
+            promise(has_lasted && !was_seen_there, || format!("{} was removed while listed in {file:?}", record.url))?;
+        }
+        Ok(())
+    }
+
+    fn check_verdict(&self, record: &UrlRecord) -> Outcome {
         let said = self.heard.verdicts.get(&record.url).map_or(&[][..], Vec::as_slice);
         let is_answer = |(at, status): &(_, Status)| Some(*at) >= record.checked_at && *status == record.status();
         promise(
             record.verdict.is_none() || (said.iter().any(is_answer) && record.verdicts as usize <= said.len()),
             || format!("{} is {}, but Google said {said:?}", record.url, record.status()),
-        )?;
-        promise(record.is_active() || self.sites[site].listed.iter().all(|page| page.url != record.url), || {
-            format!("{} was removed while listed", record.url)
-        })
+        )
     }
 
     fn check_totals(&self, mut stored: Tally, records: &[UrlRecord]) -> Outcome {

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use chrono::TimeDelta;
 use indexwatch_core::time::quota_day;
-use indexwatch_jobs::Clock;
+use indexwatch_jobs::schedule::{self, Duty};
+use indexwatch_jobs::{Clock, handle};
 use indexwatch_sandbox::{Coverage, Reply, Service, site};
 use indexwatch_tests::{Rig, WEBHOOK, url};
 use serde_json::json;
@@ -135,6 +136,12 @@ async fn a_run_under_a_clock_that_google_refuses_gives_nothing_up_for_its_age() 
     rig.world().fail(Service::Site, WEBHOOK, usize::MAX, Reply::html(503));
     rig.pass_after(60).await;
     machine.set_clock_off_by(40);
+    // On a stack, the alerts may have their turn before the sitemaps.
+    schedule::tick(&rig.host.context(), Duty::Dispatch).await.unwrap();
+    loop {
+        let Some(message) = rig.host.queue.messages().pop_front() else { break };
+        handle(&rig.host.context(), message).await.unwrap();
+    }
     rig.pass().await;
     machine.set_clock_off_by(0);
     rig.world().faults.clear();

@@ -12,7 +12,7 @@ use indexwatch_store::Range;
 use indexwatch_store::items::{Delivery, Expired, Outbox, Site};
 
 use super::Destination;
-use crate::Context;
+use crate::{Context, repair};
 
 const SPACING: TimeDelta = TimeDelta::hours(1);
 const BACK_OFF_MINUTES: [i64; 6] = [1, 5, 30, 60, 120, 300];
@@ -123,7 +123,7 @@ impl Round<'_> {
         if events.is_empty() && delivery.attempts == 0 {
             return self.discard(&delivery).await;
         }
-        if events.is_empty() && site.state.clock_is_wrong {
+        if events.is_empty() && repair::clock_is_refused(context, site).await? {
             return Ok(());
         }
         if events.is_empty() {
@@ -138,7 +138,8 @@ impl Round<'_> {
         self.cause = Some(failure.cause.clone());
         self.not_before = failure.not_before;
         self.failing.push(delivery.id.clone());
-        if now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0 && !site.state.clock_is_wrong {
+        let is_too_old = now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0;
+        if is_too_old && !repair::clock_is_refused(context, site).await? {
             // Otherwise one lost alert would be followed by another every month.
             if tells_only_of_expiry {
                 return self.discard(&delivery).await;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_clients::google::Scope;
+use indexwatch_clients::google::{GoogleError, KeyFault, Scope};
 use indexwatch_core::event::Event;
 use indexwatch_core::quota::CLOCK_SLACK;
 use indexwatch_core::tally::Tally;
@@ -48,6 +48,13 @@ pub(super) async fn is_credible(context: &Context, site: &Site) -> Result<bool> 
         Ok(account) => context.clients.google.token(&account, Scope::Read, context.now()).await.is_ok(),
         Err(_) => true,
     })
+}
+
+/// For work that may be the first after a jump, before any refresh has asked Google.
+pub async fn clock_is_refused(context: &Context, site: &Site) -> Result<bool> {
+    let Ok(account) = context.account(site).await? else { return Ok(false) };
+    let token = context.clients.google.token(&account, Scope::Read, context.now()).await;
+    Ok(matches!(token, Err(GoogleError::Key(KeyFault::ClockSkew))))
 }
 
 /// Everything but the URLs' records.

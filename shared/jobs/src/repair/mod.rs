@@ -13,7 +13,7 @@ use indexwatch_store::items::{Repair, Site, TaskKind};
 
 use crate::Context;
 use crate::schedule::{Ending, lease};
-pub(crate) use clock::watch_the_clock;
+pub(crate) use clock::{clock_is_refused, watch_the_clock};
 pub(crate) use unreadable::set_aside_unreadable;
 
 const RECORDS_AT_ONCE: usize = 1000;

@@ -99,7 +99,7 @@ pub struct SiteState {
     /// Since when URLs have waited to be removed, because not every sitemap could be read.
     #[serde(skip_serializing_if = "is_default")]
     pub removals_held_since: Option<Time>,
-    /// Google has refused a token because of our clock, so nothing is given up for its age.
+    /// Google has refused a token because of our clock, so no sitemap is given up for the age of its failure.
     #[serde(skip_serializing_if = "is_default")]
     pub clock_is_wrong: bool,
     #[serde(skip_serializing_if = "is_default")]
