@@ -86,6 +86,10 @@ fn within_limits(html: &str) -> &str {
     html
 }
 
+fn names_an_alternate(link: ElementRef) -> bool {
+    ALTERNATE_ATTRIBUTES.iter().any(|name| link.attr(name).is_some())
+}
+
 /// Where in the document a node is.
 #[derive(Clone, Copy, Default)]
 struct Place {
@@ -164,9 +168,8 @@ impl Page {
                 });
             }
             "base" if self.base.is_none() => self.base = attribute("href"),
-            "link" if in_head && has_word("rel", "canonical") => {
-                let names_an_alternate = ALTERNATE_ATTRIBUTES.iter().any(|name| element.attr(name).is_some());
-                self.canonicals.extend(attribute("href").filter(|_| !names_an_alternate));
+            "link" if in_head && has_word("rel", "canonical") && !names_an_alternate(element) => {
+                self.canonicals.extend(attribute("href"));
             }
             "a" => self.links.extend(attribute("href")),
             "time" => self.times.extend(attribute("datetime")),

@@ -162,7 +162,10 @@ impl Ledger {
             _ => self.used(),
         };
         self.previous = Some(DayCount { day: self.day, used: self.used() });
-        (self.day, self.automatic, self.confirmation, self.manual) = (today, 0, 0, 0);
+        self.day = today;
+        self.automatic = 0;
+        self.confirmation = 0;
+        self.manual = 0;
         self.claims.clear();
     }
 

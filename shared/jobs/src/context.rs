@@ -14,6 +14,7 @@ use indexwatch_core::time::{Day, Time, quota_day};
 use indexwatch_store::items::{Site, SiteState, Topic};
 use indexwatch_store::{Store, keys};
 
+use crate::notify::Destination;
 use crate::{Clock, Process, Queue, Secrets};
 
 /// Time kept back for the slowest outside call, and for saving its result.
@@ -154,8 +155,7 @@ impl Context {
 /// Events for the troubles that have no events of their own. They wait until the site has a destination to hear them.
 fn tell_destinations(site: &mut Site, now: Time) -> Vec<event::Event> {
     use ProblemCode::*;
-    let alerts = &site.settings.alerts;
-    if alerts.webhook.is_none() && alerts.slack.is_none() {
+    if Destination::of(site).is_empty() {
         site.state.told.clear();
         return Vec::new();
     }

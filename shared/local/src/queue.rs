@@ -67,7 +67,8 @@ impl Queue for Workers {
     async fn send(&self, messages: Vec<Message>) -> Result<()> {
         let services = self.services.get().and_then(Weak::upgrade).context("the host has shut down")?;
         for message in messages {
-            let (services, ticket) = (services.clone(), self.lanes[&message.lane()].join(&message.site));
+            let services = services.clone();
+            let ticket = self.lanes[&message.lane()].join(&message.site);
             let (unfinished, failure) = (self.unfinished.clone(), self.failure.clone());
             unfinished.send_modify(|count| *count += 1);
             tokio::spawn(ticket.run(async move {

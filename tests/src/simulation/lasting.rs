@@ -145,7 +145,8 @@ impl Simulation {
         self.tick().await?;
 
         let clock_error = Arc::new(AtomicI64::new(0));
-        let (clock, error) = (self.rig.host.clock.clone(), clock_error.clone());
+        let clock = self.rig.host.clock.clone();
+        let error = clock_error.clone();
         self.rig.world().clock = Box::new(move || clock.now() - TimeDelta::days(error.load(Ordering::SeqCst)));
         Ok(clock_error)
     }
@@ -172,7 +173,8 @@ impl Simulation {
             Trouble::DeadSlack => self.rig.world().fail(Service::Slack, "", usize::MAX, Reply::html(503)),
             Trouble::RefusedMessage => {
                 self.rig.world().resources.get_mut(WEBHOOK).unwrap().max_request_bytes = Some(8000);
-                let (keys, now) = (self.site(0).await.keys(), self.rig.host.clock.now());
+                let keys = self.site(0).await.keys();
+                let now = self.rig.host.clock.now();
                 let events =
                     (0..60).map(|n| Event::new(EventKind::Recovered, Some(&at(&format!("r{n}"))), "Back".into(), now));
                 self.store.write_all(events.flat_map(|event| keys.raise(&event)).collect()).await.unwrap();

@@ -110,7 +110,8 @@ impl Simulation {
     }
 
     pub(super) fn serve_sitemaps(&self, site: usize) {
-        let (mut world, files) = (self.rig.world(), [0, 1].map(|file| part(site, file)));
+        let mut world = self.rig.world();
+        let files = [0, 1].map(|file| part(site, file));
         world.serve(
             &format!("{}sitemap.xml", origin(site)),
             site::index(files.iter().chain(&self.sites[site].further_files)),

@@ -24,7 +24,8 @@ impl Machine {
     async fn new(google_checks_clocks: bool) -> Machine {
         let rig = Rig::new().await;
         let days_off = Arc::new(AtomicI64::new(0));
-        let (clock, error) = (rig.host.clock.clone(), days_off.clone());
+        let clock = rig.host.clock.clone();
+        let error = days_off.clone();
         rig.world().clock = Box::new(move || clock.now() - TimeDelta::days(error.load(Ordering::SeqCst)));
         rig.world().checks_clocks = google_checks_clocks;
         rig.indexed_pages("", 30);

@@ -15,7 +15,7 @@ crate::named_enum! {
         Sample = "sample",
         OldestFirst = "oldest_first",
         Uncovered = "uncovered",
-Lost = "lost",
+        Lost = "lost",
     }
 }
 

@@ -62,7 +62,7 @@ impl Listing {
         self.0.binary_search_by_key(&page, |row| row.page).ok().map(|index| &self.0[index])
     }
 
-    pub fn contains(&self, page: UrlId) -> bool {
+    fn contains(&self, page: UrlId) -> bool {
         self.get(page).is_some()
     }
 

@@ -2,7 +2,6 @@
 
 use chrono::TimeDelta;
 
-use super::monitoring::GONE_AFTER;
 use super::{Cause, Failure, Fall, UrlRecord, Wake};
 use crate::event::EventKind;
 use crate::text::clip;
@@ -12,6 +11,8 @@ use crate::verdict::{Status, Verdict};
 pub(super) const CONFIRM_AFTER: TimeDelta = TimeDelta::minutes(30);
 /// Google often says "unknown" of a page that it has discovered, so it takes this many in a row to be believed.
 const UNKNOWN_BELIEVED_AFTER: u8 = 3;
+/// "Not found" verdicts in a row, after which a page is taken to be gone.
+const GONE_AFTER: u8 = 3;
 /// For this long, a page that is not found may well come back, and is looked at often.
 const FRESH_LOSS: TimeDelta = TimeDelta::days(14);
 const FRESH_LOSS_GAP_DAYS: u8 = 2;
@@ -109,7 +110,7 @@ impl UrlRecord {
         let not_found = self.status() == Status::NotFound;
         self.not_found_streak = if not_found { self.not_found_streak.saturating_add(1) } else { 0 };
         self.not_found_gap = match self.status_since {
-            _ if self.not_found_streak < GONE_AFTER => 0,
+            _ if !self.is_gone() => 0,
             Some(since) if now - since < FRESH_LOSS => FRESH_LOSS_GAP_DAYS,
             _ => OLD_LOSS_GAP_DAYS,
         };

@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{Cause, Monitoring, Tier, UrlRecord};
 use crate::time::Time;
 
-/// "Not found" verdicts in a row, after which a page is taken to be gone.
-pub(super) const GONE_AFTER: u8 = 3;
-
 /// Why we know a URL.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +40,7 @@ impl UrlRecord {
             Origin::Sitemap | Origin::Withdrawn | Origin::Twin => Monitoring::Removed,
             Origin::Feed | Origin::Check | Origin::Pipeline => {
                 let is_pinned = self.priority.is_some() || self.tier_override.is_some();
-                if self.not_found_streak >= GONE_AFTER && !is_pinned && !self.awaits_confirmation() {
+                if self.is_gone() && !is_pinned && !self.awaits_confirmation() {
                     return Monitoring::Retired;
                 }
                 Monitoring::Active

@@ -65,7 +65,9 @@ fn note(context: &Context, state: &mut SiteState, results: &Results) {
         state.failed_calls.retries += results.failed_calls.retries;
         state.failed_calls.first_tries += results.failed_calls.first_tries;
     }
-    if let Some(cause) = results.last_error.as_ref().filter(|_| results.verdicts.is_empty()) {
+    if results.verdicts.is_empty()
+        && let Some(cause) = &results.last_error
+    {
         let failure = if results.over_quota { Failure::OverQuota } else { Failure::Undecided };
         blindness::failed(state, failure, cause, now);
     }

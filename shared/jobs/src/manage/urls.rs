@@ -76,7 +76,8 @@ async fn write_overrides(
     ids: &[UrlId],
     overrides: Overrides,
 ) -> Outcome<Vec<UrlRecord>> {
-    let (keys, now) = (site.keys(), context.now());
+    let keys = site.keys();
+    let now = context.now();
     let edit = context.store.edit_urls(&keys, ids, context.today(), |_, record, effects| {
         let record = record.as_mut()?;
         let settings = |it: &UrlRecord| {
@@ -110,7 +111,8 @@ pub fn own_url(site: &Site, text: &str) -> Outcome<Url> {
 
 /// Each page's record, in order. One that has none gets one, under the address given.
 async fn find_or_add(context: &Context, site: &Site, pages: &[(UrlId, String)]) -> Outcome<Vec<UrlRecord>> {
-    let (keys, now) = (site.keys(), context.now());
+    let keys = site.keys();
+    let now = context.now();
     let page_ids: Vec<UrlId> = pages.iter().map(|(page, _)| *page).collect();
     let in_order =
         |mut records: HashMap<UrlId, UrlRecord>| page_ids.iter().filter_map(|page| records.remove(page)).collect();

@@ -23,7 +23,10 @@ pub async fn explain(context: &Context, site: &Site, events: &mut [Event]) -> Re
     drops.sort_by_key(|event| std::cmp::Reverse((event.clicks, event.priority)));
     drops.truncate(MAX_PAGES);
     for event in drops {
-        let Some(id) = event.url.as_deref().map(UrlId::of).filter(|_| !context.out_of_time()) else { continue };
+        if context.out_of_time() {
+            break;
+        }
+        let Some(id) = event.url.as_deref().map(UrlId::of) else { continue };
         let Some(url) = store.get(&keys.url(id)).await?.and_then(|record| normalise(record.address())) else {
             continue;
         };

@@ -115,7 +115,8 @@ impl Round<'_> {
     }
 
     async fn attempt(&mut self, mut delivery: Delivery) -> Result<()> {
-        let (context, site) = (self.context, self.site);
+        let context = self.context;
+        let site = self.site;
         let (message, told) = delivery.id.split_once(SEQUEL_MARK).unwrap_or((&delivery.id, ""));
         let range = Range::all().under(format!("{message}#")).after(Some(format!("{message}#{told}")));
         let events = context.store.values(&site.keys().messages(), range).await?;
@@ -176,7 +177,8 @@ impl Round<'_> {
     }
 
     async fn give_up(&self, delivery: &Delivery, cause: &str) -> Result<()> {
-        let (context, keys) = (self.context, self.site.keys());
+        let context = self.context;
+        let keys = self.site.keys();
         let now = context.now();
         let detail = format!(
             "The alert of {} could not be delivered by {} ({cause}), and has been given up.",

@@ -56,7 +56,10 @@ async fn address(context: &Context, site: &Site, url: &str) -> Result<Url> {
 
 /// A quick look at a page that is not among this run's. `None` if time has run out, or the look was inconclusive.
 pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> Option<bool> {
-    let url = address(context, site, url).await.ok().filter(|_| !context.out_of_time())?;
+    if context.out_of_time() {
+        return None;
+    }
+    let url = address(context, site, url).await.ok()?;
     let evidence = Auditor::new(&context.clients.fetcher).look(&url).await;
     let indexable = evidence.judge(&site.settings.publish.checks, context.now()).indexable?;
     (!is_walled(&evidence)).then_some(!indexable)

@@ -100,8 +100,10 @@ impl Allowance {
 
     /// `None` while the site does not use the Indexing API.
     pub async fn of_indexing(context: &Context, site: &Site, sites: &[Site]) -> Result<Option<Allowance>> {
-        let project_of =
-            |site: &Site| site.state.project.clone().filter(|_| site.settings.indexing_api.mode != IndexingMode::Off);
+        let project_of = |site: &Site| match site.settings.indexing_api.mode {
+            IndexingMode::Off => None,
+            _ => site.state.project.clone(),
+        };
         let Some(project) = project_of(site) else { return Ok(None) };
         let users =
             || sites.iter().filter(|other| other.uid != site.uid && project_of(other).as_ref() == Some(&project));

@@ -117,7 +117,8 @@ impl Reading<'_> {
             Download::Blank(cause) => self.file.fail(cause, true, true, now),
             Download::Failed(cause) => self.file.fail(cause, false, false, now),
             Download::Read(sitemap, validators) => {
-                (self.file.etag, self.file.last_modified) = (validators.etag, validators.last_modified);
+                self.file.etag = validators.etag;
+                self.file.last_modified = validators.last_modified;
                 if !self.accept(sitemap).await? {
                     return Ok(None);
                 }

@@ -86,7 +86,8 @@ impl<'a> Import<'a> {
     pub async fn judge_dates(&mut self, file: &mut File) -> Result<()> {
         let Difference { joined, moved, dated, .. } = self.difference;
         let mut example = moved.first().copied();
-        let (mut moved, mut dated) = (moved.len(), *dated);
+        let mut moved = moved.len();
+        let mut dated = *dated;
         // A build may rename its files too, and then the stamped dates come with URLs that only seem to join.
         if self.news && !file.rolling && joined.len() > dated.max(1) {
             for pages in joined.chunks(CHUNK) {
@@ -220,7 +221,9 @@ impl<'a> Import<'a> {
 
     /// Returns the entries of the URLs that are restless.
     async fn write(&self, pages: &[UrlId], happening: Happening) -> Result<Vec<&'a Entry>> {
-        let (keys, now, properties) = (self.site.keys(), self.context.now(), self.site.property_names());
+        let keys = self.site.keys();
+        let now = self.context.now();
+        let properties = self.site.property_names();
         let is_urgent = self.news && self.difference.joined.len() + self.really_moved().len() <= MAX_URGENT;
         let moved = happening == Happening::Moved;
         let entries = self.entries(pages).await?;
@@ -247,7 +250,7 @@ impl<'a> Import<'a> {
             if record.listed(&listed, fresh, now) {
                 submit::indexnow::enqueue(self.site, record, effects);
             }
-            Some(entry).filter(|_| record.is_restless())
+            if record.is_restless() { Some(entry) } else { None }
         });
         Ok(edit.await?.into_iter().flatten().collect())
     }

@@ -81,8 +81,10 @@ impl Reading<'_> {
 
     /// Normalised, one spelling of each. Entries on other hosts are only counted.
     fn own_pages(&mut self, entries: Vec<Entry>) -> Pages {
-        let (scope, mut pages) = (self.site.settings.scope(), Vec::with_capacity(entries.len()));
-        (self.file.foreign, self.file.foreign_example) = (0, None);
+        let scope = self.site.settings.scope();
+        let mut pages = Vec::with_capacity(entries.len());
+        self.file.foreign = 0;
+        self.file.foreign_example = None;
         for entry in entries {
             match normalise(&entry.loc).filter(|url| scope.contains(url)) {
                 Some(url) => pages.push((UrlId::of_page(url.as_str()), Entry { loc: url.into(), ..entry })),

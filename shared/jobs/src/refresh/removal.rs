@@ -6,6 +6,7 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::sitemap::Kind;
 use indexwatch_core::sitemap::file::{File, Standing, Tree, file_id, nothing_is_listed};
+use indexwatch_core::time::Time;
 use indexwatch_core::url::filter::Filter;
 use indexwatch_core::url::{Origin, UrlId, UrlRecord};
 use indexwatch_core::verdict::Status;
@@ -43,16 +44,16 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
     let live: Vec<&File> = files.reached(tree).collect();
     let reached: HashSet<&str> = live.iter().map(|file| file.url.as_str()).collect();
     let unreached = files.by_id.values().filter(|file| !reached.contains(file.url.as_str()));
-    let (kept, dropped): (Vec<&File>, Vec<&File>) = unreached.partition(|file| may_be_hidden(file, &live, tree));
+    let lists_nothing = nothing_is_listed(&live);
+    // A file that no source leads to any more may only be out of our sight. Its URLs then stay.
+    let may_be_hidden = |file: &&File| tree.refusal.is_some() || lists_nothing || has_unread_successor(file, &live);
+    let (kept, dropped): (Vec<&File>, Vec<&File>) = unreached.partition(may_be_hidden);
 
-    // A URL that left one file may have moved to the very file that could not be read.
-    let is_unsure = tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now));
     let held_since = site.state.removals_held_since.unwrap_or(now);
-    let holds = is_unsure && now - held_since < LONGEST_HOLD;
+    let holds = is_unsure(&live, tree, now) && now - held_since < LONGEST_HOLD;
     // A refresh that began before an upgrade does not know the other spellings of a page yet.
     let removes = !holds && round != Round::ForRoom && site.state.format >= FORMAT;
     let mut listing: Vec<Lister> = kept.iter().map(|file| Lister { file, is_known_whole: false }).collect();
-    let lists_nothing = nothing_is_listed(&live);
     listing.extend(live.iter().map(|file| Lister { file, is_known_whole: file.is_known_whole() && !lists_nothing }));
     // A feed comes first, so that a lasting file has the last word on where a URL is listed.
     listing.sort_by_key(|lister| !lister.file.rolling);
@@ -73,7 +74,7 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
     }
 
     let has_doubts = !dropped.is_empty() || live.iter().any(|file| file.lists.doubts.is_some());
-    let held_since = Some(held_since).filter(|_| holds && has_doubts);
+    let held_since = if holds && has_doubts { Some(held_since) } else { None };
     if held_since != site.state.removals_held_since {
         context.update_state(site, |state| state.removals_held_since = held_since).await?;
     }
@@ -84,9 +85,9 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
         let mut settled = File::clone(file);
         // Only now has each file that an index names had its first reading.
         settled.children_are_news |= file.has_baseline && (file.lists.children.is_some() || file.failure.is_some());
-        let late_doubts = settled.lists.late_doubts.take().filter(|_| round == Round::Second);
+        let late_doubts = settled.lists.late_doubts.take();
         if removes && is_known_whole {
-            settled.lists.doubts = late_doubts;
+            settled.lists.doubts = if round == Round::Second { late_doubts } else { None };
         }
         if settled != *file {
             Lists::of(context, site, file).replace(Some(file), Some(&settled)).await?;
@@ -96,13 +97,17 @@ pub async fn decide(context: &Context, site: &Site, files: &Files, tree: &Tree, 
     Ok(if awaits_room { Decision::Read(Round::ForRoom) } else { Decision::Made })
 }
 
-/// Whether a file that no source leads to any more may only be out of our sight. Its URLs then stay.
-fn may_be_hidden(file: &File, live: &[&File], tree: &Tree) -> bool {
+/// A URL that left one file may have moved to the very file that could not be read.
+pub fn is_unsure(live: &[&File], tree: &Tree, now: Time) -> bool {
+    tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now))
+}
+
+fn has_unread_successor(file: &File, live: &[&File]) -> bool {
     let is_successor = |other: &&File| {
         let is_unread = other.standing() == Standing::Failed && other.changed_at.is_none();
         is_unread && other.failing.is_some_and(|failing| Some(failing.since) >= file.read_at)
     };
-    tree.refusal.is_some() || nothing_is_listed(live) || (file.changed_at.is_some() && live.iter().any(is_successor))
+    file.changed_at.is_some() && live.iter().any(is_successor)
 }
 
 async fn doubts<'a>(
@@ -124,9 +129,11 @@ async fn doubts<'a>(
     }
     let mut homes: Homes = pages.into_iter().map(|page| (page, None)).collect();
     // URLs that left during the second reading are as unsure as any were after the first.
-    for Lister { file, .. } in if round == Round::Second { listing } else { &[] } {
-        for page in Lists::of(context, site, file).ids(&file.lists.late_doubts).await? {
-            homes.remove(&page);
+    if round == Round::Second {
+        for Lister { file, .. } in listing {
+            for page in Lists::of(context, site, file).ids(&file.lists.late_doubts).await? {
+                homes.remove(&page);
+            }
         }
     }
     Ok(homes)
@@ -155,7 +162,10 @@ async fn find_homes<'a>(context: &Context, site: &Site, listing: &[Lister<'a>], 
 }
 
 async fn look_through<'a>(context: &Context, site: &Site, listing: &[Lister<'a>], homes: &mut Homes<'a>) -> Result<()> {
-    for &Lister { file, is_known_whole } in if homes.is_empty() { &[] } else { listing } {
+    if homes.is_empty() {
+        return Ok(());
+    }
+    for &Lister { file, is_known_whole } in listing {
         let lists = Lists::of(context, site, file);
         for page in lists.ids(&file.lists.ids).await? {
             homes.entry(page).and_modify(|home| *home = Some(file));

@@ -9,8 +9,8 @@ use indexwatch_core::time::Time;
 use indexwatch_core::url::normalise;
 use indexwatch_store::items::{Site, Topic};
 
-use super::home_redirect;
 use super::lists::Files;
+use super::{home_redirect, removal};
 use crate::Context;
 
 const FILES_NAMED: usize = 3;
@@ -91,7 +91,7 @@ fn failure(site: &Site, live: &[&File], tree: &Tree, now: Time) -> Option<String
         } else {
             String::new()
         };
-        let removals = if tree.refusal.is_some() || live.iter().any(|file| file.is_failing_in_passing(now)) {
+        let removals = if removal::is_unsure(live, tree, now) {
             "No URL of the site is removed for now. Those of a failing file stay"
         } else {
             "The URLs of a failing file stay"

@@ -44,22 +44,25 @@ pub async fn watch_the_clock(
 /// It may be the present time that is wrong, and true dates must not be rewritten by it. Google settles that: it gives
 /// no token to a clock that is off by more than minutes.
 pub(super) async fn is_credible(context: &Context, site: &Site) -> Result<bool> {
-    Ok(match context.account(site).await? {
-        Ok(account) => context.clients.google.token(&account, Scope::Read, context.now()).await.is_ok(),
-        Err(_) => true,
-    })
+    Ok(token_refusal(context, site).await?.is_none())
 }
 
 /// For work that may be the first after a jump, before any refresh has asked Google.
 pub async fn clock_is_refused(context: &Context, site: &Site) -> Result<bool> {
-    let Ok(account) = context.account(site).await? else { return Ok(false) };
-    let token = context.clients.google.token(&account, Scope::Read, context.now()).await;
-    Ok(matches!(token, Err(GoogleError::Key(KeyFault::ClockSkew))))
+    Ok(token_refusal(context, site).await? == Some(GoogleError::Key(KeyFault::ClockSkew)))
+}
+
+/// Why Google gives the site no token now. A site without a key has nothing to ask with.
+async fn token_refusal(context: &Context, site: &Site) -> Result<Option<GoogleError>> {
+    let Ok(account) = context.account(site).await? else { return Ok(None) };
+    Ok(context.clients.google.token(&account, Scope::Read, context.now()).await.err())
 }
 
 /// Everything but the URLs' records.
 pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
-    let (store, keys, now) = (&context.store, site.keys(), context.now());
+    let store = &context.store;
+    let keys = site.keys();
+    let now = context.now();
     let rewind = |time: &mut Option<Time>| *time = time.map(|time| time.min(now));
     for kind in TaskKind::ALL {
         let key = keys.tasks().key(kind);
@@ -103,7 +106,8 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
 
 /// They would otherwise head the log until their day came.
 async fn rewind_events(context: &Context, site: &Site) -> Result<()> {
-    let (keys, now) = (site.keys(), context.now());
+    let keys = site.keys();
+    let now = context.now();
     // Just before now, so that what ends them comes after them.
     let at = now - TimeDelta::seconds(1);
     for event in context.store.values(&keys.events(), Range::last(EVENTS_REWOUND)).await? {

@@ -42,8 +42,8 @@ impl Facts<'_> {
             return Ok(stored.into_values().collect());
         }
         // Once we are blind, that says more than the latest failure does.
-        if let Some(blind) =
-            self.site.state.concerns.get(&Topic::Google).filter(|_| !stored.contains_key(&Topic::Access))
+        if !stored.contains_key(&Topic::Access)
+            && let Some(blind) = self.site.state.concerns.get(&Topic::Google)
         {
             stored.insert(Topic::Google, blind.clone());
         }
@@ -91,7 +91,8 @@ impl Facts<'_> {
         if self.tally.failing() == 0 || self.site.state.problems.contains_key(&Topic::Google) {
             return Ok(None);
         }
-        let (store, keys) = (&self.context.store, self.site.keys());
+        let store = &self.context.store;
+        let keys = self.site.keys();
         let front = store.front(&keys, Some(Rank::Retry(0).key()), 1).await?.items;
         let records = store.urls(&keys, &front.iter().map(|entry| entry.id).collect::<Vec<_>>()).await?;
         let example = records.values().filter(|record| record.is_failing()).find_map(|record| {
@@ -106,7 +107,10 @@ impl Facts<'_> {
     }
 
     fn not_found(&self) -> Option<Problem> {
-        let pages = Some(self.tally.get(Status::NotFound.name())).filter(|pages| *pages > 0)?;
+        let pages = self.tally.get(Status::NotFound.name());
+        if pages == 0 {
+            return None;
+        }
         let message = format!(
             "Google gets a 404 or a soft 404 for {}; `indexwatch urls {} --status not_found` lists them. {}",
             count(pages, "watched URL"),
@@ -145,6 +149,9 @@ impl Facts<'_> {
     }
 
     fn stalled(&self) -> Option<Problem> {
+        if self.site.settings.paused {
+            return None;
+        }
         let now = self.context.now();
         let stuck = self.tasks.iter().find_map(|(name, task)| {
             let since = task.open_since.filter(|since| now - *since > STALLED_AFTER)?;
@@ -162,7 +169,7 @@ impl Facts<'_> {
             )
         });
         let told = self.site.state.concerns.get(&Topic::Progress).map(|concern| concern.message.clone());
-        let message = stuck.or(idle).or(told).filter(|_| !self.site.settings.paused)?;
+        let message = stuck.or(idle).or(told)?;
         Some(Problem::new(ProblemCode::Stalled, message))
     }
 

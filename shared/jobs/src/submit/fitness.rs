@@ -16,10 +16,11 @@ pub async fn is_fit(context: &Context, site: &Site, record: &UrlRecord, offer: O
     let owned = site.state.properties.iter().filter(|it| it.permission == Permission::Owner).map(|it| it.name.clone());
     let properties =
         Some(owned.collect::<Vec<_>>()).filter(|owned| !owned.is_empty()).unwrap_or_else(|| site.property_names());
-    let url = normalise(record.address()).filter(|url| site.settings.scope().contains(url));
-    let Some(url) = url.filter(|_| properties.is_empty() || coverage(&properties, &record.url) != 0) else {
+    let Some(url) = normalise(record.address()) else { return Some(false) };
+    let is_covered = properties.is_empty() || coverage(&properties, &record.url) != 0;
+    if !is_covered || !site.settings.scope().contains(&url) {
         return Some(false);
-    };
+    }
     let eligible_only = site.settings.indexing_api.mode == IndexingMode::Eligible;
     if !removed && !eligible_only {
         return Some(true);

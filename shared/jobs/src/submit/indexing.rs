@@ -184,7 +184,8 @@ impl Sender<'_> {
     /// Has URLs that fail again and again wait longer each time, behind the others.
     async fn set_back(&mut self, failed: Vec<(&UrlRecord, String)>) -> Result<()> {
         let ids: Vec<UrlId> = failed.iter().map(|(record, _)| record.id()).collect();
-        let (keys, now) = (self.site.keys(), self.context.now());
+        let keys = self.site.keys();
+        let now = self.context.now();
         let edit = self.context.store.edit_urls(&keys, &ids, self.context.today(), |_, record, _| {
             record.iter_mut().for_each(|record| record.offer_failed(now));
         });
@@ -257,7 +258,8 @@ impl Sender<'_> {
                 Err(error @ GoogleError::Transient(_)) => (SubmissionOutcome::Unknown, None, error.to_string()),
                 Err(error) => (SubmissionOutcome::Refused, error.status(), error.to_string()),
             };
-            let (url, reason) = (record.address().to_owned(), batch[place].1.reason(&batch[place].0));
+            let url = record.address().to_owned();
+            let reason = batch[place].1.reason(&batch[place].0);
             record.notified_google |= outcome == SubmissionOutcome::Notified;
             if replies[place].as_ref().err().is_none_or(settled) {
                 record.offer_settled(batch[place].1, at);
@@ -274,7 +276,10 @@ impl Sender<'_> {
         let passing = |error: &&GoogleError| matches!(error, GoogleError::Transient(_));
         // That URLs which have failed before fail again says nothing about the service.
         let is_outage = accepted == 0 && batch.iter().any(|(record, _)| record.offer_setback.is_none());
-        self.trouble = errors().find(|error| !passing(error)).or(errors().next().filter(|_| is_outage)).cloned();
+        self.trouble = errors().find(|error| !passing(error)).cloned();
+        if self.trouble.is_none() && is_outage {
+            self.trouble = errors().next().cloned();
+        }
         let unanswered = batch.iter().zip(replies).filter_map(|((record, _), reply)| {
             reply.as_ref().err().filter(passing).map(|error| (record, error.to_string()))
         });

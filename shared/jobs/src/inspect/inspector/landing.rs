@@ -19,10 +19,13 @@ impl Inspector<'_> {
     }
 
     pub(super) async fn land(&mut self, Landed { call, desk: index, purpose, answer }: Landed) -> Result<()> {
-        let (desk, record) = (&mut self.desks[index], call.held.record);
+        let desk = &mut self.desks[index];
+        let record = call.held.record;
         let error = match answer? {
             Answer::Verdict(status) => {
-                (desk.forbidden, desk.answered, self.failures_in_a_row) = (0, true, 0);
+                desk.forbidden = 0;
+                desk.answered = true;
+                self.failures_in_a_row = 0;
                 if std::mem::take(&mut desk.probing) {
                     desk.allowance.set_refusal(self.context, None).await?;
                 }
@@ -51,8 +54,11 @@ impl Inspector<'_> {
             _ => {
                 if !call.is_witness && error != GoogleError::TokenExpired {
                     self.failures_in_a_row += u32::from(!record.is_failing());
-                    let risk = Risk::of(&record).filter(|_| purpose != Purpose::Manual);
-                    risk.into_iter().for_each(|risk| *risk.count(&mut self.results.failed_calls) += 1);
+                    if purpose != Purpose::Manual
+                        && let Some(risk) = Risk::of(&record)
+                    {
+                        *risk.count(&mut self.results.failed_calls) += 1;
+                    }
                 }
                 desk.forbidden += u32::from(matches!(error, GoogleError::Forbidden(_)));
                 if matches!(error, GoogleError::Forbidden(_)) && desk.forbidden % 20 == FORBIDDEN_BEFORE_ASKING {
