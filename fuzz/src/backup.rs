@@ -16,15 +16,27 @@ use crate::now;
 /// The input is tried as a file, and its lines as records: no fuzzer would guess a checksum.
 pub fn backup(bytes: &[u8]) -> bool {
     if let Ok(contents) = verify(bytes) {
-        assert_eq!(records(bytes, &contents).flatten().count() as u64, contents.records);
+        assert_eq!(
+            records(bytes, &contents).flatten().count() as u64,
+            contents.records
+        );
     }
-    let values = bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-    let accepted: Vec<Record> = values.filter_map(|value| Record::read(value).ok()).collect();
+    let values = bytes
+        .split(|byte| *byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let accepted: Vec<Record> = values
+        .filter_map(|value| Record::read(value).ok())
+        .collect();
     let mut file = Vec::new();
     let mut writer = Writer::new(&mut file).unwrap();
-    accepted.iter().for_each(|record| writer.add(&serde_json::to_value(record).unwrap()).unwrap());
+    accepted
+        .iter()
+        .for_each(|record| writer.add(&serde_json::to_value(record).unwrap()).unwrap());
     let written = writer.finish().unwrap();
-    assert_eq!(verify(file.as_slice()).map(|contents| contents.records), Ok(written));
+    assert_eq!(
+        verify(file.as_slice()).map(|contents| contents.records),
+        Ok(written)
+    );
     accepted.into_iter().for_each(put_to_work);
     written > 0
 }
@@ -33,8 +45,15 @@ fn put_to_work(record: Record) {
     match record {
         Record::Url { record, .. } => schedule(record.value),
         Record::Quota { ledger, .. } => spend(ledger),
-        Record::Site { settings, mut draws, .. } => {
-            indexwatch_core::quota::Limits::paced(settings.value.inspection.limits().ration(), now());
+        Record::Site {
+            settings,
+            mut draws,
+            ..
+        } => {
+            indexwatch_core::quota::Limits::paced(
+                settings.value.inspection.limits().ration(),
+                now(),
+            );
             draws.add(day_number(quota_day(now())), "", true);
             draws.estimate(None, day_number(quota_day(now())));
         }
@@ -46,11 +65,24 @@ fn put_to_work(record: Record) {
 
 fn schedule(mut record: UrlRecord) {
     let today = quota_day(now());
-    assert!(record.offer_key().is_none_or(|key| !key.starts_with("0-")), "a key that would not sort");
+    assert!(
+        record.offer_key().is_none_or(|key| !key.starts_with("0-")),
+        "a key that would not sort"
+    );
     Tally::default().count(&record, 1, today);
     let candidates = Vec::from_iter(Candidate::of(&record, 1, Default::default()));
-    plan::plan(&candidates, Budget { today, ration: 1, room: 1, traffic_through: 0 });
-    Reason::ALL.iter().for_each(|reason| drop(plan::explain(*reason, &record, now())));
+    plan::plan(
+        &candidates,
+        Budget {
+            today,
+            ration: 1,
+            room: 1,
+            traffic_through: 0,
+        },
+    );
+    Reason::ALL
+        .iter()
+        .for_each(|reason| drop(plan::explain(*reason, &record, now())));
     std::hint::black_box((UrlView::new(&record, None), timeline(&record, Vec::new())));
     if let Some(verdict) = record.verdict.clone() {
         record.inspected(verdict, now(), record.wake, 0);
@@ -63,6 +95,12 @@ fn spend(restored: Ledger) {
     let (mut ledger, limits) = (Ledger::default(), Limits::indexing(200));
     ledger.raise_to(&restored);
     let mut ledger = ledger.at(now());
-    let wanted = Grant { id: 0, lane: Lane::Manual, units: 10, day: ledger.day, until: now() };
+    let wanted = Grant {
+        id: 0,
+        lane: Lane::Manual,
+        units: 10,
+        day: ledger.day,
+        until: now(),
+    };
     assert!(ledger.take(wanted, limits, now()).is_err() || ledger.used() <= limits.daily);
 }

@@ -28,7 +28,9 @@ mod tests {
     #[test]
     fn every_kept_case_holds() {
         for (parser, property) in super::PARSERS {
-            let folder = std::fs::read_dir(format!("{}/cases/{parser}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+            let folder =
+                std::fs::read_dir(format!("{}/cases/{parser}", env!("CARGO_MANIFEST_DIR")))
+                    .unwrap();
             let cases: Vec<_> = folder.map(Result::unwrap).collect();
             assert!(!cases.is_empty(), "{parser} has no case");
             for case in cases {

@@ -8,7 +8,11 @@ use indexwatch_fuzz::{PARSERS, Property};
 
 static PROPERTY: LazyLock<Property> = LazyLock::new(|| {
     let wanted = std::env::var("PARSER").unwrap_or_default();
-    PARSERS.iter().find(|(name, _)| *name == wanted).expect("PARSER names a folder of fuzz/cases").1
+    PARSERS
+        .iter()
+        .find(|(name, _)| *name == wanted)
+        .expect("PARSER names a folder of fuzz/cases")
+        .1
 });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -19,7 +19,8 @@ fn arguments<const N: usize>(text: &str) -> [&str; N] {
 
 pub fn date(bytes: &[u8]) -> bool {
     let read = date::parse(&String::from_utf8_lossy(bytes));
-    read.inspect(|time| assert_eq!(date::parse(&rfc3339(*time)), read)).is_some()
+    read.inspect(|time| assert_eq!(date::parse(&rfc3339(*time)), read))
+        .is_some()
 }
 
 /// A path, then the file.
@@ -33,7 +34,12 @@ pub fn robots(bytes: &[u8]) -> bool {
     assert_eq!(robots.blocking_rule("Googlebot", "/robots.txt"), None);
     let blocked = robots.blocking_rule("Googlebot", path).is_some();
     // Each spelling of "disallow" that Googlebot takes starts so.
-    assert!(!blocked || ["dis", "dias"].iter().any(|start| text.to_ascii_lowercase().contains(start)));
+    assert!(
+        !blocked
+            || ["dis", "dias"]
+                .iter()
+                .any(|start| text.to_ascii_lowercase().contains(start))
+    );
     blocked
 }
 
@@ -41,10 +47,21 @@ pub fn robots(bytes: &[u8]) -> bool {
 pub fn directives(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let says = |word| text.to_ascii_lowercase().contains(word);
-    let (forbidden, targets) = (forbids_indexing(&text, "Googlebot", now()), link_targets(&text, "canonical"));
+    let (forbidden, targets) = (
+        forbids_indexing(&text, "Googlebot", now()),
+        link_targets(&text, "canonical"),
+    );
     assert!(!forbidden || says("noindex") || says("none") || says("unavailable_after"));
-    assert!(forbids_indexing(&format!("noindex,{text}"), "Googlebot", now()));
-    assert!(targets.iter().all(|target| says("canonical") && text.contains(&format!("<{target}>"))));
+    assert!(forbids_indexing(
+        &format!("noindex,{text}"),
+        "Googlebot",
+        now()
+    ));
+    assert!(
+        targets
+            .iter()
+            .all(|target| says("canonical") && text.contains(&format!("<{target}>")))
+    );
     forbidden || !targets.is_empty()
 }
 
@@ -54,7 +71,10 @@ pub fn multipart(bytes: &[u8]) -> bool {
     let content_type = String::from_utf8_lossy(head);
     let parts = multipart::parts(&content_type, body);
     let cut = multipart::parts(&content_type, &body[..body.len() * 2 / 3]);
-    assert!(parts.starts_with(&cut), "a reply that was cut off says something else");
+    assert!(
+        parts.starts_with(&cut),
+        "a reply that was cut off says something else"
+    );
     !parts.is_empty()
 }
 
@@ -64,24 +84,46 @@ pub fn routes(bytes: &[u8]) -> bool {
     let [pattern, url, file, source] = arguments(&text);
     let matches = patterns::any_match(&[pattern.to_owned()], file);
     for preset in Preset::ALL {
-        Publish { preset: Some(*preset), ..Publish::default() }.address_of(file, Some(source));
+        Publish {
+            preset: Some(*preset),
+            ..Publish::default()
+        }
+        .address_of(file, Some(source));
     }
-    let route = Route { file: pattern.to_owned(), url: url.to_owned() };
+    let route = Route {
+        file: pattern.to_owned(),
+        url: url.to_owned(),
+    };
     if route.check().is_err() {
         return false;
     }
     let address = route.address(file, Some(source));
-    assert_eq!(address.is_some(), route.address(file, None).is_some(), "front matter decides whether a route fits");
+    assert_eq!(
+        address.is_some(),
+        route.address(file, None).is_some(),
+        "front matter decides whether a route fits"
+    );
     assert!(pattern.contains('{') || address.is_some() == (pattern == file && file.len() < 1000));
     matches || address.is_some()
 }
 
 pub fn csv(bytes: &[u8]) -> bool {
-    let Ok(rows) = site_list::read(bytes, Some("key")) else { return false };
+    let Ok(rows) = site_list::read(bytes, Some("key")) else {
+        return false;
+    };
     let lines = text::decode(bytes).split(['\n', '\r']).count() as u64;
-    assert!(rows.is_sorted_by(|one, next| one.0 < next.0) && rows.iter().all(|row| (2..=lines).contains(&row.0)));
-    for settings in rows.into_iter().filter_map(|(_, row)| Settings::read(row.ok()?).ok()) {
-        assert_eq!(Settings::read(serde_json::to_value(&settings).unwrap()), Ok(settings));
+    assert!(
+        rows.is_sorted_by(|one, next| one.0 < next.0)
+            && rows.iter().all(|row| (2..=lines).contains(&row.0))
+    );
+    for settings in rows
+        .into_iter()
+        .filter_map(|(_, row)| Settings::read(row.ok()?).ok())
+    {
+        assert_eq!(
+            Settings::read(serde_json::to_value(&settings).unwrap()),
+            Ok(settings)
+        );
     }
     true
 }

@@ -50,11 +50,13 @@ struct Page {
 
 fn poisson(mean: f64, random: &mut Rng) -> u32 {
     if mean > 30.0 {
-        let normal = (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos();
+        let normal = (-2.0 * (1.0 - random.f64()).ln()).sqrt()
+            * (std::f64::consts::TAU * random.f64()).cos();
         return (mean + mean.sqrt() * normal).round().max(0.0) as u32;
     }
     let limit = (-mean).exp();
-    let products = std::iter::successors(Some(random.f64()), |product| Some(product * random.f64()));
+    let products =
+        std::iter::successors(Some(random.f64()), |product| Some(product * random.f64()));
     products.take_while(|product| *product > limit).count() as u32
 }
 
@@ -78,12 +80,22 @@ impl Page {
 
     /// Returns the calls that it took: a drop is confirmed, out of the same ration.
     fn inspect(&mut self, now: Time, clicks: u32, confirms: bool) -> usize {
-        let status = if self.indexed { Status::Indexed } else { Status::NotIndexed };
-        self.record.inspected(verdict(status), now, self.record.wake, clicks);
+        let status = if self.indexed {
+            Status::Indexed
+        } else {
+            Status::NotIndexed
+        };
+        self.record
+            .inspected(verdict(status), now, self.record.wake, clicks);
         if !self.record.awaits_confirmation() {
             return 1;
         }
-        self.record.inspected(verdict(status), now + TimeDelta::hours(1), self.record.wake, clicks);
+        self.record.inspected(
+            verdict(status),
+            now + TimeDelta::hours(1),
+            self.record.wake,
+            clicks,
+        );
         1 + usize::from(confirms)
     }
 }
@@ -92,7 +104,11 @@ fn site(setting: Setting, start: Time, random: &mut Rng) -> Vec<Page> {
     let earning = setting.pages * 2 / 5;
     let harmonic: f64 = (1..=earning).map(|rank| 1.0 / rank as f64).sum();
     let page = |rank: usize| {
-        let clicks = if rank <= earning { setting.pages as f64 / 4.0 / harmonic / rank as f64 } else { 0.0 };
+        let clicks = if rank <= earning {
+            setting.pages as f64 / 4.0 / harmonic / rank as f64
+        } else {
+            0.0
+        };
         let record = UrlRecord {
             url: format!("https://site.test/{:x}", random.u64(..)),
             first_seen: start,
@@ -119,26 +135,46 @@ pub fn simulate(setting: Setting, policy: Policy, seed: u64) -> Score {
     // The world has a generator of its own, so that every policy meets the same drops.
     let (mut world, mut searchers) = (Rng::with_seed(seed), Rng::with_seed(!seed));
     let mut pages = site(setting, start, &mut world);
-    let mut known: Vec<Candidate> =
-        pages.iter().map(|page| Candidate::of(&page.record, 1, Default::default()).unwrap()).collect();
-    let places: std::collections::HashMap<UrlId, usize> =
-        known.iter().enumerate().map(|(place, page)| (page.id, place)).collect();
-    let (mut traffic, mut shown, mut totals) =
-        (Traffic::default(), Vec::<Vec<(u32, u32)>>::new(), vec![(0, 0); pages.len()]);
+    let mut known: Vec<Candidate> = pages
+        .iter()
+        .map(|page| Candidate::of(&page.record, 1, Default::default()).unwrap())
+        .collect();
+    let places: std::collections::HashMap<UrlId, usize> = known
+        .iter()
+        .enumerate()
+        .map(|(place, page)| (page.id, place))
+        .collect();
+    let (mut traffic, mut shown, mut totals) = (
+        Traffic::default(),
+        Vec::<Vec<(u32, u32)>>::new(),
+        vec![(0, 0); pages.len()],
+    );
     let (mut score, mut recoveries) = (Score::default(), 0.0);
     for day in 0..setting.days {
         let now = start + TimeDelta::days(day as i64);
         let today = day_number(quota_day(now));
         let falling = (setting.folders_drop && day % 30 == 15).then(|| world.usize(..FOLDERS));
         for (place, page) in pages.iter_mut().enumerate() {
-            let flips = world.f64() < if page.indexed { page.drop_chance() } else { RETURN_CHANCE };
-            page.returned_on = if flips && !page.indexed { day } else { page.returned_on };
+            let flips = world.f64()
+                < if page.indexed {
+                    page.drop_chance()
+                } else {
+                    RETURN_CHANCE
+                };
+            page.returned_on = if flips && !page.indexed {
+                day
+            } else {
+                page.returned_on
+            };
             page.indexed = page.indexed != flips && Some(place % FOLDERS) != falling;
         }
         if policy == Policy::Product {
             let mut draw = |page: &Page| {
                 if page.indexed {
-                    (poisson(page.clicks, &mut searchers), poisson(page.impressions, &mut searchers))
+                    (
+                        poisson(page.clicks, &mut searchers),
+                        poisson(page.impressions, &mut searchers),
+                    )
                 } else {
                     (0, 0)
                 }
@@ -163,19 +199,25 @@ pub fn simulate(setting: Setting, policy: Policy, seed: u64) -> Score {
             }
             let page = &mut pages[place];
             if day >= setting.warm_up && page.indexed && page.record.status().is_out() {
-                (score.days_to_notice_recovery, recoveries) =
-                    (score.days_to_notice_recovery + (day - page.returned_on) as f64, recoveries + 1.0);
+                (score.days_to_notice_recovery, recoveries) = (
+                    score.days_to_notice_recovery + (day - page.returned_on) as f64,
+                    recoveries + 1.0,
+                );
             }
-            calls +=
-                page.inspect(now, known[place].traffic.clicks, !matches!(policy, Policy::Tiers | Policy::OldestFirst));
+            calls += page.inspect(
+                now,
+                known[place].traffic.clicks,
+                !matches!(policy, Policy::Tiers | Policy::OldestFirst),
+            );
             known[place] = Candidate::of(&page.record, 1, known[place].traffic).unwrap();
         }
-        score.oldest_verdict_days =
-            known.iter().map(|page| today - page.known_on).fold(score.oldest_verdict_days, i32::max);
-        for page in pages
+        score.oldest_verdict_days = known
             .iter()
-            .filter(|page| day >= setting.warm_up && !page.indexed && page.record.status() == Status::Indexed)
-        {
+            .map(|page| today - page.known_on)
+            .fold(score.oldest_verdict_days, i32::max);
+        for page in pages.iter().filter(|page| {
+            day >= setting.warm_up && !page.indexed && page.record.status() == Status::Indexed
+        }) {
             (score.loss, score.unnoticed) = (score.loss + page.clicks, score.unnoticed + 1.0);
         }
     }
@@ -197,18 +239,30 @@ fn report_traffic(
     today: i32,
 ) {
     let expired = (shown.len() > WINDOW_DAYS as usize + 2).then(|| shown.remove(0));
-    let Some(reported) = shown.len().checked_sub(3).map(|place| &shown[place]) else { return };
+    let Some(reported) = shown.len().checked_sub(3).map(|place| &shown[place]) else {
+        return;
+    };
     for (place, total) in totals.iter_mut().enumerate() {
         let gone = expired.as_ref().map_or((0, 0), |day| day[place]);
-        *total = (total.0 + reported[place].0 - gone.0, total.1 + reported[place].1 - gone.1);
+        *total = (
+            total.0 + reported[place].0 - gone.0,
+            total.1 + reported[place].1 - gone.1,
+        );
     }
     let rows = |counts: &[(u32, u32)]| {
-        known.iter().zip(counts).filter(|(_, row)| row.1 > 0).map(|(page, row)| (page.id, *row)).collect::<Counts>()
+        known
+            .iter()
+            .zip(counts)
+            .filter(|(_, row)| row.1 > 0)
+            .map(|(page, row)| (page.id, *row))
+            .collect::<Counts>()
     };
     let day = rows(reported);
     traffic.set_totals(&rows(totals));
     traffic.add_day(today - 2, &day, day.len() >= ROW_CEILING);
-    known.iter_mut().for_each(|page| page.traffic = traffic.pages.get(&page.id).copied().unwrap_or_default());
+    known
+        .iter_mut()
+        .for_each(|page| page.traffic = traffic.pages.get(&page.id).copied().unwrap_or_default());
 }
 
 fn order(
@@ -220,7 +274,14 @@ fn order(
     let key: fn(&Candidate) -> i32 = match policy {
         Policy::Tiers => |page| page.due_on,
         Policy::OldestFirst => |page| page.known_on - i32::from(page.status == Status::Unchecked),
-        _ => return plan(known, budget).picks.iter().take(budget.ration).map(|pick| places[&pick.id]).collect(),
+        _ => {
+            return plan(known, budget)
+                .picks
+                .iter()
+                .take(budget.ration)
+                .map(|pick| places[&pick.id])
+                .collect();
+        }
     };
     let mut order: Vec<usize> = (0..known.len()).collect();
     order.select_nth_unstable_by_key(budget.ration, |place| (key(&known[*place]), *place));

@@ -34,18 +34,26 @@ impl Meter {
 
     pub fn take(&self) -> Units {
         let mut total = Units::default();
-        self.take_by_kind().into_values().for_each(|units| total.add(units, 1.0));
+        self.take_by_kind()
+            .into_values()
+            .for_each(|units| total.add(units, 1.0));
         total
     }
 }
 
 fn kind(request: &Value, written: Option<&Value>) -> String {
-    let key = written.or(request.get("Key")).unwrap_or(&request["RequestItems"]["indexwatch"]["Keys"][0]);
-    let partition = key["pk"]["S"].as_str().or(request["ExpressionAttributeValues"][":pk"]["S"].as_str());
+    let key = written
+        .or(request.get("Key"))
+        .unwrap_or(&request["RequestItems"]["indexwatch"]["Keys"][0]);
+    let partition = key["pk"]["S"]
+        .as_str()
+        .or(request["ExpressionAttributeValues"][":pk"]["S"].as_str());
     match partition.unwrap_or_default().split('#').collect::<Vec<_>>()[..] {
         _ if request["IndexName"].is_string() => "indexes",
         ["quota", ..] => "quota",
-        [_, shard] if shard.len() == 2 && request["KeyConditionExpression"].is_string() => "urls, in order",
+        [_, shard] if shard.len() == 2 && request["KeyConditionExpression"].is_string() => {
+            "urls, in order"
+        }
         [_, shard] if shard.len() == 2 => "urls",
         [.., name] => name,
         [] => "",
@@ -57,9 +65,16 @@ fn kind(request: &Value, written: Option<&Value>) -> String {
 pub fn stored_bytes(table: &Table) -> u64 {
     let (mut request, mut bytes) = (json!({"TableName": "indexwatch"}), 0);
     loop {
-        let mut page: Value = serde_json::from_slice(&table.call("Scan", request.to_string().as_bytes()).1).unwrap();
+        let mut page: Value =
+            serde_json::from_slice(&table.call("Scan", request.to_string().as_bytes()).1).unwrap();
         for item in each(&page["Items"]) {
-            bytes += size(item) + 100 + 250 * INDEX_KEYS.iter().filter(|name| item.get(name).is_some()).count() as u64;
+            bytes += size(item)
+                + 100
+                + 250
+                    * INDEX_KEYS
+                        .iter()
+                        .filter(|name| item.get(name).is_some())
+                        .count() as u64;
         }
         request["ExclusiveStartKey"] = page["LastEvaluatedKey"].take();
         if request["ExclusiveStartKey"].is_null() {
@@ -69,17 +84,27 @@ pub fn stored_bytes(table: &Table) -> u64 {
 }
 
 fn size(item: &Value) -> u64 {
-    let value = |typed: &Value| match (typed["S"].as_str(), typed["N"].as_str(), typed["B"].as_str()) {
+    let value = |typed: &Value| match (
+        typed["S"].as_str(),
+        typed["N"].as_str(),
+        typed["B"].as_str(),
+    ) {
         (Some(text), ..) => text.len(),
         (_, Some(digits), _) => digits.len() / 2 + 2,
         (.., encoded) => encoded.unwrap_or_default().len() * 3 / 4,
     };
-    item.as_object().into_iter().flatten().map(|(name, typed)| (name.len() + value(typed)) as u64).sum()
+    item.as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, typed)| (name.len() + value(typed)) as u64)
+        .sum()
 }
 
 fn stored(table: &Table, key: &Value) -> Value {
     let request = json!({"TableName": "indexwatch", "Key": {"pk": key["pk"], "sk": key["sk"]}});
-    serde_json::from_slice::<Value>(&table.call("GetItem", request.to_string().as_bytes()).1).unwrap()["Item"].take()
+    serde_json::from_slice::<Value>(&table.call("GetItem", request.to_string().as_bytes()).1)
+        .unwrap()["Item"]
+        .take()
 }
 
 fn each(list: &Value) -> impl Iterator<Item = &Value> {
@@ -98,25 +123,38 @@ impl Tap for Meter {
             .collect();
         let before: Vec<Value> = keys.iter().map(|key| stored(table, key)).collect();
         let reply = table.call(operation, body);
-        let (answer, mut kinds) = (serde_json::from_slice::<Value>(&reply.1).unwrap(), self.0.lock().unwrap());
-        let units = kinds.entry(kind(&request, keys.first().copied())).or_default();
+        let (answer, mut kinds) = (
+            serde_json::from_slice::<Value>(&reply.1).unwrap(),
+            self.0.lock().unwrap(),
+        );
+        let units = kinds
+            .entry(kind(&request, keys.first().copied()))
+            .or_default();
         for (key, before) in keys.iter().zip(before) {
             let after = stored(table, key);
             let moved = |name: &&str| before[name] != after[name];
-            let indexes = INDEX_KEYS
-                .iter()
-                .filter(|name| moved(name))
-                .map(|name| u64::from(before.get(name).is_some()) + u64::from(after.get(name).is_some()));
-            let price = if operation == "TransactWriteItems" { 2 } else { 1 };
-            units.writes +=
-                (price * size(&before).max(size(&after)).div_ceil(1024).max(1) + indexes.sum::<u64>()) as f64;
+            let indexes = INDEX_KEYS.iter().filter(|name| moved(name)).map(|name| {
+                u64::from(before.get(name).is_some()) + u64::from(after.get(name).is_some())
+            });
+            let price = if operation == "TransactWriteItems" {
+                2
+            } else {
+                1
+            };
+            units.writes += (price * size(&before).max(size(&after)).div_ceil(1024).max(1)
+                + indexes.sum::<u64>()) as f64;
         }
         let blocks = |bytes: u64| bytes.div_ceil(4096).max(1) as f64;
         units.reads += match operation {
             "GetItem" => blocks(size(&answer["Item"])),
             "BatchGetItem" => each(&request["RequestItems"]["indexwatch"]["Keys"]).count() as f64,
             "Query" => {
-                blocks(each(&answer["Items"]).map(size).sum()) / if request["IndexName"].is_null() { 1.0 } else { 2.0 }
+                blocks(each(&answer["Items"]).map(size).sum())
+                    / if request["IndexName"].is_null() {
+                        1.0
+                    } else {
+                        2.0
+                    }
             }
             _ => 0.0,
         };

@@ -77,7 +77,11 @@ impl Rig {
     /// For a test on a paused runtime, in which waits and time-outs take simulated time.
     pub async fn with_running_clock(start: &str) -> Rig {
         tokio::spawn(keep_clock_in_stride());
-        Rig::on(SteppedClock::running_from(start.parse().unwrap()), Some(Arc::new(OnThisThread))).await
+        Rig::on(
+            SteppedClock::running_from(start.parse().unwrap()),
+            Some(Arc::new(OnThisThread)),
+        )
+        .await
     }
 
     pub async fn on(clock: Arc<SteppedClock>, tap: Option<Arc<dyn Tap>>) -> Rig {
@@ -87,16 +91,35 @@ impl Rig {
         let mut endpoints = Endpoints::read(|name| sandbox.variable(name)).unwrap();
         endpoints.only_web_server = Some(sandbox.web_server().await.unwrap());
         let (table, secrets) = (Table::in_memory().unwrap(), tempfile::tempdir().unwrap());
-        let host = SteppedHost::new(table.store(tap), Arc::new(FileSecrets(secrets.path().into())), endpoints, clock);
+        let host = SteppedHost::new(
+            table.store(tap),
+            Arc::new(FileSecrets(secrets.path().into())),
+            endpoints,
+            clock,
+        );
         let app = App {
             services: host.services.clone(),
             admin_token: Arc::new(TOKEN.to_owned()),
             request_time: TimeDelta::minutes(15),
         };
         let key = sandbox.world().add_account("monitor", "project");
-        sandbox.world().grant(&key, "sc-domain:example.test", "siteFullUser");
-        let rig = Rig { sandbox, host, router: indexwatch_web::router(app), table, key, _secrets: secrets };
-        rig.ok("PUT", "/v1/credentials/key", json!({"kind": "google", "key": rig.key})).await;
+        sandbox
+            .world()
+            .grant(&key, "sc-domain:example.test", "siteFullUser");
+        let rig = Rig {
+            sandbox,
+            host,
+            router: indexwatch_web::router(app),
+            table,
+            key,
+            _secrets: secrets,
+        };
+        rig.ok(
+            "PUT",
+            "/v1/credentials/key",
+            json!({"kind": "google", "key": rig.key}),
+        )
+        .await;
         rig
     }
 
@@ -104,12 +127,26 @@ impl Rig {
         self.sandbox.world()
     }
 
-    pub async fn request(&self, method: &str, path: &str, headers: &[(&str, &str)], body: String) -> Answer {
-        let request = headers
-            .iter()
-            .fold(Request::builder().method(method).uri(path), |request, (name, value)| request.header(*name, *value));
-        let (head, body) = self.router.clone().oneshot(request.body(body).unwrap()).await.unwrap().into_parts();
-        let text = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into()).unwrap();
+    pub async fn request(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: String,
+    ) -> Answer {
+        let request = headers.iter().fold(
+            Request::builder().method(method).uri(path),
+            |request, (name, value)| request.header(*name, *value),
+        );
+        let (head, body) = self
+            .router
+            .clone()
+            .oneshot(request.body(body).unwrap())
+            .await
+            .unwrap()
+            .into_parts();
+        let text = String::from_utf8(axum::body::to_bytes(body, usize::MAX).await.unwrap().into())
+            .unwrap();
         Answer {
             status: head.status.as_u16(),
             headers: head.headers,
@@ -123,13 +160,19 @@ impl Rig {
         let path = if path.starts_with('/') {
             path.to_owned()
         } else {
-            format!("/v1/sites/s/{path}").trim_end_matches('/').to_owned()
+            format!("/v1/sites/s/{path}")
+                .trim_end_matches('/')
+                .to_owned()
         };
         self.request(
             method,
             &path,
             &[("authorization", &format!("Bearer {TOKEN}"))],
-            if body.is_null() { String::new() } else { body.to_string() },
+            if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
         )
         .await
     }
@@ -149,17 +192,31 @@ impl Rig {
         let (mut items, mut cursor) = (Vec::new(), String::new());
         loop {
             let page = self
-                .get(&format!("{path}{}limit=37&cursor={cursor}", if path.contains('?') { '&' } else { '?' }))
+                .get(&format!(
+                    "{path}{}limit=37&cursor={cursor}",
+                    if path.contains('?') { '&' } else { '?' }
+                ))
                 .await;
             items.extend(page["items"].as_array().unwrap().clone());
-            let Some(next) = page["next_cursor"].as_str() else { return items };
+            let Some(next) = page["next_cursor"].as_str() else {
+                return items;
+            };
             cursor = next.to_owned();
         }
     }
 
     /// One text field of each item, with the usual site's origin left out.
     pub async fn column(&self, path: &str, field: &str) -> Vec<String> {
-        self.all(path).await.iter().map(|item| item[field].as_str().unwrap_or_default().replace(&url(""), "")).collect()
+        self.all(path)
+            .await
+            .iter()
+            .map(|item| {
+                item[field]
+                    .as_str()
+                    .unwrap_or_default()
+                    .replace(&url(""), "")
+            })
+            .collect()
     }
 
     pub async fn page(&self, path: &str) -> Value {
@@ -167,14 +224,21 @@ impl Rig {
     }
 
     pub async fn edit(&self, path: &str, patch: Value) -> Value {
-        self.ok("PATCH", &format!("urls/{}", UrlId::of(&url(path))), patch).await
+        self.ok("PATCH", &format!("urls/{}", UrlId::of(&url(path))), patch)
+            .await
     }
 
     /// The problem with this code, which must be there.
     pub async fn problem(&self, code: &str) -> Value {
         let problems = self.get("stats").await["problems"].take();
-        let found = problems.as_array().unwrap().iter().find(|problem| problem["code"] == code);
-        found.unwrap_or_else(|| panic!("no {code} in {problems}")).clone()
+        let found = problems
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|problem| problem["code"] == code);
+        found
+            .unwrap_or_else(|| panic!("no {code} in {problems}"))
+            .clone()
     }
 
     /// The message of a problem that must be there, and must not need a person.
@@ -196,7 +260,9 @@ impl Rig {
     /// Adds the site "s", unless the settings name another.
     pub async fn add(&self, settings: Value) {
         let mut site = json!({"id": "s", "url": url(""), "credential": "key"});
-        site.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
+        site.as_object_mut()
+            .unwrap()
+            .extend(settings.as_object().unwrap().clone());
         self.ok("POST", "/v1/sites", site).await;
     }
 
@@ -204,13 +270,20 @@ impl Rig {
     pub fn list(&self, file: &str, paths: &[impl AsRef<str>]) {
         let entries = paths
             .iter()
-            .map(|entry| entry.as_ref().split_once('@').unwrap_or((entry.as_ref(), "2026-01-01")))
+            .map(|entry| {
+                entry
+                    .as_ref()
+                    .split_once('@')
+                    .unwrap_or((entry.as_ref(), "2026-01-01"))
+            })
             .map(|(path, date)| (url(path), date));
         self.world().serve(&url(file), site::urlset(entries));
     }
 
     pub fn crawl(&self, paths: &[impl AsRef<str>], coverage: Coverage) {
-        paths.iter().for_each(|path| self.world().crawl(&url(path.as_ref()), coverage));
+        paths
+            .iter()
+            .for_each(|path| self.world().crawl(&url(path.as_ref()), coverage));
     }
 
     /// Lists `count` indexed pages in /sitemap.xml, and returns their paths.
@@ -251,25 +324,47 @@ impl Rig {
     /// Stores a signed webhook as the credential "hook".
     pub async fn add_webhook(&self) {
         self.world().serve(WEBHOOK, "ok");
-        self.ok("PUT", "/v1/credentials/hook", json!({"kind": "webhook", "url": WEBHOOK, "secret": "whsec_c2VjcmV0"}))
-            .await;
+        self.ok(
+            "PUT",
+            "/v1/credentials/hook",
+            json!({"kind": "webhook", "url": WEBHOOK, "secret": "whsec_c2VjcmV0"}),
+        )
+        .await;
     }
 
     /// The bodies that the webhook has acknowledged since the last time.
     pub fn hooked(&self) -> Vec<Value> {
-        let calls: Vec<_> = self.world().calls.extract_if(.., |call| call.url == WEBHOOK).collect();
-        calls.iter().filter(|call| call.status == 200).map(|call| serde_json::from_str(&call.body).unwrap()).collect()
+        let calls: Vec<_> = self
+            .world()
+            .calls
+            .extract_if(.., |call| call.url == WEBHOOK)
+            .collect();
+        calls
+            .iter()
+            .filter(|call| call.status == 200)
+            .map(|call| serde_json::from_str(&call.body).unwrap())
+            .collect()
     }
 
     /// Each event in those bodies as its kind, followed by its path if it has one.
     pub fn hooked_events(&self) -> Vec<String> {
         let bodies = self.hooked();
-        let groups = bodies.iter().flat_map(|body| body["data"]["groups"].as_array().unwrap());
+        let groups = bodies
+            .iter()
+            .flat_map(|body| body["data"]["groups"].as_array().unwrap());
         let describe = |event: &Value| {
-            let path = event["url"].as_str().unwrap_or_default().replace(&url(""), "");
-            format!("{} {path}", event["kind"].as_str().unwrap()).trim_end().to_owned()
+            let path = event["url"]
+                .as_str()
+                .unwrap_or_default()
+                .replace(&url(""), "");
+            format!("{} {path}", event["kind"].as_str().unwrap())
+                .trim_end()
+                .to_owned()
         };
-        groups.flat_map(|group| group["events"].as_array().unwrap()).map(describe).collect()
+        groups
+            .flat_map(|group| group["events"].as_array().unwrap())
+            .map(describe)
+            .collect()
     }
 
     /// Changes an item's document behind the store's back.
@@ -277,7 +372,10 @@ impl Rig {
         let mut item = self.raw_item(pk, sk);
         item["d"]["S"] = change(item["d"]["S"].as_str().unwrap()).into();
         let request = json!({"TableName": "indexwatch", "Item": item});
-        assert_eq!(self.table.call("PutItem", request.to_string().as_bytes()).0, 200);
+        assert_eq!(
+            self.table.call("PutItem", request.to_string().as_bytes()).0,
+            200
+        );
     }
 
     pub fn raw_item(&self, pk: &str, sk: &str) -> Value {
@@ -287,10 +385,17 @@ impl Rig {
     }
 
     pub async fn check(&self, paths: &[&str]) -> Value {
-        let accepted =
-            self.ok("POST", "checks", json!({"urls": paths.iter().map(|path| url(path)).collect::<Vec<_>>()})).await;
+        let accepted = self
+            .ok(
+                "POST",
+                "checks",
+                json!({"urls": paths.iter().map(|path| url(path)).collect::<Vec<_>>()}),
+            )
+            .await;
         self.host.drain().await.unwrap();
-        self.get(&format!("checks/{}", accepted["id"].as_str().unwrap())).await["items"].take()
+        self.get(&format!("checks/{}", accepted["id"].as_str().unwrap()))
+            .await["items"]
+            .take()
     }
 
     /// The paths that a service has been asked about since the last time, in order.
@@ -304,13 +409,20 @@ impl Rig {
 
     /// Restores a backup into an empty store, whose own backup must then say the same.
     pub async fn assert_backup_restores(&self) {
-        let (records, copy) = (self.all("/v1/backup").await, Rig::at(&self.host.clock.now().to_rfc3339(), None).await);
+        let (records, copy) = (
+            self.all("/v1/backup").await,
+            Rig::at(&self.host.clock.now().to_rfc3339(), None).await,
+        );
         for batch in records.chunks(200) {
-            copy.ok("POST", "/v1/restore", json!({"records": batch})).await;
+            copy.ok("POST", "/v1/restore", json!({"records": batch}))
+                .await;
         }
         // Credentials are stored by hand, and a site's quotas are listed once it has found its properties.
         let lasting = |records: Vec<Value>| {
-            records.into_iter().filter(|it| it["type"] != "credential" && it["type"] != "quota").collect::<Vec<_>>()
+            records
+                .into_iter()
+                .filter(|it| it["type"] != "credential" && it["type"] != "quota")
+                .collect::<Vec<_>>()
         };
         assert_eq!(lasting(copy.all("/v1/backup").await), lasting(records));
     }
@@ -318,21 +430,42 @@ impl Rig {
     /// Holds every number in a site's stats against the list behind it.
     pub async fn assert_totals(&self, site: &str) {
         let stats = self.get(&format!("/v1/sites/{site}/stats")).await;
-        let mut totals = vec![("urls".to_owned(), &stats["total"]), ("queue".to_owned(), &stats["due"])];
-        totals.extend(["removed", "retired"].map(|state| (format!("urls?monitoring={state}"), &stats[state])));
-        totals.extend(View::ALL.iter().map(|view| (format!("urls?view={view}"), &stats["views"][view.name()])));
+        let mut totals = vec![
+            ("urls".to_owned(), &stats["total"]),
+            ("queue".to_owned(), &stats["due"]),
+        ];
+        totals.extend(
+            ["removed", "retired"].map(|state| (format!("urls?monitoring={state}"), &stats[state])),
+        );
+        totals.extend(
+            View::ALL
+                .iter()
+                .map(|view| (format!("urls?view={view}"), &stats["views"][view.name()])),
+        );
         for (field, name) in [("by_status", "status"), ("by_tier", "tier")] {
             totals.extend(
-                stats[field].as_object().unwrap().iter().map(|(value, total)| (format!("urls?{name}={value}"), total)),
+                stats[field]
+                    .as_object()
+                    .unwrap()
+                    .iter()
+                    .map(|(value, total)| (format!("urls?{name}={value}"), total)),
             );
         }
-        totals.extend(
-            stats["folders"].as_array().unwrap().iter().map(|it| {
-                (format!("urls?folder={}", it["folder"].as_str().unwrap().replace('%', "%25")), &it["total"])
-            }),
-        );
+        totals.extend(stats["folders"].as_array().unwrap().iter().map(|it| {
+            (
+                format!(
+                    "urls?folder={}",
+                    it["folder"].as_str().unwrap().replace('%', "%25")
+                ),
+                &it["total"],
+            )
+        }));
         for (list, total) in totals {
-            assert_eq!(*total, self.all(&format!("/v1/sites/{site}/{list}")).await.len(), "{site}: {list}");
+            assert_eq!(
+                *total,
+                self.all(&format!("/v1/sites/{site}/{list}")).await.len(),
+                "{site}: {list}"
+            );
         }
     }
 }

@@ -19,8 +19,16 @@ use tower::ServiceExt;
 use crate::output::{Usage, items, note, text};
 
 pub enum Client {
-    InProcess { router: Router, token: String, host: Option<Arc<Host>> },
-    Remote { http: reqwest::Client, root: String, token: String },
+    InProcess {
+        router: Router,
+        token: String,
+        host: Option<Arc<Host>>,
+    },
+    Remote {
+        http: reqwest::Client,
+        root: String,
+        token: String,
+    },
 }
 
 pub struct Response {
@@ -30,7 +38,10 @@ pub struct Response {
 }
 
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn endpoints() -> Result<Endpoints> {
@@ -38,7 +49,9 @@ pub fn endpoints() -> Result<Endpoints> {
 }
 
 pub async fn open_host() -> Result<Host> {
-    let chosen = std::env::var_os("INDEXWATCH_DATA").filter(|path| !path.is_empty()).map(PathBuf::from);
+    let chosen = std::env::var_os("INDEXWATCH_DATA")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from);
     let path = chosen
         .or(dirs::data_local_dir().map(|folder| folder.join("indexwatch")))
         .context("there is no home folder; set INDEXWATCH_DATA")?;
@@ -70,9 +83,13 @@ impl Response {
         let problem: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         bail!(
             "{}",
-            problem["detail"]
-                .as_str()
-                .map_or(format!("the server answered HTTP {}; check INDEXWATCH_URL", self.status), str::to_owned)
+            problem["detail"].as_str().map_or(
+                format!(
+                    "the server answered HTTP {}; check INDEXWATCH_URL",
+                    self.status
+                ),
+                str::to_owned
+            )
         )
     }
 
@@ -95,10 +112,15 @@ impl Client {
         let Some(root) = variable("INDEXWATCH_URL") else {
             let host = Arc::new(open_host().await?);
             let token = host.folder.admin_token.clone();
-            return Ok(Client::InProcess { router: router(host.services.clone(), &token), token, host: Some(host) });
+            return Ok(Client::InProcess {
+                router: router(host.services.clone(), &token),
+                token,
+                host: Some(host),
+            });
         };
-        indexwatch_core::url::normalise(&root)
-            .ok_or(Usage("INDEXWATCH_URL must be an http or https address".into()))?;
+        indexwatch_core::url::normalise(&root).ok_or(Usage(
+            "INDEXWATCH_URL must be an http or https address".into(),
+        ))?;
         let http = reqwest::Client::builder()
             .user_agent(indexwatch_clients::USER_AGENT)
             .timeout(Duration::from_secs(900))
@@ -111,17 +133,26 @@ impl Client {
     }
 
     pub fn host(&self) -> Option<&Host> {
-        if let Client::InProcess { host, .. } = self { host.as_deref() } else { None }
+        if let Client::InProcess { host, .. } = self {
+            host.as_deref()
+        } else {
+            None
+        }
     }
 
     pub async fn send(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Response> {
         let (http, root, token) = match self {
             Client::Remote { http, root, token } => (http, root, token),
             Client::InProcess { router, token, .. } => {
-                let request =
-                    Request::builder().method(method).uri(path).header("authorization", format!("Bearer {token}"));
-                let (head, body) =
-                    router.clone().oneshot(request.body(axum::body::Body::from(body))?).await?.into_parts();
+                let request = Request::builder()
+                    .method(method)
+                    .uri(path)
+                    .header("authorization", format!("Bearer {token}"));
+                let (head, body) = router
+                    .clone()
+                    .oneshot(request.body(axum::body::Body::from(body))?)
+                    .await?
+                    .into_parts();
                 return Ok(Response {
                     status: head.status.as_u16(),
                     headers: head.headers,
@@ -130,11 +161,17 @@ impl Client {
             }
         };
         // API Gateway passes a body on unharmed only if it is not labelled as text.
-        let kind = if str::from_utf8(&body).is_ok() { "application/json" } else { "application/octet-stream" };
+        let kind = if str::from_utf8(&body).is_ok() {
+            "application/json"
+        } else {
+            "application/octet-stream"
+        };
         let mut attempt = 0;
         loop {
-            let request =
-                http.request(method.clone(), format!("{root}{path}")).bearer_auth(token).header("content-type", kind);
+            let request = http
+                .request(method.clone(), format!("{root}{path}"))
+                .bearer_auth(token)
+                .header("content-type", kind);
             let reply = request
                 .body(body.clone())
                 .send()
@@ -142,8 +179,14 @@ impl Client {
                 .with_context(|| format!("{root} does not answer; check INDEXWATCH_URL"))?;
             let status = reply.status().as_u16();
             // A throttled request was never handled, so any method may be sent again.
-            if attempt == 5 || !(status == 429 || (method == Method::GET && matches!(status, 503 | 504))) {
-                return Ok(Response { status, headers: reply.headers().clone(), body: reply.bytes().await? });
+            if attempt == 5
+                || !(status == 429 || (method == Method::GET && matches!(status, 503 | 504)))
+            {
+                return Ok(Response {
+                    status,
+                    headers: reply.headers().clone(),
+                    body: reply.bytes().await?,
+                });
             }
             tokio::time::sleep(Duration::from_millis(250 << attempt)).await;
             attempt += 1;
@@ -155,7 +198,17 @@ impl Client {
     }
 
     pub async fn call(&self, method: Method, path: &str, body: &Value) -> Result<Value> {
-        self.send(method, path, if body.is_null() { Vec::new() } else { body.to_string().into() }).await?.json()
+        self.send(
+            method,
+            path,
+            if body.is_null() {
+                Vec::new()
+            } else {
+                body.to_string().into()
+            },
+        )
+        .await?
+        .json()
     }
 
     /// Hands over up to `limit` items, a page at a time. Returns the cursor of what is left.
@@ -168,10 +221,18 @@ impl Client {
         let mut cursor = Value::Null;
         loop {
             let joint = if path.contains('?') { '&' } else { '?' };
-            let mut page =
-                self.get(&format!("{path}{joint}limit={}&cursor={}", limit.min(1000), text(&cursor))).await?;
+            let mut page = self
+                .get(&format!(
+                    "{path}{joint}limit={}&cursor={}",
+                    limit.min(1000),
+                    text(&cursor)
+                ))
+                .await?;
             take(items(&page["items"]))?;
-            (limit, cursor) = (limit.saturating_sub(items(&page["items"]).len()), page["next_cursor"].take());
+            (limit, cursor) = (
+                limit.saturating_sub(items(&page["items"]).len()),
+                page["next_cursor"].take(),
+            );
             if cursor.is_null() || limit == 0 {
                 return Ok(cursor);
             }
@@ -195,15 +256,22 @@ impl Client {
     /// The site that a person means by an id or an address.
     pub async fn find_site(&self, name: &str) -> Result<Option<Value>> {
         let (url, sites) = (site_url(name).ok(), self.all("/v1/sites").await?);
-        let by_address = || sites.iter().find(|site| url.as_ref().is_some_and(|url| site["url"] == url.as_str()));
-        Ok(sites.iter().find(|site| site["id"] == name).or_else(by_address).cloned())
+        let by_address = || {
+            sites
+                .iter()
+                .find(|site| url.as_ref().is_some_and(|url| site["url"] == url.as_str()))
+        };
+        Ok(sites
+            .iter()
+            .find(|site| site["id"] == name)
+            .or_else(by_address)
+            .cloned())
     }
 
     pub async fn site_id(&self, name: &str) -> Result<String> {
-        let site = self
-            .find_site(name)
-            .await?
-            .with_context(|| format!("no site is called {name}; `indexwatch site list` shows them"))?;
+        let site = self.find_site(name).await?.with_context(|| {
+            format!("no site is called {name}; `indexwatch site list` shows them")
+        })?;
         Ok(text(&site["id"]).to_owned())
     }
 
@@ -211,7 +279,12 @@ impl Client {
     pub async fn site_ids(&self, name: Option<&str>) -> Result<Vec<String>> {
         match name {
             Some(name) => Ok(vec![self.site_id(name).await?]),
-            None => Ok(self.all("/v1/sites").await?.iter().map(|site| text(&site["id"]).to_owned()).collect()),
+            None => Ok(self
+                .all("/v1/sites")
+                .await?
+                .iter()
+                .map(|site| text(&site["id"]).to_owned())
+                .collect()),
         }
     }
 
@@ -224,23 +297,37 @@ impl Client {
     }
 
     pub async fn pause(&self) {
-        let Some(host) = self.host() else { return tokio::time::sleep(Duration::from_secs(1)).await };
+        let Some(host) = self.host() else {
+            return tokio::time::sleep(Duration::from_secs(1)).await;
+        };
         tokio::time::sleep(Duration::from_millis(50)).await;
-        tokio::time::timeout(Duration::from_secs(1), host.idle()).await.ok();
+        tokio::time::timeout(Duration::from_secs(1), host.idle())
+            .await
+            .ok();
     }
 
     /// Posts a request that answers 202, and waits for its end.
     pub async fn complete(&self, site: &str, route: &str, body: &Value) -> Result<Value> {
-        let accepted =
-            self.send(Method::POST, &format!("/v1/sites/{site}/{route}"), body.to_string().into()).await?.ok()?;
+        let accepted = self
+            .send(
+                Method::POST,
+                &format!("/v1/sites/{site}/{route}"),
+                body.to_string().into(),
+            )
+            .await?
+            .ok()?;
         self.follow(&accepted).await
     }
 
     pub async fn follow(&self, accepted: &Response) -> Result<Value> {
-        let location = accepted.header("location").context("the reply has no Location to follow")?;
+        let location = accepted
+            .header("location")
+            .context("the reply has no Location to follow")?;
         loop {
             self.pause().await;
-            let progress = self.poll(location.split('/').nth(3).unwrap_or_default(), &location).await?;
+            let progress = self
+                .poll(location.split('/').nth(3).unwrap_or_default(), &location)
+                .await?;
             if progress["state"] == "done" {
                 return Ok(progress);
             }

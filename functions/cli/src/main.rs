@@ -15,7 +15,9 @@ use output::Output;
 #[tokio::main]
 async fn main() -> ExitCode {
     let arguments = arguments::Arguments::parse();
-    let output = Output { json: arguments.json };
+    let output = Output {
+        json: arguments.json,
+    };
     output::start_logging();
     match commands::perform(arguments.command, output).await {
         Ok(true) => ExitCode::SUCCESS,

@@ -23,10 +23,16 @@ pub struct Output {
 }
 
 pub fn start_logging() {
-    let level =
-        std::env::var("INDEXWATCH_LOG_LEVEL").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
-    let layer = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-    tracing_subscriber::registry().with(layer.with_filter(Targets::new().with_target("indexwatch", level))).init();
+    let level = std::env::var("INDEXWATCH_LOG_LEVEL")
+        .ok()
+        .and_then(|level| level.parse().ok())
+        .unwrap_or(LevelFilter::WARN);
+    let layer = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false);
+    tracing_subscriber::registry()
+        .with(layer.with_filter(Targets::new().with_target("indexwatch", level)))
+        .init();
 }
 
 /// A reader that has had enough, such as `head`, is no error.
@@ -46,17 +52,23 @@ impl Output {
     /// Prints the document with `--json`, and otherwise the text.
     pub fn show(self, document: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
         write(|output| match self.json {
-            true => {
-                serde_json::to_writer(&mut *output, document).map_err(io::Error::from).and_then(|()| writeln!(output))
-            }
-            false => text().trim_end().lines().try_for_each(|line| writeln!(output, "{}", plain(line).trim_end())),
+            true => serde_json::to_writer(&mut *output, document)
+                .map_err(io::Error::from)
+                .and_then(|()| writeln!(output)),
+            false => text()
+                .trim_end()
+                .lines()
+                .try_for_each(|line| writeln!(output, "{}", plain(line).trim_end())),
         })
     }
 
     pub fn fail(self, error: &anyhow::Error) -> ExitCode {
         let mut message = format!("{error:#}");
         // SQLite's errors reach us as text, through the table's protocol.
-        if ["disk is full", "disk I/O error", "No space left"].iter().any(|words| message.contains(words)) {
+        if ["disk is full", "disk I/O error", "No space left"]
+            .iter()
+            .any(|words| message.contains(words))
+        {
             message += ". Free some space on the disk and run it again; what was stored is safe";
         }
         note(format_args!("error: {message}"));
@@ -76,7 +88,10 @@ pub fn cell(value: &Value) -> String {
 
 pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
+    table
+        .load_style(presets::NOTHING)
+        .set_header(header)
+        .add_rows(rows);
     table.to_string() + "\n"
 }
 
@@ -84,7 +99,12 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
 pub fn columns(items: &[Value], fields: &[&str], when_empty: &str) -> String {
     match items {
         [] => when_empty.to_owned(),
-        _ => table(fields, items.iter().map(|item| fields.iter().map(|field| cell(&item[field])).collect())),
+        _ => table(
+            fields,
+            items
+                .iter()
+                .map(|item| fields.iter().map(|field| cell(&item[field])).collect()),
+        ),
     }
 }
 

@@ -11,7 +11,9 @@ use crate::output::{Output, note};
 /// Ends at Ctrl-C or SIGTERM.
 pub async fn interrupted() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         tokio::select! {
             _ = terminate.recv() => return,
             _ = tokio::signal::ctrl_c() => return,
@@ -43,17 +45,25 @@ pub async fn until_interrupted(
 
 pub async fn serve(listen: &str, scheduled: bool, output: Output) -> Result<bool> {
     let host = client::open_host().await?;
-    let listener = TcpListener::bind(listen)
-        .await
-        .with_context(|| format!("cannot listen on {listen}; choose another address with --listen"))?;
+    let listener = TcpListener::bind(listen).await.with_context(|| {
+        format!("cannot listen on {listen}; choose another address with --listen")
+    })?;
     let url = format!("http://{}/", listener.local_addr()?);
     let token = variable("INDEXWATCH_TOKEN").unwrap_or_else(|| {
-        note(format_args!("The admin token is in {}", host.folder.path.join("admin-token").display()));
+        note(format_args!(
+            "The admin token is in {}",
+            host.folder.path.join("admin-token").display()
+        ));
         host.folder.admin_token.clone()
     });
     note(format_args!("Serving {url}"));
     output.show(&json!({"url": url}), String::new)?;
-    until_interrupted(listener, client::router(host.services.clone(), &token), host.keep_time(scheduled)).await?;
+    until_interrupted(
+        listener,
+        client::router(host.services.clone(), &token),
+        host.keep_time(scheduled),
+    )
+    .await?;
     shut_down(&host).await;
     Ok(true)
 }

@@ -12,5 +12,8 @@ async fn main() -> Result<(), lambda_runtime::Error> {
         aws_sdk_secretsmanager::Client::new(&config),
     );
     std::hint::black_box(&clients);
-    lambda_runtime::run(service_fn(async |event: LambdaEvent<Value>| Ok::<_, String>(event.payload))).await
+    lambda_runtime::run(service_fn(async |event: LambdaEvent<Value>| {
+        Ok::<_, String>(event.payload)
+    }))
+    .await
 }

@@ -20,7 +20,11 @@ pub async fn handle(context: &Context, duty: Option<Duty>, event: Value) -> Resu
     let mut failures = Vec::new();
     for record in &batch.records {
         if let Err(error) = handle_record(context, record).await {
-            tracing::error!(message_id = record.message_id, metric.FailedMessages = 1, "{error:#}");
+            tracing::error!(
+                message_id = record.message_id,
+                metric.FailedMessages = 1,
+                "{error:#}"
+            );
             failures.push(json!({"itemIdentifier": record.message_id}));
         }
     }
@@ -28,7 +32,11 @@ pub async fn handle(context: &Context, duty: Option<Duty>, event: Value) -> Resu
 }
 
 async fn handle_record(context: &Context, record: &SqsMessage) -> Result<()> {
-    let message = Message::parse(record.body.as_deref().unwrap_or_default()).context("the message is malformed")?;
-    anyhow::ensure!(!context.out_of_time(), "time ran out before this message's turn");
+    let message = Message::parse(record.body.as_deref().unwrap_or_default())
+        .context("the message is malformed")?;
+    anyhow::ensure!(
+        !context.out_of_time(),
+        "time ran out before this message's turn"
+    );
     indexwatch_jobs::handle(context, message).await
 }

@@ -53,21 +53,34 @@ fn required(name: &str) -> Result<String> {
 
 /// Starts logging and builds the clients, once for each cold start.
 pub async fn start() -> Result<Host> {
-    logs::start(variable("INDEXWATCH_LOG_LEVEL"), variable("INDEXWATCH_METRIC_NAMESPACE"));
+    logs::start(
+        variable("INDEXWATCH_LOG_LEVEL"),
+        variable("INDEXWATCH_METRIC_NAMESPACE"),
+    );
     // Throttling is retried here; conflicts and unprocessed items are retried by the store.
     let config = aws_config::from_env()
         .retry_config(aws_config::retry::RetryConfig::standard().with_max_attempts(8))
         .load()
         .await;
-    let vault = Arc::new(secrets::Vault::new(aws_sdk_secretsmanager::Client::new(&config)));
-    let lease_seconds = variable("INDEXWATCH_LEASE_SECONDS").and_then(|text| text.parse::<u32>().ok()).unwrap_or(1800);
+    let vault = Arc::new(secrets::Vault::new(aws_sdk_secretsmanager::Client::new(
+        &config,
+    )));
+    let lease_seconds = variable("INDEXWATCH_LEASE_SECONDS")
+        .and_then(|text| text.parse::<u32>().ok())
+        .unwrap_or(1800);
     let services = Services {
-        store: Store::new(aws_sdk_dynamodb::Client::new(&config), required("INDEXWATCH_TABLE")?),
+        store: Store::new(
+            aws_sdk_dynamodb::Client::new(&config),
+            required("INDEXWATCH_TABLE")?,
+        ),
         clients: Clients::new(Endpoints::read(variable).map_err(anyhow::Error::msg)?),
         queue: Arc::new(Sqs::new(aws_sdk_sqs::Client::new(&config), |lane| {
             variable(&format!("INDEXWATCH_QUEUE_{}", lane.name().to_uppercase()))
         })),
-        secrets: Arc::new(secrets::Credentials { vault: vault.clone(), prefix: required("INDEXWATCH_SECRET_PREFIX")? }),
+        secrets: Arc::new(secrets::Credentials {
+            vault: vault.clone(),
+            prefix: required("INDEXWATCH_SECRET_PREFIX")?,
+        }),
         clock: Arc::new(SystemClock),
         process: Arc::new(Invocation),
         lease_time: TimeDelta::seconds(lease_seconds.into()),
@@ -75,7 +88,10 @@ pub async fn start() -> Result<Host> {
     };
     Ok(Host {
         services: Arc::new(services),
-        admin_token: Arc::new(secrets::Admin { vault, name: variable("INDEXWATCH_ADMIN_SECRET") }),
+        admin_token: Arc::new(secrets::Admin {
+            vault,
+            name: variable("INDEXWATCH_ADMIN_SECRET"),
+        }),
     })
 }
 
@@ -84,9 +100,18 @@ pub async fn start() -> Result<Host> {
 pub async fn run_worker(duty: Option<Duty>) -> Result<(), lambda_runtime::Error> {
     let services = start().await?.services;
     let invoke = |event: LambdaEvent<Value>| {
-        let time_left = TimeDelta::milliseconds(event.context.deadline as i64 - chrono::Utc::now().timestamp_millis());
-        let context = Context::new(services.clone(), TimeDelta::seconds(time_left.num_seconds()));
-        async move { handle(&context, duty, event.payload).await.map_err(|error| format!("{error:#}")) }
+        let time_left = TimeDelta::milliseconds(
+            event.context.deadline as i64 - chrono::Utc::now().timestamp_millis(),
+        );
+        let context = Context::new(
+            services.clone(),
+            TimeDelta::seconds(time_left.num_seconds()),
+        );
+        async move {
+            handle(&context, duty, event.payload)
+                .await
+                .map_err(|error| format!("{error:#}"))
+        }
     };
     lambda_runtime::run(service_fn(invoke)).await
 }

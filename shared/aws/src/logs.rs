@@ -12,11 +12,21 @@ use tracing_subscriber::registry::LookupSpan;
 use tracing_subscriber::util::SubscriberInitExt;
 
 pub fn start(level: Option<String>, namespace: Option<String>) {
-    let level: Level = level.and_then(|level| level.parse().ok()).unwrap_or(Level::INFO);
+    let level: Level = level
+        .and_then(|level| level.parse().ok())
+        .unwrap_or(Level::INFO);
     // Libraries stay at warnings whatever the level: their debug lines hold request bodies, and so secrets.
-    let targets = Targets::new().with_default(Level::WARN).with_target("indexwatch", level.max(Level::INFO));
-    let lines = Lines { level, namespace: namespace.unwrap_or("indexwatch".into()) };
-    tracing_subscriber::registry().with(lines.with_filter(targets)).try_init().ok();
+    let targets = Targets::new()
+        .with_default(Level::WARN)
+        .with_target("indexwatch", level.max(Level::INFO));
+    let lines = Lines {
+        level,
+        namespace: namespace.unwrap_or("indexwatch".into()),
+    };
+    tracing_subscriber::registry()
+        .with(lines.with_filter(targets))
+        .try_init()
+        .ok();
 }
 
 #[derive(Clone, Default)]
@@ -55,7 +65,8 @@ impl Lines {
             line[metric.unwrap_or(&name)] = value;
         }
         if !metrics.is_empty() {
-            let directive = json!({"Namespace": self.namespace, "Dimensions": [[]], "Metrics": metrics});
+            let directive =
+                json!({"Namespace": self.namespace, "Dimensions": [[]], "Metrics": metrics});
             line["_aws"] = json!({"Timestamp": unix_millis, "CloudWatchMetrics": [directive]});
         }
         (level <= self.level || !metrics.is_empty()).then_some(line)
@@ -66,7 +77,10 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
     fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<S>) {
         let mut fields = Fields::default();
         attributes.record(&mut fields);
-        context.span(id).iter().for_each(|span| span.extensions_mut().insert(fields.clone()));
+        context
+            .span(id)
+            .iter()
+            .for_each(|span| span.extensions_mut().insert(fields.clone()));
     }
 
     fn on_record(&self, id: &Id, values: &Record, context: Context<S>) {
@@ -79,11 +93,25 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
 
     fn on_event(&self, event: &Event, context: Context<S>) {
         let mut fields = Fields::default();
-        for span in context.event_scope(event).into_iter().flat_map(|scope| scope.from_root()) {
-            fields.0.extend(span.extensions().get::<Fields>().cloned().unwrap_or_default().0);
+        for span in context
+            .event_scope(event)
+            .into_iter()
+            .flat_map(|scope| scope.from_root())
+        {
+            fields.0.extend(
+                span.extensions()
+                    .get::<Fields>()
+                    .cloned()
+                    .unwrap_or_default()
+                    .0,
+            );
         }
         event.record(&mut fields);
-        if let Some(line) = self.line(*event.metadata().level(), fields, chrono::Utc::now().timestamp_millis()) {
+        if let Some(line) = self.line(
+            *event.metadata().level(),
+            fields,
+            chrono::Utc::now().timestamp_millis(),
+        ) {
             println!("{line}");
         }
     }
@@ -95,12 +123,17 @@ mod tests {
 
     #[test]
     fn a_metric_is_written_even_when_its_level_is_not() {
-        let lines = Lines { level: Level::ERROR, namespace: "stack".into() };
+        let lines = Lines {
+            level: Level::ERROR,
+            namespace: "stack".into(),
+        };
         let fields = |name: &str| Fields(Map::from_iter([(name.to_owned(), json!(1))]));
         assert_eq!(lines.line(Level::INFO, fields("count"), 5), None);
-        let directive =
-            json!({"Namespace": "stack", "Dimensions": [[]], "Metrics": [{"Name": "Ticks", "Unit": "Count"}]});
+        let directive = json!({"Namespace": "stack", "Dimensions": [[]], "Metrics": [{"Name": "Ticks", "Unit": "Count"}]});
         let expected = json!({"level": "INFO", "Ticks": 1, "_aws": {"Timestamp": 5, "CloudWatchMetrics": [directive]}});
-        assert_eq!(lines.line(Level::INFO, fields("metric.Ticks"), 5), Some(expected));
+        assert_eq!(
+            lines.line(Level::INFO, fields("metric.Ticks"), 5),
+            Some(expected)
+        );
     }
 }

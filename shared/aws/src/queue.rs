@@ -18,20 +18,42 @@ pub struct Sqs {
 
 impl Sqs {
     pub fn new(client: aws_sdk_sqs::Client, url_of: impl Fn(Lane) -> Option<String>) -> Self {
-        Self { client, urls: Lane::ALL.iter().filter_map(|lane| Some((*lane, url_of(*lane)?))).collect() }
+        Self {
+            client,
+            urls: Lane::ALL
+                .iter()
+                .filter_map(|lane| Some((*lane, url_of(*lane)?)))
+                .collect(),
+        }
     }
 
     async fn send_batch(&self, url: &str, messages: &[Message]) -> Result<()> {
         let mut entries = Vec::new();
         for (index, message) in messages.iter().enumerate() {
             // On a standard queue the group turns on fair queuing, so one site's backlog does not delay another's.
-            let entry = SendMessageBatchRequestEntry::builder().id(index.to_string()).message_group_id(&message.site);
-            entries.push(entry.message_body(serde_json::to_string(message)?).build()?);
+            let entry = SendMessageBatchRequestEntry::builder()
+                .id(index.to_string())
+                .message_group_id(&message.site);
+            entries.push(
+                entry
+                    .message_body(serde_json::to_string(message)?)
+                    .build()?,
+            );
         }
         for attempt in 0..ATTEMPTS {
-            let reply =
-                self.client.send_message_batch().queue_url(url).set_entries(Some(entries.clone())).send().await?;
-            entries.retain(|entry| reply.failed().iter().any(|failed| failed.id() == entry.id()));
+            let reply = self
+                .client
+                .send_message_batch()
+                .queue_url(url)
+                .set_entries(Some(entries.clone()))
+                .send()
+                .await?;
+            entries.retain(|entry| {
+                reply
+                    .failed()
+                    .iter()
+                    .any(|failed| failed.id() == entry.id())
+            });
             match reply.failed().iter().find(|failed| failed.sender_fault()) {
                 _ if entries.is_empty() => return Ok(()),
                 Some(refused) => bail!("SQS refused a message: {}", refused.code()),
@@ -45,12 +67,14 @@ impl Sqs {
 #[async_trait]
 impl Queue for Sqs {
     async fn send(&self, messages: Vec<Message>) -> Result<()> {
-        for same_lane in messages.chunk_by(|one, other| one.lane() == other.lane()).collect::<Vec<_>>() {
+        for same_lane in messages
+            .chunk_by(|one, other| one.lane() == other.lane())
+            .collect::<Vec<_>>()
+        {
             let lane = same_lane[0].lane();
-            let url = self
-                .urls
-                .get(&lane)
-                .with_context(|| format!("no queue is set for {lane}; deploy with infra/template.yaml"))?;
+            let url = self.urls.get(&lane).with_context(|| {
+                format!("no queue is set for {lane}; deploy with infra/template.yaml")
+            })?;
             for batch in same_lane.chunks(BATCH) {
                 self.send_batch(url, batch).await?;
             }

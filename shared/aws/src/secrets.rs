@@ -20,24 +20,37 @@ pub struct Vault {
 
 /// A secret that is being deleted answers with the second code.
 fn is_missing(error: &impl ProvideErrorMetadata) -> bool {
-    matches!(error.code(), Some("ResourceNotFoundException" | "InvalidRequestException"))
+    matches!(
+        error.code(),
+        Some("ResourceNotFoundException" | "InvalidRequestException")
+    )
 }
 
 impl Vault {
     pub fn new(client: Client) -> Self {
-        Self { client, cache: Mutex::default() }
+        Self {
+            client,
+            cache: Mutex::default(),
+        }
     }
 
     async fn get(&self, name: &str) -> Result<Option<String>> {
         let mut cache = self.cache.lock().await;
-        if let Some((_, value)) = cache.get(name).filter(|(read_at, _)| read_at.elapsed() < CACHE_FOR) {
+        if let Some((_, value)) = cache
+            .get(name)
+            .filter(|(read_at, _)| read_at.elapsed() < CACHE_FOR)
+        {
             return Ok(Some(value.clone()));
         }
         let value = match self.client.get_secret_value().secret_id(name).send().await {
             Err(error) if is_missing(&error) => None,
             reply => reply?.secret_string,
         };
-        cache.extend(value.clone().map(|value| (name.to_owned(), (Instant::now(), value))));
+        cache.extend(
+            value
+                .clone()
+                .map(|value| (name.to_owned(), (Instant::now(), value))),
+        );
         Ok(value)
     }
 }
@@ -56,9 +69,20 @@ impl Secrets for Credentials {
     async fn put(&self, name: &str, value: &str) -> Result<()> {
         let (name, client) = (format!("{}{name}", self.prefix), &self.vault.client);
         self.vault.cache.lock().await.remove(&name);
-        match client.put_secret_value().secret_id(&name).secret_string(value).send().await {
+        match client
+            .put_secret_value()
+            .secret_id(&name)
+            .secret_string(value)
+            .send()
+            .await
+        {
             Err(error) if is_missing(&error) => {
-                let created = client.create_secret().name(&name).secret_string(value).send().await;
+                let created = client
+                    .create_secret()
+                    .name(&name)
+                    .secret_string(value)
+                    .send()
+                    .await;
                 created
                     .map(drop)
                     .context("the secret could not be created; after a deletion its name stays taken for a minute")
@@ -71,7 +95,15 @@ impl Secrets for Credentials {
         let name = format!("{}{name}", self.prefix);
         self.vault.cache.lock().await.remove(&name);
         // Without force, the name would stay taken for at least a week.
-        match self.vault.client.delete_secret().secret_id(name).force_delete_without_recovery(true).send().await {
+        match self
+            .vault
+            .client
+            .delete_secret()
+            .secret_id(name)
+            .force_delete_without_recovery(true)
+            .send()
+            .await
+        {
             Err(error) if is_missing(&error) => Ok(()),
             reply => Ok(reply.map(drop)?),
         }
@@ -86,7 +118,10 @@ pub struct Admin {
 #[async_trait]
 impl AdminToken for Admin {
     async fn current(&self) -> Result<String> {
-        let name = self.name.as_ref().context("INDEXWATCH_ADMIN_SECRET is not set; deploy with infra/template.yaml")?;
+        let name = self
+            .name
+            .as_ref()
+            .context("INDEXWATCH_ADMIN_SECRET is not set; deploy with infra/template.yaml")?;
         self.vault
             .get(name)
             .await?

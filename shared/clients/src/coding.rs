@@ -26,7 +26,11 @@ impl Codings {
     pub fn of(headers: &HeaderMap) -> Result<Codings, String> {
         let mut codings = Vec::new();
         for value in headers.get_all(CONTENT_ENCODING) {
-            for name in String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase().split(',').map(str::trim) {
+            for name in String::from_utf8_lossy(value.as_bytes())
+                .to_ascii_lowercase()
+                .split(',')
+                .map(str::trim)
+            {
                 match name {
                     // Servers that mean "not compressed" say so in all these ways.
                     "" | "identity" | "none" | "utf-8" | "utf8" => {}
@@ -35,20 +39,29 @@ impl Codings {
                     "br" => codings.push(Coding::Brotli),
                     other => {
                         let name = clip(other, 20);
-                        return Err(format!("it is sent in the coding \"{name}\"; Googlebot takes {ACCEPTED}"));
+                        return Err(format!(
+                            "it is sent in the coding \"{name}\"; Googlebot takes {ACCEPTED}"
+                        ));
                     }
                 }
             }
         }
         if codings.len() > MAX_LAYERS {
-            return Err(format!("it is compressed more than {MAX_LAYERS} times over"));
+            return Err(format!(
+                "it is compressed more than {MAX_LAYERS} times over"
+            ));
         }
         Ok(Codings(codings))
     }
 
     /// For a reader that finds the innermost gzip by its bytes.
     pub fn leaving_gzip(self) -> Codings {
-        Codings(self.0.into_iter().skip_while(|coding| *coding == Coding::Gzip).collect())
+        Codings(
+            self.0
+                .into_iter()
+                .skip_while(|coding| *coding == Coding::Gzip)
+                .collect(),
+        )
     }
 
     pub fn decoder<'a>(&self, body: impl Read + 'a) -> Box<dyn Read + 'a> {
@@ -66,10 +79,14 @@ impl Codings {
     /// The first `limit` bytes of the content. A body that we cut short ourselves is not `whole`, and may break off.
     pub fn decode(&self, body: &[u8], whole: bool, limit: usize) -> Result<Vec<u8>, String> {
         let mut content = Vec::new();
-        match self.decoder(body).take(limit as u64).read_to_end(&mut content) {
-            Err(error) if !body.is_empty() && (whole || content.is_empty()) => {
-                Err(format!("it is not compressed as its Content-Encoding says ({error})"))
-            }
+        match self
+            .decoder(body)
+            .take(limit as u64)
+            .read_to_end(&mut content)
+        {
+            Err(error) if !body.is_empty() && (whole || content.is_empty()) => Err(format!(
+                "it is not compressed as its Content-Encoding says ({error})"
+            )),
             _ => Ok(content),
         }
     }

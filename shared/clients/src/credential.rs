@@ -8,7 +8,8 @@ use secrecy::{SecretSlice, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
-const GET_A_KEY: &str = "download a JSON key for a service account from Google Cloud (IAM, Service accounts, Keys)";
+const GET_A_KEY: &str =
+    "download a JSON key for a service account from Google Cloud (IAM, Service accounts, Keys)";
 
 #[derive(Clone)]
 pub enum Credential {
@@ -64,7 +65,9 @@ impl Credential {
                 .as_str()
                 .map(str::trim)
                 .filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_graphic()));
-            token.map(SecretString::from).ok_or("`token` must be the token as text, without spaces")
+            token
+                .map(SecretString::from)
+                .ok_or("`token` must be the token as text, without spaces")
         };
         Ok(match kind {
             "google" => Credential::Google(ServiceAccount::read(&value["key"])?),
@@ -78,9 +81,17 @@ impl Credential {
     pub fn from_file(bytes: &[u8]) -> Result<Value, String> {
         let text = indexwatch_core::text::decode(bytes);
         let value: Value = serde_json::from_str(&text).map_err(|error| {
-            format!("the file is not valid JSON (line {}, column {}); {GET_A_KEY}", error.line(), error.column())
+            format!(
+                "the file is not valid JSON (line {}, column {}); {GET_A_KEY}",
+                error.line(),
+                error.column()
+            )
         })?;
-        Ok(if value.get("kind").is_some() { value } else { json!({"kind": "google", "key": value}) })
+        Ok(if value.get("kind").is_some() {
+            value
+        } else {
+            json!({"kind": "google", "key": value})
+        })
     }
 
     pub fn kind(&self) -> &'static str {
@@ -96,14 +107,26 @@ impl Credential {
 impl ServiceAccount {
     fn read(key: &Value) -> Result<Self, String> {
         if key.get("installed").or(key.get("web")).is_some() || key["type"] == "authorized_user" {
-            return Err(format!("this is an OAuth client's file, not a service account's key; {GET_A_KEY}"));
+            return Err(format!(
+                "this is an OAuth client's file, not a service account's key; {GET_A_KEY}"
+            ));
         }
-        let field = |name: &str| key[name].as_str().map(str::trim).filter(|text| !text.is_empty());
-        let required = |name| field(name).ok_or(format!("the key is malformed: it has no `{name}`; {GET_A_KEY}"));
+        let field = |name: &str| {
+            key[name]
+                .as_str()
+                .map(str::trim)
+                .filter(|text| !text.is_empty())
+        };
+        let required = |name| {
+            field(name).ok_or(format!(
+                "the key is malformed: it has no `{name}`; {GET_A_KEY}"
+            ))
+        };
         let email = required("client_email")?;
         // Keys that passed through an environment variable often have their line breaks escaped twice.
         let pem = required("private_key")?.replace("\\n", "\n");
-        let malformed = || format!("the key is malformed: `private_key` is not a whole RSA key; {GET_A_KEY}");
+        let malformed =
+            || format!("the key is malformed: `private_key` is not a whole RSA key; {GET_A_KEY}");
         let domain = email
             .split_once('@')
             .filter(|_| email.len() < 255)
@@ -132,9 +155,15 @@ impl ServiceAccount {
 
 impl Webhook {
     fn read(value: &Value) -> Result<Self, String> {
-        let url = value["url"].as_str().and_then(normalise).ok_or("`url` must be an http or https address")?;
+        let url = value["url"]
+            .as_str()
+            .and_then(normalise)
+            .ok_or("`url` must be an http or https address")?;
         let decode = |secret: &Value| {
-            BASE64_STANDARD.decode(secret.as_str()?.strip_prefix("whsec_")?).ok().filter(|key| !key.is_empty())
+            BASE64_STANDARD
+                .decode(secret.as_str()?.strip_prefix("whsec_")?)
+                .ok()
+                .filter(|key| !key.is_empty())
         };
         let secret = match &value["secret"] {
             Value::Null => None,

@@ -18,21 +18,37 @@ impl Endpoints {
     /// Reads the `INDEXWATCH_*` variables through `variable`.
     pub fn read(variable: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
         let address = |name: &str, default: &str| {
-            let value = variable(name).filter(|value| !value.is_empty()).unwrap_or(default.to_owned());
+            let value = variable(name)
+                .filter(|value| !value.is_empty())
+                .unwrap_or(default.to_owned());
             indexwatch_core::url::normalise(&value)
                 .map(|_| value)
                 .ok_or(format!("{name} must be an http or https address"))
         };
-        let root = |name, default| address(name, default).map(|value| value.trim_end_matches('/').to_owned());
+        let root = |name, default| {
+            address(name, default).map(|value| value.trim_end_matches('/').to_owned())
+        };
         Ok(Self {
-            google_token: address("INDEXWATCH_GOOGLE_TOKEN_URL", "https://oauth2.googleapis.com/token")?,
-            search_console: root("INDEXWATCH_SEARCH_CONSOLE_URL", "https://searchconsole.googleapis.com")?,
+            google_token: address(
+                "INDEXWATCH_GOOGLE_TOKEN_URL",
+                "https://oauth2.googleapis.com/token",
+            )?,
+            search_console: root(
+                "INDEXWATCH_SEARCH_CONSOLE_URL",
+                "https://searchconsole.googleapis.com",
+            )?,
             indexing: root("INDEXWATCH_INDEXING_URL", "https://indexing.googleapis.com")?,
-            indexnow: address("INDEXWATCH_INDEXNOW_URL", "https://api.indexnow.org/indexnow")?,
+            indexnow: address(
+                "INDEXWATCH_INDEXNOW_URL",
+                "https://api.indexnow.org/indexnow",
+            )?,
             github: root("INDEXWATCH_GITHUB_URL", "https://api.github.com")?,
             slack: root("INDEXWATCH_SLACK_URL", "https://slack.com/api")?,
             only_web_server: None,
-            allow_private_hosts: matches!(variable("INDEXWATCH_ALLOW_PRIVATE_HOSTS").as_deref(), Some("1" | "true")),
+            allow_private_hosts: matches!(
+                variable("INDEXWATCH_ALLOW_PRIVATE_HOSTS").as_deref(),
+                Some("1" | "true")
+            ),
         })
     }
 }

@@ -15,7 +15,8 @@ use crate::http::{Http, describe, read_up_to};
 const MAX_REDIRECTS: usize = 10;
 const PAGE_TIME_LIMIT: Duration = Duration::from_secs(20);
 const SILENCE_LIMIT: Duration = Duration::from_secs(45);
-const PRIVATE: &str = "the host is not a public address; set INDEXWATCH_ALLOW_PRIVATE_HOSTS=1 to allow it";
+const PRIVATE: &str =
+    "the host is not a public address; set INDEXWATCH_ALLOW_PRIVATE_HOSTS=1 to allow it";
 
 pub struct Fetcher {
     http: Http,
@@ -55,7 +56,10 @@ impl Opened {
 
 impl Fetched {
     pub fn content_type(&self) -> &str {
-        self.headers.get("content-type").and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.headers
+            .get("content-type")
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     /// The body of a 200, if it could be read.
@@ -66,7 +70,11 @@ impl Fetched {
         self.body.as_deref().ok()
     }
     pub fn header_values(&self, name: &str) -> Vec<String> {
-        self.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()).collect()
+        self.headers
+            .get_all(name)
+            .iter()
+            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+            .collect()
     }
 }
 
@@ -80,17 +88,38 @@ impl Fetcher {
     }
 
     /// Follows redirects itself, so that every hop is checked. `time_limit` covers the body too.
-    pub async fn open(&self, url: &Url, headers: &[(&str, &str)], time_limit: Duration) -> Result<Opened, String> {
+    pub async fn open(
+        &self,
+        url: &Url,
+        headers: &[(&str, &str)],
+        time_limit: Duration,
+    ) -> Result<Opened, String> {
         let (mut url, started) = (url.clone(), std::time::Instant::now());
         for _ in 0..=MAX_REDIRECTS {
-            let request = self.client_for(&url)?.get(url.clone()).timeout(time_limit.saturating_sub(started.elapsed()));
-            let request = with_headers(request, headers).header("accept-encoding", coding::ACCEPTED);
+            let request = self
+                .client_for(&url)?
+                .get(url.clone())
+                .timeout(time_limit.saturating_sub(started.elapsed()));
+            let request =
+                with_headers(request, headers).header("accept-encoding", coding::ACCEPTED);
             let response = request.send().await.map_err(describe)?;
-            let opened = Opened { url, status: response.status().as_u16(), response };
-            let location =
-                opened.response.headers().get("location").map(|value| String::from_utf8_lossy(value.as_bytes()));
+            let opened = Opened {
+                url,
+                status: response.status().as_u16(),
+                response,
+            };
+            let location = opened
+                .response
+                .headers()
+                .get("location")
+                .map(|value| String::from_utf8_lossy(value.as_bytes()));
             match location.filter(|_| matches!(opened.status, 301..=303 | 307 | 308)) {
-                Some(target) => url = opened.url.join(&target).map_err(|_| "it redirects to a malformed address")?,
+                Some(target) => {
+                    url = opened
+                        .url
+                        .join(&target)
+                        .map_err(|_| "it redirects to a malformed address")?
+                }
                 None => return Ok(opened),
             }
         }
@@ -98,24 +127,61 @@ impl Fetcher {
     }
 
     /// The first `limit` bytes of a page.
-    pub async fn get(&self, url: &Url, headers: &[(&str, &str)], limit: usize) -> Result<Fetched, String> {
-        let Opened { url, status, mut response } = self.open(url, headers, PAGE_TIME_LIMIT).await?;
-        let (sent, whole) = if limit == 0 { (Vec::new(), false) } else { read_up_to(&mut response, limit).await? };
-        let body = Codings::of(response.headers()).and_then(|codings| codings.decode(&sent, whole, limit));
-        Ok(Fetched { url, status, headers: std::mem::take(response.headers_mut()), body })
+    pub async fn get(
+        &self,
+        url: &Url,
+        headers: &[(&str, &str)],
+        limit: usize,
+    ) -> Result<Fetched, String> {
+        let Opened {
+            url,
+            status,
+            mut response,
+        } = self.open(url, headers, PAGE_TIME_LIMIT).await?;
+        let (sent, whole) = if limit == 0 {
+            (Vec::new(), false)
+        } else {
+            read_up_to(&mut response, limit).await?
+        };
+        let body =
+            Codings::of(response.headers()).and_then(|codings| codings.decode(&sent, whole, limit));
+        Ok(Fetched {
+            url,
+            status,
+            headers: std::mem::take(response.headers_mut()),
+            body,
+        })
     }
 
     /// Posts JSON without following redirects, and returns the status with the start of the body.
-    pub async fn post(&self, url: &Url, headers: &[(&str, &str)], body: String) -> Result<(u16, String), String> {
-        let request = self.client_for(url)?.post(url.clone()).header("content-type", "application/json").body(body);
-        let mut response = with_headers(request, headers).send().await.map_err(describe)?;
+    pub async fn post(
+        &self,
+        url: &Url,
+        headers: &[(&str, &str)],
+        body: String,
+    ) -> Result<(u16, String), String> {
+        let request = self
+            .client_for(url)?
+            .post(url.clone())
+            .header("content-type", "application/json")
+            .body(body);
+        let mut response = with_headers(request, headers)
+            .send()
+            .await
+            .map_err(describe)?;
         let body = read_up_to(&mut response, 200).await.unwrap_or_default().0;
-        Ok((response.status().as_u16(), String::from_utf8_lossy(&body).into_owned()))
+        Ok((
+            response.status().as_u16(),
+            String::from_utf8_lossy(&body).into_owned(),
+        ))
     }
 
     fn client_for(&self, url: &Url) -> Result<&Client, String> {
         // An IP literal never reaches the resolver.
-        let literal = match url.host().filter(|_| matches!(url.scheme(), "http" | "https")) {
+        let literal = match url
+            .host()
+            .filter(|_| matches!(url.scheme(), "http" | "https"))
+        {
             Some(Host::Ipv4(address)) => Some(IpAddr::V4(address)),
             Some(Host::Ipv6(address)) => Some(IpAddr::V6(address)),
             Some(Host::Domain(_)) => None,
@@ -129,7 +195,10 @@ impl Fetcher {
         }
         self.http.client(|builder| {
             // A proxy would resolve names where we cannot check them.
-            let builder = builder.no_proxy().redirect(redirect::Policy::none()).read_timeout(SILENCE_LIMIT);
+            let builder = builder
+                .no_proxy()
+                .redirect(redirect::Policy::none())
+                .read_timeout(SILENCE_LIMIT);
             match self.only_server {
                 Some(server) => builder.dns_resolver(OnlyServer(server)),
                 None if self.allow_private => builder,
@@ -140,7 +209,9 @@ impl Fetcher {
 }
 
 fn with_headers(request: RequestBuilder, headers: &[(&str, &str)]) -> RequestBuilder {
-    headers.iter().fold(request, |request, (name, value)| request.header(*name, *value))
+    headers.iter().fold(request, |request, (name, value)| {
+        request.header(*name, *value)
+    })
 }
 
 /// Filters inside the resolver, so the address that was checked is the address that is used.
@@ -151,7 +222,11 @@ impl Resolve for PublicOnly {
         Box::pin(async move {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
             let public: Vec<SocketAddr> = found.filter(|address| is_public(address.ip())).collect();
-            if public.is_empty() { Err(PRIVATE.into()) } else { Ok(Box::new(public.into_iter()) as Addrs) }
+            if public.is_empty() {
+                Err(PRIVATE.into())
+            } else {
+                Ok(Box::new(public.into_iter()) as Addrs)
+            }
         })
     }
 }
@@ -160,6 +235,8 @@ struct OnlyServer(SocketAddr);
 
 impl Resolve for OnlyServer {
     fn resolve(&self, _: Name) -> Resolving {
-        Box::pin(std::future::ready(Ok(Box::new(std::iter::once(self.0)) as Addrs)))
+        Box::pin(std::future::ready(Ok(
+            Box::new(std::iter::once(self.0)) as Addrs
+        )))
     }
 }

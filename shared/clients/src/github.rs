@@ -48,16 +48,33 @@ struct Listed {
 }
 
 impl GitHub {
-    pub fn repository<'a>(&'a self, name: &'a str, branch: &'a str, token: Option<SecretString>) -> Repository<'a> {
-        Repository { github: self, name, branch, token }
+    pub fn repository<'a>(
+        &'a self,
+        name: &'a str,
+        branch: &'a str,
+        token: Option<SecretString>,
+    ) -> Repository<'a> {
+        Repository {
+            github: self,
+            name,
+            branch,
+            token,
+        }
     }
 }
 
 impl Repository<'_> {
-    fn address<'s>(&self, segments: impl IntoIterator<Item = &'s str>, query: &[(&str, &str)]) -> Result<Url, String> {
-        let mut url = Url::parse_with_params(&format!("{}/repos/{}", self.github.root, self.name), query)
-            .map_err(|error| error.to_string())?;
-        url.path_segments_mut().map_err(|()| "GitHub's address has no path")?.extend(segments);
+    fn address<'s>(
+        &self,
+        segments: impl IntoIterator<Item = &'s str>,
+        query: &[(&str, &str)],
+    ) -> Result<Url, String> {
+        let mut url =
+            Url::parse_with_params(&format!("{}/repos/{}", self.github.root, self.name), query)
+                .map_err(|error| error.to_string())?;
+        url.path_segments_mut()
+            .map_err(|()| "GitHub's address has no path")?
+            .extend(segments);
         Ok(url)
     }
 
@@ -67,21 +84,42 @@ impl Repository<'_> {
                 .get(url)
                 .header("accept", "application/vnd.github+json")
                 .header("x-github-api-version", "2022-11-28");
-            self.token.iter().fold(request, |request, token| request.bearer_auth(token.expose_secret()))
+            self.token.iter().fold(request, |request, token| {
+                request.bearer_auth(token.expose_secret())
+            })
         };
-        let reply = self.github.http.send(request).await.map_err(|cause| format!("GitHub did not answer ({cause})"))?;
-        let limited = reply.header("retry-after").is_some() || reply.header("x-ratelimit-remaining") == Some("0");
+        let reply = self
+            .github
+            .http
+            .send(request)
+            .await
+            .map_err(|cause| format!("GitHub did not answer ({cause})"))?;
+        let limited = reply.header("retry-after").is_some()
+            || reply.header("x-ratelimit-remaining") == Some("0");
         match reply.status {
             200 | 404 => Ok(reply),
-            401 => Err("GitHub refused the token; store a new one with `indexwatch credential add`".into()),
-            403 | 429 if limited => Err("GitHub's rate limit is spent; the next run reads what this one missed".into()),
-            403 => Err("GitHub answered 403; give the token read access to pull requests and contents".into()),
-            status => Err(format!("GitHub answered HTTP {status}; the next run reads what this one missed")),
+            401 => Err(
+                "GitHub refused the token; store a new one with `indexwatch credential add`".into(),
+            ),
+            403 | 429 if limited => {
+                Err("GitHub's rate limit is spent; the next run reads what this one missed".into())
+            }
+            403 => Err(
+                "GitHub answered 403; give the token read access to pull requests and contents"
+                    .into(),
+            ),
+            status => Err(format!(
+                "GitHub answered HTTP {status}; the next run reads what this one missed"
+            )),
         }
     }
 
     /// Follows `Link` until the list ends or `enough` says so.
-    async fn list<T: DeserializeOwned>(&self, first: Url, enough: impl Fn(&T) -> bool) -> Result<Vec<T>, String> {
+    async fn list<T: DeserializeOwned>(
+        &self,
+        first: Url,
+        enough: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>, String> {
         let (mut all, mut url) = (Vec::new(), first.clone());
         for _ in 0..MAX_PAGES {
             let reply = self.get(url).await?;
@@ -91,8 +129,13 @@ impl Repository<'_> {
                     self.name
                 ));
             }
-            all.extend(serde_json::from_slice::<Vec<T>>(&reply.body).map_err(|_| "GitHub's reply was malformed")?);
-            let next = reply.header("link").and_then(|header| first.join(link_targets(header, "next").first()?).ok());
+            all.extend(
+                serde_json::from_slice::<Vec<T>>(&reply.body)
+                    .map_err(|_| "GitHub's reply was malformed")?,
+            );
+            let next = reply
+                .header("link")
+                .and_then(|header| first.join(link_targets(header, "next").first()?).ok());
             match next.filter(|_| !all.last().is_some_and(&enough)) {
                 // The token must not follow a link to another host.
                 Some(next) if next.origin() == first.origin() => url = next,
@@ -113,11 +156,19 @@ impl Repository<'_> {
             ("direction", "desc"),
             ("per_page", "100"),
         ];
-        let listed = self.list(self.address(["pulls"], &query)?, |pull: &Listed| pull.updated_at < since).await?;
+        let listed = self
+            .list(self.address(["pulls"], &query)?, |pull: &Listed| {
+                pull.updated_at < since
+            })
+            .await?;
         let merged = |it: Listed| {
             let merged_at = it.merged_at.filter(|at| *at >= since)?;
-            let pull =
-                Pull { merged_at, number: it.number, title: clip(&it.title, 100), link: clip(&it.html_url, 200) };
+            let pull = Pull {
+                merged_at,
+                number: it.number,
+                title: clip(&it.title, 100),
+                link: clip(&it.html_url, 200),
+            };
             Some((pull, it.base["sha"].as_str().map(str::to_owned)))
         };
         let mut pulls: Vec<_> = listed.into_iter().filter_map(merged).collect();
@@ -127,20 +178,27 @@ impl Repository<'_> {
     }
 
     pub async fn files(&self, number: u64) -> Result<Vec<ChangedFile>, String> {
-        self.list(self.address(["pulls", &number.to_string(), "files"], &[("per_page", "100")])?, |_| false).await
+        self.list(
+            self.address(
+                ["pulls", &number.to_string(), "files"],
+                &[("per_page", "100")],
+            )?,
+            |_| false,
+        )
+        .await
     }
 
     /// A file's text at a commit, or else on the branch; `None` if it is not there.
     pub async fn text(&self, path: &str, commit: Option<&str>) -> Result<Option<String>, String> {
         let reply = self
-            .get(
-                self.address(
-                    ["contents"].into_iter().chain(path.split('/')),
-                    &[("ref", commit.unwrap_or(self.branch))],
-                )?,
-            )
+            .get(self.address(
+                ["contents"].into_iter().chain(path.split('/')),
+                &[("ref", commit.unwrap_or(self.branch))],
+            )?)
             .await?;
-        let encoded = reply.json()["content"].as_str().map(|content| content.replace(['\n', '\r'], ""));
+        let encoded = reply.json()["content"]
+            .as_str()
+            .map(|content| content.replace(['\n', '\r'], ""));
         Ok(encoded
             .and_then(|text| BASE64_STANDARD.decode(text).ok())
             .map(|bytes| indexwatch_core::text::decode(&bytes)))

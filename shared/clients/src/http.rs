@@ -37,11 +37,20 @@ impl Reply {
 }
 
 impl Http {
-    pub fn client(&self, configure: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<&Client, String> {
-        self.0.get_or_init(|| configure(builder()).build().map_err(describe)).as_ref().map_err(Clone::clone)
+    pub fn client(
+        &self,
+        configure: impl FnOnce(ClientBuilder) -> ClientBuilder,
+    ) -> Result<&Client, String> {
+        self.0
+            .get_or_init(|| configure(builder()).build().map_err(describe))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
-    pub async fn send(&self, request: impl FnOnce(&Client) -> RequestBuilder) -> Result<Reply, String> {
+    pub async fn send(
+        &self,
+        request: impl FnOnce(&Client) -> RequestBuilder,
+    ) -> Result<Reply, String> {
         self.send_within(MAX_REPLY_MEGABYTES, request).await
     }
 
@@ -50,12 +59,19 @@ impl Http {
         megabytes: usize,
         request: impl FnOnce(&Client) -> RequestBuilder,
     ) -> Result<Reply, String> {
-        let mut response = request(self.client(|builder| builder)?).send().await.map_err(describe)?;
+        let mut response = request(self.client(|builder| builder)?)
+            .send()
+            .await
+            .map_err(describe)?;
         let (body, whole) = read_up_to(&mut response, megabytes << 20).await?;
         if !whole {
             return Err(format!("the reply is over {megabytes} MB"));
         }
-        Ok(Reply { status: response.status().as_u16(), headers: std::mem::take(response.headers_mut()), body })
+        Ok(Reply {
+            status: response.status().as_u16(),
+            headers: std::mem::take(response.headers_mut()),
+            body,
+        })
     }
 }
 
@@ -78,6 +94,8 @@ pub fn describe(error: reqwest::Error) -> String {
         return "no answer in time".into();
     }
     let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+        error.source()
+    });
     causes.last().map_or_else(String::new, ToString::to_string)
 }

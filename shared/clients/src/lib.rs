@@ -15,7 +15,11 @@ pub mod webhook;
 
 pub use endpoints::Endpoints;
 
-pub const USER_AGENT: &str = concat!("indexwatch/", env!("CARGO_PKG_VERSION"), " (sitemap and index monitor)");
+pub const USER_AGENT: &str = concat!(
+    "indexwatch/",
+    env!("CARGO_PKG_VERSION"),
+    " (sitemap and index monitor)"
+);
 
 pub struct Clients {
     pub fetcher: fetch::Fetcher,
@@ -30,9 +34,18 @@ impl Clients {
         let http = http::Http::default();
         Self {
             fetcher: fetch::Fetcher::new(&endpoints),
-            indexnow: indexnow::IndexNow { http: http.clone(), endpoint: endpoints.indexnow.clone() },
-            slack: slack::Slack { http: http.clone(), root: endpoints.slack.clone() },
-            github: github::GitHub { http: http.clone(), root: endpoints.github.clone() },
+            indexnow: indexnow::IndexNow {
+                http: http.clone(),
+                endpoint: endpoints.indexnow.clone(),
+            },
+            slack: slack::Slack {
+                http: http.clone(),
+                root: endpoints.slack.clone(),
+            },
+            github: github::GitHub {
+                http: http.clone(),
+                root: endpoints.github.clone(),
+            },
             google: google::Google::new(http, endpoints),
         }
     }

@@ -25,7 +25,9 @@ fn advice(code: &str, needed_scope: Option<&str>) -> String {
     }
     let advice = match code {
         "not_in_channel" => "; the bot is outside the channel, so type /invite and its name there",
-        "channel_not_found" => "; use the channel's id, and /invite the bot if the channel is private",
+        "channel_not_found" => {
+            "; use the channel's id, and /invite the bot if the channel is private"
+        }
         "is_archived" => "; choose a channel that is not archived",
         "not_authed" | "invalid_auth" | "account_inactive" | "token_revoked" => {
             "; install the app again and store its new bot token"
@@ -60,13 +62,22 @@ impl Slack {
         token: &SecretString,
         request: impl FnOnce(&reqwest::Client) -> reqwest::RequestBuilder,
     ) -> Result<Value, SlackError> {
-        let sent = self.http.send(|client| request(client).bearer_auth(token.expose_secret())).await;
-        let reply = sent.map_err(|code| SlackError { code, needed_scope: None, retry_after_seconds: None })?;
+        let sent = self
+            .http
+            .send(|client| request(client).bearer_auth(token.expose_secret()))
+            .await;
+        let reply = sent.map_err(|code| SlackError {
+            code,
+            needed_scope: None,
+            retry_after_seconds: None,
+        })?;
         let body = reply.json();
         if body["ok"] == true {
             return Ok(body);
         }
-        let code = body["error"].as_str().map_or(format!("HTTP {}", reply.status), |code| clip(code, 40));
+        let code = body["error"]
+            .as_str()
+            .map_or(format!("HTTP {}", reply.status), |code| clip(code, 40));
         let needed_scope = body["needed"].as_str().map(|scope| clip(scope, 100));
         Err(SlackError {
             code,
@@ -75,12 +86,28 @@ impl Slack {
         })
     }
 
-    async fn write(&self, token: &SecretString, method: &str, body: Value) -> Result<Value, SlackError> {
-        self.call(token, |client| client.post(format!("{}/{method}", self.root)).json(&body)).await
+    async fn write(
+        &self,
+        token: &SecretString,
+        method: &str,
+        body: Value,
+    ) -> Result<Value, SlackError> {
+        self.call(token, |client| {
+            client.post(format!("{}/{method}", self.root)).json(&body)
+        })
+        .await
     }
 
-    async fn read(&self, token: &SecretString, method: &str, query: &[(&str, &str)]) -> Result<Value, SlackError> {
-        self.call(token, |client| client.get(format!("{}/{method}", self.root)).query(query)).await
+    async fn read(
+        &self,
+        token: &SecretString,
+        method: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Value, SlackError> {
+        self.call(token, |client| {
+            client.get(format!("{}/{method}", self.root)).query(query)
+        })
+        .await
     }
 
     pub async fn post(
@@ -95,31 +122,68 @@ impl Slack {
             body["thread_ts"] = thread.into();
         }
         let reply = self.write(token, "chat.postMessage", body).await?;
-        Ok(Posted { channel: reply["channel"].as_str().unwrap_or(channel).to_owned(), ts: text(&reply["ts"]) })
+        Ok(Posted {
+            channel: reply["channel"].as_str().unwrap_or(channel).to_owned(),
+            ts: text(&reply["ts"]),
+        })
     }
 
     /// The channel for direct messages to a user.
     pub async fn open(&self, token: &SecretString, user: &str) -> Result<String, SlackError> {
-        Ok(text(&self.write(token, "conversations.open", json!({"users": user})).await?["channel"]["id"]))
-    }
-
-    pub async fn permalink(&self, token: &SecretString, channel: &str, ts: &str) -> Result<String, SlackError> {
         Ok(text(
-            &self.read(token, "chat.getPermalink", &[("channel", channel), ("message_ts", ts)]).await?["permalink"],
+            &self
+                .write(token, "conversations.open", json!({"users": user}))
+                .await?["channel"]["id"],
         ))
     }
 
-    pub async fn replies(&self, token: &SecretString, channel: &str, ts: &str) -> Result<Vec<ThreadReply>, SlackError> {
+    pub async fn permalink(
+        &self,
+        token: &SecretString,
+        channel: &str,
+        ts: &str,
+    ) -> Result<String, SlackError> {
+        Ok(text(
+            &self
+                .read(
+                    token,
+                    "chat.getPermalink",
+                    &[("channel", channel), ("message_ts", ts)],
+                )
+                .await?["permalink"],
+        ))
+    }
+
+    pub async fn replies(
+        &self,
+        token: &SecretString,
+        channel: &str,
+        ts: &str,
+    ) -> Result<Vec<ThreadReply>, SlackError> {
         let (mut replies, mut cursor) = (Vec::new(), String::new());
         for _ in 0..20 {
             let query = [("channel", channel), ("ts", ts), ("cursor", &cursor)];
-            let page =
-                self.read(token, "conversations.replies", &query[..if cursor.is_empty() { 2 } else { 3 }]).await?;
-            replies.extend(page["messages"].as_array().into_iter().flatten().map(|message| ThreadReply {
-                ts: text(&message["ts"]),
-                user: message["user"].as_str().filter(|_| message["bot_id"].is_null()).map(str::to_owned),
-                text: text(&message["text"]),
-            }));
+            let page = self
+                .read(
+                    token,
+                    "conversations.replies",
+                    &query[..if cursor.is_empty() { 2 } else { 3 }],
+                )
+                .await?;
+            replies.extend(
+                page["messages"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .map(|message| ThreadReply {
+                        ts: text(&message["ts"]),
+                        user: message["user"]
+                            .as_str()
+                            .filter(|_| message["bot_id"].is_null())
+                            .map(str::to_owned),
+                        text: text(&message["text"]),
+                    }),
+            );
             cursor = text(&page["response_metadata"]["next_cursor"]);
             if cursor.is_empty() {
                 break;
@@ -129,7 +193,11 @@ impl Slack {
     }
 
     /// Finds out whether the bot may post, without posting: an empty message is refused last of all.
-    pub async fn probe_posting(&self, token: &SecretString, channel: &str) -> Result<(), SlackError> {
+    pub async fn probe_posting(
+        &self,
+        token: &SecretString,
+        channel: &str,
+    ) -> Result<(), SlackError> {
         match self.post(token, channel, "", None).await {
             Err(error) if error.code != "no_text" => Err(error),
             _ => Ok(()),
@@ -138,9 +206,18 @@ impl Slack {
 
     /// Asks for a thread that does not exist. Slack may look at a post's text before the bot's membership, so only
     /// this shows that the bot is in the channel.
-    pub async fn probe_reading(&self, token: &SecretString, channel: &str) -> Result<(), SlackError> {
+    pub async fn probe_reading(
+        &self,
+        token: &SecretString,
+        channel: &str,
+    ) -> Result<(), SlackError> {
         match self.replies(token, channel, "1.000000").await {
-            Err(error) if matches!(error.code.as_str(), "not_in_channel" | "channel_not_found" | "missing_scope") => {
+            Err(error)
+                if matches!(
+                    error.code.as_str(),
+                    "not_in_channel" | "channel_not_found" | "missing_scope"
+                ) =>
+            {
                 Err(error)
             }
             _ => Ok(()),

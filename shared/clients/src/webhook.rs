@@ -21,18 +21,36 @@ const SLACK_ERRORS: [&str; 7] = [
 
 impl Webhook {
     /// `id` must be the same on every attempt: receivers use it to drop repeats.
-    pub async fn send(&self, fetcher: &Fetcher, id: &str, body: String, now: Time) -> Result<(), String> {
+    pub async fn send(
+        &self,
+        fetcher: &Fetcher,
+        id: &str,
+        body: String,
+        now: Time,
+    ) -> Result<(), String> {
         let timestamp = now.timestamp().to_string();
         let signature = self.secret.as_ref().map(|secret| {
             let key = hmac::Key::new(hmac::HMAC_SHA256, secret.expose_secret());
-            format!("v1,{}", BASE64_STANDARD.encode(hmac::sign(&key, format!("{id}.{timestamp}.{body}").as_bytes())))
+            format!(
+                "v1,{}",
+                BASE64_STANDARD.encode(hmac::sign(
+                    &key,
+                    format!("{id}.{timestamp}.{body}").as_bytes()
+                ))
+            )
         });
         let mut headers = vec![("webhook-id", id), ("webhook-timestamp", &timestamp)];
-        headers.extend(signature.as_deref().map(|signature| ("webhook-signature", signature)));
+        headers.extend(
+            signature
+                .as_deref()
+                .map(|signature| ("webhook-signature", signature)),
+        );
         match fetcher.post(&self.url, &headers, body).await? {
             (200..=299, _) => Ok(()),
             // Any other body may echo the address, which is a secret.
-            (status, body) if SLACK_ERRORS.contains(&body.trim()) => Err(format!("HTTP {status}, {}", body.trim())),
+            (status, body) if SLACK_ERRORS.contains(&body.trim()) => {
+                Err(format!("HTTP {status}, {}", body.trim()))
+            }
             (status, _) => Err(format!("HTTP {status}")),
         }
     }

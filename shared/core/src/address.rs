@@ -10,8 +10,10 @@ pub fn is_public(address: IpAddr) -> bool {
 }
 
 fn is_public_v4(address: Ipv4Addr) -> bool {
-    let reserved =
-        matches!(address.octets(), [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]);
+    let reserved = matches!(
+        address.octets(),
+        [0 | 224.., ..] | [100, 64..=127, ..] | [192, 0, 0, _] | [198, 18 | 19, ..]
+    );
     !(reserved
         || address.is_private()
         || address.is_loopback()
@@ -20,12 +22,13 @@ fn is_public_v4(address: Ipv4Addr) -> bool {
 }
 
 fn is_public_v6(address: Ipv6Addr) -> bool {
-    let embedded = |high: u16, low: u16| is_public_v4(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)));
+    let embedded =
+        |high: u16, low: u16| is_public_v4(Ipv4Addr::from(u32::from(high) << 16 | u32::from(low)));
     match address.segments() {
         // Mapped, NAT64 and 6to4 addresses reach the IPv4 address inside them.
-        [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {
-            embedded(high, low)
-        }
+        [0, 0, 0, 0, 0, 0xffff, high, low]
+        | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
+        | [0x2002, high, low, ..] => embedded(high, low),
         [0x2001, 0..=0x1ff | 0xdb8, ..] => false,
         [first, ..] => (0x2000..0x3fff).contains(&first),
     }
@@ -42,7 +45,12 @@ mod tests {
         for address in private.split_whitespace() {
             assert!(!is_public(address.parse().unwrap()), "{address}");
         }
-        for address in ["93.184.216.34", "172.32.0.1", "2606:2800::1", "::ffff:93.184.216.34"] {
+        for address in [
+            "93.184.216.34",
+            "172.32.0.1",
+            "2606:2800::1",
+            "::ffff:93.184.216.34",
+        ] {
             assert!(is_public(address.parse().unwrap()), "{address}");
         }
     }

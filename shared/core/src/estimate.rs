@@ -24,7 +24,8 @@ impl Estimate {
         let bound = |hits: f64, side: f64| {
             let share = (hits / n).clamp(0.0, 1.0);
             let spread = Z * (share * (1.0 - share) / n + Z * Z / (4.0 * n * n)).sqrt();
-            ((share + Z * Z / (2.0 * n) + side * spread) / (1.0 + Z * Z / n)).clamp(0.0, 1.0) * 1000.0
+            ((share + Z * Z / (2.0 * n) + side * spread) / (1.0 + Z * Z / n)).clamp(0.0, 1.0)
+                * 1000.0
         };
         let hits = f64::from(hits);
         (sample > 0).then(|| Estimate {
@@ -42,16 +43,32 @@ pub struct Draws(BTreeMap<i32, BTreeMap<String, (u32, u32)>>);
 
 impl Draws {
     pub fn add(&mut self, day: i32, folder: &str, indexed: bool) {
-        let counts = self.0.entry(day).or_default().entry(folder.to_owned()).or_default();
-        *counts = (counts.0.saturating_add(indexed.into()), counts.1.saturating_add(1));
-        self.0.retain(|drawn, _| (day - POOLED_DAYS + 1..=day + 1).contains(drawn));
+        let counts = self
+            .0
+            .entry(day)
+            .or_default()
+            .entry(folder.to_owned())
+            .or_default();
+        *counts = (
+            counts.0.saturating_add(indexed.into()),
+            counts.1.saturating_add(1),
+        );
+        self.0
+            .retain(|drawn, _| (day - POOLED_DAYS + 1..=day + 1).contains(drawn));
     }
 
     pub fn estimate(&self, folder: Option<&str>, today: i32) -> Option<Estimate> {
-        let recent = self.0.range(today - POOLED_DAYS + 1..=today).flat_map(|(_, folders)| folders);
+        let recent = self
+            .0
+            .range(today - POOLED_DAYS + 1..=today)
+            .flat_map(|(_, folders)| folders);
         let wanted = recent.filter(|(name, _)| folder.is_none_or(|folder| folder == *name));
-        let (hits, sample) = wanted
-            .fold((0_u32, 0_u32), |sum, (_, counts)| (sum.0.saturating_add(counts.0), sum.1.saturating_add(counts.1)));
+        let (hits, sample) = wanted.fold((0_u32, 0_u32), |sum, (_, counts)| {
+            (
+                sum.0.saturating_add(counts.0),
+                sum.1.saturating_add(counts.1),
+            )
+        });
         Estimate::of(hits, sample)
     }
 }

@@ -66,8 +66,14 @@ impl Event {
     }
 
     pub fn of_page(kind: EventKind, record: &UrlRecord, clicks: u32, at: Time) -> Self {
-        let mut detail = record.coverage().unwrap_or(record.status().label()).to_owned();
-        if let Some(canonical) = record.google_canonical().filter(|_| record.canonical_overruled()) {
+        let mut detail = record
+            .coverage()
+            .unwrap_or(record.status().label())
+            .to_owned();
+        if let Some(canonical) = record
+            .google_canonical()
+            .filter(|_| record.canonical_overruled())
+        {
             detail = format!("{detail}; Google's canonical is {canonical}");
         }
         let clicks = record.fall.map_or(clicks, |fall| fall.clicks);
@@ -88,15 +94,26 @@ pub fn tell_once(told: &mut BTreeSet<ProblemCode>, standing: &[Problem], at: Tim
         if told.insert(problem.code) {
             let (kind, detail) = match problem.code {
                 ProblemCode::GoogleUnreachable => (EventKind::Blind, problem.message.clone()),
-                code => (EventKind::Problem, format!("{}. {}", code.label(), problem.message)),
+                code => (
+                    EventKind::Problem,
+                    format!("{}. {}", code.label(), problem.message),
+                ),
             };
             events.push(Event::new(kind, None, detail, at));
         }
     }
-    for code in told.extract_if(.., |code| standing.iter().all(|problem| problem.code != *code)) {
+    for code in told.extract_if(.., |code| {
+        standing.iter().all(|problem| problem.code != *code)
+    }) {
         let (kind, detail) = match code {
-            ProblemCode::GoogleUnreachable => (EventKind::BlindEnded, "Google gives verdicts again".to_owned()),
-            code => (EventKind::ProblemEnded, format!("No longer so: {}", code.label())),
+            ProblemCode::GoogleUnreachable => (
+                EventKind::BlindEnded,
+                "Google gives verdicts again".to_owned(),
+            ),
+            code => (
+                EventKind::ProblemEnded,
+                format!("No longer so: {}", code.label()),
+            ),
         };
         events.push(Event::new(kind, None, detail, at));
     }
@@ -109,11 +126,18 @@ pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event
     let access = [AccessLost, CredentialRejected, ApiDisabled].as_slice();
     // A lost key that is swapped for a useless one is not back, and the loss has been told already.
     let unusable = |problems: &[Problem]| {
-        problems.iter().any(|it| matches!(it.code, NoProperty | NoCredential | GoogleUnreachable))
+        problems
+            .iter()
+            .any(|it| matches!(it.code, NoProperty | NoCredential | GoogleUnreachable))
     };
     let sitemaps = [SitemapFailed, WrongHost].as_slice();
     let topics = [
-        (access, EventKind::AccessLost, EventKind::AccessBack, "Search Console answers again"),
+        (
+            access,
+            EventKind::AccessLost,
+            EventKind::AccessBack,
+            "Search Console answers again",
+        ),
         (
             sitemaps,
             EventKind::SitemapFailed,
@@ -124,11 +148,18 @@ pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event
     let mut events = Vec::new();
     for (codes, began, ended, relief) in topics {
         let standing = |problems: &[Problem]| {
-            let found = problems.iter().filter(|problem| codes.contains(&problem.code));
-            found.map(|problem| problem.message.clone()).collect::<Vec<_>>().join(" ")
+            let found = problems
+                .iter()
+                .filter(|problem| codes.contains(&problem.code));
+            found
+                .map(|problem| problem.message.clone())
+                .collect::<Vec<_>>()
+                .join(" ")
         };
         match (standing(before).is_empty(), standing(after)) {
-            (true, message) if !message.is_empty() => events.push(Event::new(began, None, message, at)),
+            (true, message) if !message.is_empty() => {
+                events.push(Event::new(began, None, message, at))
+            }
             (false, message) if message.is_empty() && !(codes == access && unusable(after)) => {
                 events.push(Event::new(ended, None, relief.to_owned(), at))
             }

@@ -12,10 +12,13 @@ pub const MAX_PAGE_BYTES: usize = 2 * 1024 * 1024;
 const MAX_TAGS: usize = 30_000;
 const MAX_DEPTH: usize = 2000;
 /// Elements that need no end tag.
-const SELF_ENDING: &str = "area br col dd dt hr img input li link meta option p source td th tr wbr";
+const SELF_ENDING: &str =
+    "area br col dd dt hr img input li link meta option p source td th tr wbr";
 /// The parser leaves the markup inside the last four unparsed, so it would count as text.
-const UNSEEN: [&str; 10] =
-    ["script", "style", "template", "svg", "head", "title", "noscript", "iframe", "noembed", "noframes"];
+const UNSEEN: [&str; 10] = [
+    "script", "style", "template", "svg", "head", "title", "noscript", "iframe", "noembed",
+    "noframes",
+];
 /// What every page of a site repeats, its error pages too.
 const FURNITURE: [&str; 4] = ["nav", "header", "footer", "aside"];
 /// Google ignores a canonical that has any of these, since it then names an alternate version.
@@ -48,19 +51,30 @@ pub struct Page {
 }
 
 fn squeeze<'a>(parts: impl Iterator<Item = &'a str>) -> String {
-    parts.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    parts
+        .flat_map(str::split_whitespace)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The object's types, without any `schema:` or address before them.
 pub fn types(object: &Value) -> Vec<&str> {
-    let named = object["@type"].as_array().map_or(std::slice::from_ref(&object["@type"]), Vec::as_slice);
-    named.iter().filter_map(|name| name.as_str()?.rsplit(['/', ':']).next()).collect()
+    let named = object["@type"]
+        .as_array()
+        .map_or(std::slice::from_ref(&object["@type"]), Vec::as_slice);
+    named
+        .iter()
+        .filter_map(|name| name.as_str()?.rsplit(['/', ':']).next())
+        .collect()
 }
 
 fn objects(value: &Value) -> Vec<&Value> {
     match value {
         Value::Array(items) => items.iter().flat_map(objects).collect(),
-        Value::Object(fields) => [value].into_iter().chain(fields.values().flat_map(objects)).collect(),
+        Value::Object(fields) => [value]
+            .into_iter()
+            .chain(fields.values().flat_map(objects))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -75,11 +89,22 @@ fn within_limits(html: &str) -> &str {
         }
         let closes = bytes.get(start + 1) == Some(&b'/');
         let rest = &bytes[start + 1 + usize::from(closes)..];
-        let name = &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()];
+        let name = &rest[..rest
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric())
+            .count()];
         let is_named = |other: &[u8]| other.eq_ignore_ascii_case(name);
         if closes {
-            open.truncate(open.iter().rposition(|other| is_named(other)).unwrap_or(open.len()));
-        } else if !name.is_empty() && !SELF_ENDING.split(' ').any(|other| is_named(other.as_bytes())) {
+            open.truncate(
+                open.iter()
+                    .rposition(|other| is_named(other))
+                    .unwrap_or(open.len()),
+            );
+        } else if !name.is_empty()
+            && !SELF_ENDING
+                .split(' ')
+                .any(|other| is_named(other.as_bytes()))
+        {
             open.push(name);
         }
     }
@@ -87,7 +112,9 @@ fn within_limits(html: &str) -> &str {
 }
 
 fn names_an_alternate(link: ElementRef) -> bool {
-    ALTERNATE_ATTRIBUTES.iter().any(|name| link.attr(name).is_some())
+    ALTERNATE_ATTRIBUTES
+        .iter()
+        .any(|name| link.attr(name).is_some())
 }
 
 /// Where in the document a node is.
@@ -127,7 +154,10 @@ impl Page {
         let mut words = Vec::new();
         let mut stack = vec![(html.tree.root(), Place::default())];
         while let Some((node, place)) = stack.pop() {
-            let name = node.value().as_element().map_or("", |element| element.name());
+            let name = node
+                .value()
+                .as_element()
+                .map_or("", |element| element.name());
             match (node.value(), ElementRef::wrap(node)) {
                 (Node::Text(text), _) if !place.unseen => {
                     words.push(&**text);
@@ -139,7 +169,11 @@ impl Page {
                 _ => {}
             }
             if !matches!(name, "svg" | "template") {
-                stack.extend(node.children().rev().map(|child| (child, place.inside(name))));
+                stack.extend(
+                    node.children()
+                        .rev()
+                        .map(|child| (child, place.inside(name))),
+                );
             }
         }
         page.text = squeeze(words.into_iter());
@@ -149,21 +183,34 @@ impl Page {
     fn note(&mut self, element: ElementRef, in_head: bool) {
         let attribute = |name| element.attr(name).map(|value| value.trim().to_owned());
         let has_word = |name, word: &str| {
-            element.attr(name).is_some_and(|it| it.split_whitespace().any(|it| it.eq_ignore_ascii_case(word)))
+            element.attr(name).is_some_and(|it| {
+                it.split_whitespace()
+                    .any(|it| it.eq_ignore_ascii_case(word))
+            })
         };
-        self.microdata
-            .extend(element.attr("itemtype").and_then(|kind| kind.trim().rsplit('/').next()).map(str::to_owned));
+        self.microdata.extend(
+            element
+                .attr("itemtype")
+                .and_then(|kind| kind.trim().rsplit('/').next())
+                .map(str::to_owned),
+        );
         match element.value().name() {
             "title" if self.title.is_none() => self.title = Some(squeeze(element.text())),
             "meta" => {
-                let names = ["name", "property", "http-equiv"].into_iter().filter_map(attribute);
-                self.meta.extend(names.filter_map(|name| Some((name.to_lowercase(), attribute("content")?))));
+                let names = ["name", "property", "http-equiv"]
+                    .into_iter()
+                    .filter_map(attribute);
+                self.meta.extend(
+                    names.filter_map(|name| Some((name.to_lowercase(), attribute("content")?))),
+                );
                 if has_word("http-equiv", "refresh") && self.refresh.is_none() {
                     self.refresh = attribute("content");
                 }
                 self.encoding = self.encoding.or_else(|| match attribute("charset") {
                     Some(label) => encoding_named(label.as_bytes()),
-                    None if has_word("http-equiv", "content-type") => declared_encoding(&attribute("content")?),
+                    None if has_word("http-equiv", "content-type") => {
+                        declared_encoding(&attribute("content")?)
+                    }
                     None => None,
                 });
             }
@@ -181,7 +228,8 @@ impl Page {
                 }
             }
             "script"
-                if attribute("type").is_some_and(|kind| kind.to_lowercase().starts_with("application/ld+json")) =>
+                if attribute("type")
+                    .is_some_and(|kind| kind.to_lowercase().starts_with("application/ld+json")) =>
             {
                 match serde_json::from_str::<Value>(&element.text().collect::<String>()) {
                     Ok(value) => self.json_ld.push(value),
@@ -205,7 +253,9 @@ impl Page {
         if !content.starts_with(is_delay) {
             return None;
         }
-        let mut target = content.trim_start_matches(is_delay).strip_prefix([';', ',', ' '])?;
+        let mut target = content
+            .trim_start_matches(is_delay)
+            .strip_prefix([';', ',', ' '])?;
         target = target.trim_start_matches([';', ',', ' ']);
         if let Some((name, address)) = target.split_once('=')
             && name.trim().eq_ignore_ascii_case("url")
@@ -228,7 +278,9 @@ impl Page {
     }
 
     pub fn has_type(&self, wanted: &str) -> bool {
-        self.objects().into_iter().any(|object| types(object).contains(&wanted))
+        self.objects()
+            .into_iter()
+            .any(|object| types(object).contains(&wanted))
     }
 
     /// Google's policy allows the Indexing API for job postings and live broadcasts only.
@@ -256,16 +308,32 @@ mod tests {
             "<meta name=a content=b><META CHARSET = 'Windows-1251'/>",
             r#"<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">"#,
         ] {
-            assert_eq!(title(&[meta.as_bytes(), IN_WINDOWS_1251], "text/html"), "Мир", "{meta}");
+            assert_eq!(
+                title(&[meta.as_bytes(), IN_WINDOWS_1251], "text/html"),
+                "Мир",
+                "{meta}"
+            );
         }
     }
 
     #[test]
     fn a_mark_beats_the_header_which_beats_the_meta_tag() {
         let header = "text/html; charset=\"Windows-1251\"";
-        assert_eq!(title(&[b"<meta charset=utf-8>", IN_WINDOWS_1251], header), "Мир");
-        assert_eq!(title(&["\u{feff}<title>Мир</title>".as_bytes()], header), "Мир");
-        assert_eq!(title(&["<title>Мир</title>".as_bytes()], "text/html; charset=utf-16"), "Мир");
+        assert_eq!(
+            title(&[b"<meta charset=utf-8>", IN_WINDOWS_1251], header),
+            "Мир"
+        );
+        assert_eq!(
+            title(&["\u{feff}<title>Мир</title>".as_bytes()], header),
+            "Мир"
+        );
+        assert_eq!(
+            title(
+                &["<title>Мир</title>".as_bytes()],
+                "text/html; charset=utf-16"
+            ),
+            "Мир"
+        );
     }
 
     #[test]
@@ -279,13 +347,18 @@ mod tests {
             ("soon; url=/new", None),
         ] {
             let html = format!("<meta HTTP-EQUIV=Refresh content=\"{content}\">");
-            assert_eq!(Page::parse(html.as_bytes(), "").refresh_target(), target, "{content}");
+            assert_eq!(
+                Page::parse(html.as_bytes(), "").refresh_target(),
+                target,
+                "{content}"
+            );
         }
     }
 
     #[test]
     fn fallback_markup_is_not_text() {
-        let html = b"<p>Seen</p><noscript><img src=pixel.gif></noscript><iframe><p>No frames</p></iframe>";
+        let html =
+            b"<p>Seen</p><noscript><img src=pixel.gif></noscript><iframe><p>No frames</p></iframe>";
         assert_eq!(Page::parse(html, "").text, "Seen");
     }
 }

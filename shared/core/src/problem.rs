@@ -100,6 +100,10 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(code: ProblemCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), needs_person: code.needs_person() }
+        Self {
+            code,
+            message: message.into(),
+            needs_person: code.needs_person(),
+        }
     }
 }

@@ -36,13 +36,17 @@ pub struct Property {
 
 fn in_domain(host: &str, domain: &str) -> bool {
     let domain = ::url::Host::parse(domain).map_or(domain.to_owned(), |domain| domain.to_string());
-    host.strip_suffix(&domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    host.strip_suffix(&domain)
+        .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 /// The host of a normalised URL, without its port.
 fn host_of(url: &str) -> &str {
     let authority = url.split('/').nth(2).unwrap_or_default();
-    authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(authority, |(host, _)| host)
+    authority
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(authority, |(host, _)| host)
 }
 
 /// `url` must be normalised.
@@ -55,7 +59,11 @@ pub fn covers(property: &str, url: &str) -> bool {
 }
 
 pub fn coverage(properties: &[String], url: &str) -> u64 {
-    let covering = properties.iter().take(MAX_PROPERTIES).enumerate().filter(|(_, property)| covers(property, url));
+    let covering = properties
+        .iter()
+        .take(MAX_PROPERTIES)
+        .enumerate()
+        .filter(|(_, property)| covers(property, url));
     covering.fold(0, |mask, (index, _)| mask | 1 << index)
 }
 
@@ -69,7 +77,11 @@ pub fn touches(property: &str, site: &crate::settings::Scope) -> bool {
 
 /// Sorts the narrowest first. Spending those first leaves the wide ones for the URLs that only they cover.
 pub fn narrowness(property: &str) -> (bool, std::cmp::Reverse<usize>, String) {
-    (property.starts_with("sc-domain:"), std::cmp::Reverse(property.len()), property.to_owned())
+    (
+        property.starts_with("sc-domain:"),
+        std::cmp::Reverse(property.len()),
+        property.to_owned(),
+    )
 }
 
 /// Days to inspect everything once, given the URLs under each set of covering properties.
@@ -77,7 +89,11 @@ pub fn cycle_days(groups: &[(u64, u64)], rations: &[u32]) -> Option<u64> {
     let everything = groups.iter().fold(0, |all, group| all | group.0);
     // The slowest set of properties decides: it must serve every URL that has no other.
     let days = |set: u64| {
-        let urls: u64 = groups.iter().filter(|(mask, _)| *mask != 0 && mask & !set == 0).map(|group| group.1).sum();
+        let urls: u64 = groups
+            .iter()
+            .filter(|(mask, _)| *mask != 0 && mask & !set == 0)
+            .map(|group| group.1)
+            .sum();
         let ration: u64 = rations
             .iter()
             .take(MAX_PROPERTIES)
@@ -87,7 +103,12 @@ pub fn cycle_days(groups: &[(u64, u64)], rations: &[u32]) -> Option<u64> {
             .sum();
         (ration > 0).then(|| urls.div_ceil(ration))
     };
-    groups.iter().map(|group| group.0).chain([everything]).filter_map(days).max()
+    groups
+        .iter()
+        .map(|group| group.0)
+        .chain([everything])
+        .filter_map(days)
+        .max()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -109,11 +130,14 @@ pub fn suggest(
     let (mut rations, mut groups) = (rations.to_vec(), groups.to_vec());
     let (mut suggestions, mut best) = (Vec::new(), cycle_days(&groups, &rations).unwrap_or(0));
     let ration = rations.iter().copied().max().unwrap_or(0);
-    for (folder, urls) in
-        folders.iter().filter(|(folder, _)| crate::url::path(folder) != "/" && !properties.contains(folder))
+    for (folder, urls) in folders
+        .iter()
+        .filter(|(folder, _)| crate::url::path(folder) != "/" && !properties.contains(folder))
     {
         let mask = coverage(properties, folder);
-        let Some(place) = groups.iter().position(|group| group.0 == mask && mask != 0) else { continue };
+        let Some(place) = groups.iter().position(|group| group.0 == mask && mask != 0) else {
+            continue;
+        };
         if rations.len() >= MAX_PROPERTIES || suggestions.len() == 5 {
             break;
         }
@@ -123,7 +147,11 @@ pub fn suggest(
         split.push((mask | 1 << rations.len(), moved));
         more.push(ration);
         if let Some(days) = cycle_days(&split, &more).filter(|days| *days < best) {
-            suggestions.push(Suggestion { property: folder.clone(), urls: *urls, cycle_days: days });
+            suggestions.push(Suggestion {
+                property: folder.clone(),
+                urls: *urls,
+                cycle_days: days,
+            });
             (groups, rations, best) = (split, more, days);
         }
     }
@@ -136,18 +164,44 @@ mod tests {
 
     #[test]
     fn a_property_covers_its_own_urls_only() {
-        assert!(covers("sc-domain:example.com", "http://docs.example.com:8080/a"));
-        assert!(covers("sc-domain:bücher.example", "https://xn--bcher-kva.example/"));
+        assert!(covers(
+            "sc-domain:example.com",
+            "http://docs.example.com:8080/a"
+        ));
+        assert!(covers(
+            "sc-domain:bücher.example",
+            "https://xn--bcher-kva.example/"
+        ));
         assert!(!covers("sc-domain:example.com", "https://notexample.com/"));
         assert!(!covers("https://example.com/", "https://www.example.com/"));
-        assert!(!covers("https://example.com/blog/", "https://example.com/blogs"));
+        assert!(!covers(
+            "https://example.com/blog/",
+            "https://example.com/blogs"
+        ));
     }
 
     #[test]
     fn a_folder_property_helps_only_as_far_as_its_folder_reaches() {
-        let folders = [("https://a.com/shop/".to_owned(), 6000), ("https://a.com/blog/".to_owned(), 3000)];
-        let suggestions = suggest(&["sc-domain:a.com".into()], &[1000], &[(1, 10_000)], &folders);
-        assert_eq!(suggestions.iter().map(|it| it.cycle_days).collect::<Vec<_>>(), [5, 4]);
-        assert_eq!(cycle_days(&[(0b10, 9000), (0b11, 1000)], &[1000, 1000]), Some(9));
+        let folders = [
+            ("https://a.com/shop/".to_owned(), 6000),
+            ("https://a.com/blog/".to_owned(), 3000),
+        ];
+        let suggestions = suggest(
+            &["sc-domain:a.com".into()],
+            &[1000],
+            &[(1, 10_000)],
+            &folders,
+        );
+        assert_eq!(
+            suggestions
+                .iter()
+                .map(|it| it.cycle_days)
+                .collect::<Vec<_>>(),
+            [5, 4]
+        );
+        assert_eq!(
+            cycle_days(&[(0b10, 9000), (0b11, 1000)], &[1000, 1000]),
+            Some(9)
+        );
     }
 }

@@ -28,12 +28,24 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const INSPECTION_PROJECT: Limits = Limits { daily: 10_000_000, reserve: 0, per_minute: 15_000 };
-    pub const METADATA: Limits = Limits { daily: u32::MAX, reserve: 0, per_minute: 180 };
+    pub const INSPECTION_PROJECT: Limits = Limits {
+        daily: 10_000_000,
+        reserve: 0,
+        per_minute: 15_000,
+    };
+    pub const METADATA: Limits = Limits {
+        daily: u32::MAX,
+        reserve: 0,
+        per_minute: 180,
+    };
 
     /// Publishing gets what metadata calls leave of the 380 calls a minute that they share.
     pub fn indexing(daily: u32) -> Limits {
-        Limits { daily, reserve: 0, per_minute: 380 - Limits::METADATA.per_minute }
+        Limits {
+            daily,
+            reserve: 0,
+            per_minute: 380 - Limits::METADATA.per_minute,
+        }
     }
 
     pub fn ration(self) -> u32 {
@@ -43,7 +55,11 @@ impl Limits {
     pub fn strictest(self, other: Limits) -> Limits {
         let daily = self.daily.min(other.daily);
         let ration = self.ration().min(other.ration());
-        Limits { daily, reserve: daily - ration, per_minute: self.per_minute.min(other.per_minute) }
+        Limits {
+            daily,
+            reserve: daily - ration,
+            per_minute: self.per_minute.min(other.per_minute),
+        }
     }
 
     /// The hours in which the timer catches up, and uses what other sites have left.
@@ -91,7 +107,10 @@ pub struct Refusal {
 impl Refusal {
     /// Google does not say which limit was hit, or when it resets, so we ask again soon.
     pub fn new(at: Time) -> Self {
-        Self { at, probe_at: at + PROBE_AFTER }
+        Self {
+            at,
+            probe_at: at + PROBE_AFTER,
+        }
     }
 }
 
@@ -138,11 +157,13 @@ impl Ledger {
         } else if self.is_ahead_of(now) {
             self.rewind_to(today);
         }
-        let latest = now.timestamp() + WINDOW_SECONDS + LONGEST_GRANT_SECONDS + CLOCK_SLACK.num_seconds();
+        let latest =
+            now.timestamp() + WINDOW_SECONDS + LONGEST_GRANT_SECONDS + CLOCK_SLACK.num_seconds();
         for (until, _) in self.window.iter_mut().filter(|(until, _)| *until > latest) {
             *until = now.timestamp() + WINDOW_SECONDS;
         }
-        self.window.retain(|&(until, units)| until > now.timestamp() && units > 0);
+        self.window
+            .retain(|&(until, units)| until > now.timestamp() && units > 0);
         self
     }
 
@@ -161,7 +182,10 @@ impl Ledger {
             Some(left) if left.day < today => self.used().saturating_sub(left.used),
             _ => self.used(),
         };
-        self.previous = Some(DayCount { day: self.day, used: self.used() });
+        self.previous = Some(DayCount {
+            day: self.day,
+            used: self.used(),
+        });
         self.day = today;
         self.automatic = 0;
         self.confirmation = 0;
@@ -170,30 +194,51 @@ impl Ledger {
     }
 
     fn rewind_to(&mut self, today: Day) {
-        self.carried = self.previous.filter(|previous| previous.day == today).map_or(0, |previous| previous.used);
-        self.previous = Some(DayCount { day: self.day, used: self.used() });
+        self.carried = self
+            .previous
+            .filter(|previous| previous.day == today)
+            .map_or(0, |previous| previous.used);
+        self.previous = Some(DayCount {
+            day: self.day,
+            used: self.used(),
+        });
         self.rewound_from = Some(self.day);
         self.day = today;
     }
 
     /// For a ledger that cannot be read, and so may have been spent.
     pub fn spent_on(day: Day) -> Ledger {
-        Ledger { day, carried: u32::MAX, ..Ledger::default() }
+        Ledger {
+            day,
+            carried: u32::MAX,
+            ..Ledger::default()
+        }
     }
 
     pub fn used(&self) -> u32 {
-        self.automatic.saturating_add(self.confirmation).saturating_add(self.manual)
+        self.automatic
+            .saturating_add(self.confirmation)
+            .saturating_add(self.manual)
     }
 
     /// What has been used today, with the calls that a jump of the clock may have put on this day.
     pub fn spent(&self, limits: Limits) -> u32 {
-        self.used().saturating_add(self.carried).min(limits.daily).max(self.used())
+        self.used()
+            .saturating_add(self.carried)
+            .min(limits.daily)
+            .max(self.used())
     }
 
     pub fn room(&self, lane: Lane, limits: Limits) -> u32 {
-        let left = limits.daily.saturating_sub(self.used()).saturating_sub(self.carried);
+        let left = limits
+            .daily
+            .saturating_sub(self.used())
+            .saturating_sub(self.carried);
         left.min(match lane {
-            Lane::Automatic => limits.ration().saturating_sub(self.automatic).saturating_sub(self.carried),
+            Lane::Automatic => limits
+                .ration()
+                .saturating_sub(self.automatic)
+                .saturating_sub(self.carried),
             Lane::Confirmation => (limits.reserve / 2).saturating_sub(self.confirmation),
             Lane::Manual => left,
         })
@@ -209,14 +254,31 @@ impl Ledger {
             return Err(Denial::DaySpent);
         }
         // A few calls of each minute are kept for people, so that a check never waits behind routine work.
-        let kept = if wanted.lane == Lane::Manual { 0 } else { limits.reserve.min(limits.per_minute / 10).min(10) };
-        let free = (limits.per_minute - kept).saturating_sub(self.window.iter().map(|entry| entry.1).sum());
+        let kept = if wanted.lane == Lane::Manual {
+            0
+        } else {
+            limits.reserve.min(limits.per_minute / 10).min(10)
+        };
+        let free = (limits.per_minute - kept)
+            .saturating_sub(self.window.iter().map(|entry| entry.1).sum());
         if free == 0 {
-            let first = self.window.iter().map(|entry| entry.0).min().unwrap_or(now.timestamp() + 1);
-            return Err(Denial::WaitUntil(now + TimeDelta::seconds(first - now.timestamp())));
+            let first = self
+                .window
+                .iter()
+                .map(|entry| entry.0)
+                .min()
+                .unwrap_or(now.timestamp() + 1);
+            return Err(Denial::WaitUntil(
+                now + TimeDelta::seconds(first - now.timestamp()),
+            ));
         }
         let until = wanted.until.min(next_reset(now));
-        let grant = Grant { units: wanted.units.min(room).min(free), day: self.day, until, ..wanted };
+        let grant = Grant {
+            units: wanted.units.min(room).min(free),
+            day: self.day,
+            until,
+            ..wanted
+        };
         *self.lane(grant.lane) += grant.units;
         let leaves = until.timestamp() + WINDOW_SECONDS - 1;
         match self.window.iter_mut().find(|entry| entry.0 == leaves) {
@@ -272,18 +334,36 @@ mod tests {
     use super::*;
     use crate::time::at;
 
-    const LIMITS: Limits = Limits { daily: 100, reserve: 10, per_minute: 1000 };
+    const LIMITS: Limits = Limits {
+        daily: 100,
+        reserve: 10,
+        per_minute: 1000,
+    };
 
     fn take(ledger: &mut Ledger, lane: Lane, limits: Limits, now: Time) -> Result<Grant, Denial> {
         *ledger = ledger.clone().at(now);
         let until = now + TimeDelta::seconds(3);
-        ledger.take(Grant { id: 1, lane, units: 500, day: quota_day(now), until }, limits, now)
+        ledger.take(
+            Grant {
+                id: 1,
+                lane,
+                units: 500,
+                day: quota_day(now),
+                until,
+            },
+            limits,
+            now,
+        )
     }
 
     #[test]
     fn each_lane_gets_its_share_of_the_day() {
         let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
-        for (lane, units) in [(Lane::Automatic, 90), (Lane::Confirmation, 5), (Lane::Manual, 5)] {
+        for (lane, units) in [
+            (Lane::Automatic, 90),
+            (Lane::Confirmation, 5),
+            (Lane::Manual, 5),
+        ] {
             assert_eq!(take(&mut ledger, lane, LIMITS, now).unwrap().units, units);
             assert_eq!(take(&mut ledger, lane, LIMITS, now), Err(Denial::DaySpent));
         }
@@ -291,22 +371,46 @@ mod tests {
 
     #[test]
     fn the_minute_outlasts_midnight_and_a_grant_does_not() {
-        let limits = Limits { daily: 100, reserve: 0, per_minute: 10 };
+        let limits = Limits {
+            daily: 100,
+            reserve: 0,
+            per_minute: 10,
+        };
         let mut ledger = Ledger::default();
-        let grant = take(&mut ledger, Lane::Automatic, limits, at("2026-12-25T07:59:59Z")).unwrap();
+        let grant = take(
+            &mut ledger,
+            Lane::Automatic,
+            limits,
+            at("2026-12-25T07:59:59Z"),
+        )
+        .unwrap();
         assert_eq!(grant.until, at("2026-12-25T08:00:00Z"));
-        let denial = take(&mut ledger, Lane::Automatic, limits, at("2026-12-25T08:00:30Z"));
+        let denial = take(
+            &mut ledger,
+            Lane::Automatic,
+            limits,
+            at("2026-12-25T08:00:30Z"),
+        );
         assert_eq!(denial, Err(Denial::WaitUntil(at("2026-12-25T08:01:01Z"))));
     }
 
     #[test]
     fn units_come_back_once_and_only_on_their_own_day() {
         let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
-        let unsent = Grant { units: 20, ..take(&mut ledger, Lane::Automatic, LIMITS, now).unwrap() };
+        let unsent = Grant {
+            units: 20,
+            ..take(&mut ledger, Lane::Automatic, LIMITS, now).unwrap()
+        };
         ledger.give_back(unsent, None);
         ledger.give_back(unsent, None);
         assert_eq!(ledger.used(), 70);
-        take(&mut ledger, Lane::Automatic, LIMITS, now + TimeDelta::days(1)).unwrap();
+        take(
+            &mut ledger,
+            Lane::Automatic,
+            LIMITS,
+            now + TimeDelta::days(1),
+        )
+        .unwrap();
         ledger.give_back(Grant { id: 2, ..unsent }, None);
         assert_eq!(ledger.used(), 90);
     }
@@ -315,7 +419,8 @@ mod tests {
     fn granted_on(days: &[i64]) -> Vec<u32> {
         let mut ledger = Ledger::default();
         let mut run = |(hour, day): (usize, &i64)| {
-            let now = at("2026-06-02T12:00:00Z") + TimeDelta::days(*day) + TimeDelta::hours(hour as i64);
+            let now =
+                at("2026-06-02T12:00:00Z") + TimeDelta::days(*day) + TimeDelta::hours(hour as i64);
             take(&mut ledger, Lane::Automatic, LIMITS, now).map_or(0, |grant| grant.units)
         };
         days.iter().enumerate().map(&mut run).collect()
@@ -323,7 +428,10 @@ mod tests {
 
     #[test]
     fn a_jump_of_the_clock_costs_a_day_and_gains_none() {
-        assert_eq!(granted_on(&[0, 30, 0, 1, 2, 29, 30]), [90, 90, 0, 90, 90, 90, 90]);
+        assert_eq!(
+            granted_on(&[0, 30, 0, 1, 2, 29, 30]),
+            [90, 90, 0, 90, 90, 90, 90]
+        );
         assert_eq!(granted_on(&[0, -30, 0, 1]), [90, 0, 0, 90]);
         assert_eq!(granted_on(&[0, -30, 1]), [90, 0, 90]);
         assert_eq!(granted_on(&[0, -1, 0, 1]), [90, 0, 0, 90]);

@@ -22,7 +22,17 @@ enum Key {
 const SPELLINGS: [(Key, &[&str]); 4] = [
     (Key::UserAgent, &["user-agent", "useragent", "user agent"]),
     (Key::Allow, &["allow"]),
-    (Key::Disallow, &["disallow", "dissallow", "dissalow", "disalow", "diasllow", "disallaw"]),
+    (
+        Key::Disallow,
+        &[
+            "disallow",
+            "dissallow",
+            "dissalow",
+            "disalow",
+            "diasllow",
+            "disallaw",
+        ],
+    ),
     (Key::Sitemap, &["sitemap", "site-map"]),
 ];
 
@@ -48,17 +58,28 @@ impl Robots {
     pub fn parse(bytes: &[u8]) -> Robots {
         let bytes = &bytes[..bytes.len().min(MAX_BYTES)];
         // Even the start of a mark is skipped.
-        let marked = bytes.iter().zip(BYTE_ORDER_MARK).take_while(|(byte, mark)| byte == mark).count();
+        let marked = bytes
+            .iter()
+            .zip(BYTE_ORDER_MARK)
+            .take_while(|(byte, mark)| byte == mark)
+            .count();
         let mut robots = Robots::default();
         let mut naming_agents = false;
         for line in bytes[marked..].split(|byte| matches!(byte, b'\n' | b'\r')) {
-            let Some((key, value)) = directive(line) else { continue };
+            let Some((key, value)) = directive(line) else {
+                continue;
+            };
             match (key, robots.groups.last_mut()) {
                 (Key::Sitemap, _) if value.is_empty() => {}
                 (Key::Sitemap, _) => robots.sitemaps.push(escape_high_bytes(value)),
-                (Key::UserAgent, Some(group)) if naming_agents => group.agents.push(product_token(value)),
+                (Key::UserAgent, Some(group)) if naming_agents => {
+                    group.agents.push(product_token(value))
+                }
                 (Key::UserAgent, _) => {
-                    robots.groups.push(Group { agents: vec![product_token(value)], rules: Vec::new() });
+                    robots.groups.push(Group {
+                        agents: vec![product_token(value)],
+                        rules: Vec::new(),
+                    });
                     naming_agents = true;
                 }
                 (Key::Allow | Key::Disallow, Some(group)) => {
@@ -73,14 +94,25 @@ impl Robots {
 
     /// The sitemaps that it names, resolved against the file's own address.
     pub fn sitemaps(&self, base: &Url) -> Vec<Url> {
-        self.sitemaps.iter().filter_map(|loc| crate::url::normalise(base.join(loc).ok()?.as_str())).collect()
+        self.sitemaps
+            .iter()
+            .filter_map(|loc| crate::url::normalise(base.join(loc).ok()?.as_str()))
+            .collect()
     }
 
     /// The rule that keeps `agent` from `path` (with its query), if one does.
     pub fn blocking_rule(&self, agent: &str, path: &str) -> Option<&str> {
-        let agent = if self.groups.iter().any(|group| group.names(agent)) { agent } else { "*" };
+        let agent = if self.groups.iter().any(|group| group.names(agent)) {
+            agent
+        } else {
+            "*"
+        };
         let path = comparable(path.as_bytes());
-        let rules = self.groups.iter().filter(|group| group.names(agent)).flat_map(|group| &group.rules);
+        let rules = self
+            .groups
+            .iter()
+            .filter(|group| group.names(agent))
+            .flat_map(|group| &group.rules);
         let matching = rules.filter(|rule| matches(&rule.pattern, &path));
         let strongest = matching.max_by_key(|rule| (rule.pattern.len(), rule.allows))?;
         if strongest.allows || path == "/robots.txt" {
@@ -92,7 +124,9 @@ impl Robots {
 
 impl Group {
     fn names(&self, agent: &str) -> bool {
-        self.agents.iter().any(|named| named.eq_ignore_ascii_case(agent))
+        self.agents
+            .iter()
+            .any(|named| named.eq_ignore_ascii_case(agent))
     }
 
     fn add(&mut self, allows: bool, pattern: String) {
@@ -104,7 +138,10 @@ impl Group {
             && let Some((folder, file)) = pattern.rsplit_once('/')
             && file.starts_with("index.htm")
         {
-            self.rules.push(Rule { allows, pattern: format!("{folder}/$") });
+            self.rules.push(Rule {
+                allows,
+                pattern: format!("{folder}/$"),
+            });
         }
         self.rules.push(Rule { allows, pattern });
     }
@@ -118,15 +155,20 @@ fn directive(line: &[u8]) -> Option<(Key, &[u8])> {
         None => two_words(line)?,
     };
     let starts_name = |spelling: &&str| {
-        name.get(..spelling.len()).is_some_and(|start| start.eq_ignore_ascii_case(spelling.as_bytes()))
+        name.get(..spelling.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(spelling.as_bytes()))
     };
-    let (key, _) = SPELLINGS.iter().find(|(_, spellings)| spellings.iter().any(starts_name))?;
+    let (key, _) = SPELLINGS
+        .iter()
+        .find(|(_, spellings)| spellings.iter().any(starts_name))?;
     Some((*key, value))
 }
 
 /// A line of exactly two words needs no colon.
 fn two_words(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let mut words = line.split(|byte| matches!(byte, b' ' | b'\t')).filter(|word| !word.is_empty());
+    let mut words = line
+        .split(|byte| matches!(byte, b' ' | b'\t'))
+        .filter(|word| !word.is_empty());
     match (words.next(), words.next(), words.next()) {
         (Some(name), Some(value), None) => Some((name, value)),
         _ => None,
@@ -137,7 +179,9 @@ fn product_token(value: &[u8]) -> String {
     if value.split(u8::is_ascii_whitespace).next() == Some(b"*") {
         return "*".into();
     }
-    let token = value.iter().take_while(|byte| byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'_'));
+    let token = value
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'_'));
     token.map(|byte| char::from(*byte)).collect()
 }
 
@@ -169,14 +213,20 @@ fn comparable(bytes: &[u8]) -> String {
 }
 
 fn matches(pattern: &str, path: &str) -> bool {
-    let (pattern, anchored) = pattern.strip_suffix('$').map_or((pattern, false), |pattern| (pattern, true));
+    let (pattern, anchored) = pattern
+        .strip_suffix('$')
+        .map_or((pattern, false), |pattern| (pattern, true));
     let mut parts = pattern.split('*').peekable();
-    let Some(mut rest) = path.strip_prefix(parts.next().unwrap_or_default()) else { return false };
+    let Some(mut rest) = path.strip_prefix(parts.next().unwrap_or_default()) else {
+        return false;
+    };
     while let Some(part) = parts.next() {
         if anchored && parts.peek().is_none() {
             return rest.ends_with(part);
         }
-        let Some(found) = rest.find(part) else { return false };
+        let Some(found) = rest.find(part) else {
+            return false;
+        };
         rest = &rest[found + part.len()..];
     }
     !anchored || rest.is_empty()
@@ -205,7 +255,10 @@ mod tests {
             assert_eq!(robots.blocking_rule("Googlebot", path), rule, "{path}");
         }
         assert_eq!(robots.blocking_rule("OAI-SearchBot", "/x"), Some("/"));
-        assert_eq!(robots.sitemaps(&"https://a.com/robots.txt".parse().unwrap())[0].as_str(), "https://a.com/map.xml");
+        assert_eq!(
+            robots.sitemaps(&"https://a.com/robots.txt".parse().unwrap())[0].as_str(),
+            "https://a.com/map.xml"
+        );
     }
 
     #[test]
@@ -222,20 +275,42 @@ mod tests {
             (b"User-agent: * Googlebot-Image\nDisallow: /", "/a", true),
             (b"User-agent: Googlebot*\nDisallow: /", "/a", true),
             (b"User-agent: *bot\nDisallow: /", "/a", false),
-            (b"User-agent: *\nDisallow: /\nAllow: /a/index.html", "/a/", false),
-            (b"User-agent: *\nDisallow: /\nAllow: /a/index.html", "/a/b", true),
+            (
+                b"User-agent: *\nDisallow: /\nAllow: /a/index.html",
+                "/a/",
+                false,
+            ),
+            (
+                b"User-agent: *\nDisallow: /\nAllow: /a/index.html",
+                "/a/b",
+                true,
+            ),
             (b"\xef\xbbUser-agent: *\nDisallow: /", "/a", true),
             (b"User-agent: *\nDisallow: /%62", "/b", false),
             (b"User-agent: *\nDisallow: /caf\xe9", "/caf%e9", true),
             (b"User-agent: *\nDisallow: /caf\xe9", "/caf%C3%A9", false),
-            (b"User-agent: *\nDisallow: /\nUser-agent: Googlebot\nDisallow:", "/a", false),
+            (
+                b"User-agent: *\nDisallow: /\nUser-agent: Googlebot\nDisallow:",
+                "/a",
+                false,
+            ),
             (long_line.as_bytes(), &long_path, true),
         ];
         for (file, path, blocked) in cases {
-            let rule = Robots::parse(file).blocking_rule("Googlebot", path).map(str::len);
-            assert_eq!(rule.is_some(), blocked, "{:.80}", String::from_utf8_lossy(file));
+            let rule = Robots::parse(file)
+                .blocking_rule("Googlebot", path)
+                .map(str::len);
+            assert_eq!(
+                rule.is_some(),
+                blocked,
+                "{:.80}",
+                String::from_utf8_lossy(file)
+            );
         }
         let home = "https://a.com/robots.txt".parse().unwrap();
-        assert_eq!(Robots::parse(b"Site-map: /%ed.xml").sitemaps(&home)[0].path(), "/%ed.xml");
+        assert_eq!(
+            Robots::parse(b"Site-map: /%ed.xml").sitemaps(&home)[0].path(),
+            "/%ed.xml"
+        );
     }
 }

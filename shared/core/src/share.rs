@@ -35,7 +35,10 @@ mod tests {
         let claim = |used, wants| Claim { used, wants };
         assert_eq!(fair_share(90, &[]), 90);
         assert_eq!(fair_share(90, &[claim(0, None)]), 45);
-        assert_eq!(fair_share(90, &[claim(0, Some(500)), claim(4, Some(10))]), 40);
+        assert_eq!(
+            fair_share(90, &[claim(0, Some(500)), claim(4, Some(10))]),
+            40
+        );
         assert_eq!(fair_share(90, &[claim(0, Some(0))]), 90);
         assert_eq!(fair_share(90, &[claim(0, None), claim(70, None)]), 10);
     }

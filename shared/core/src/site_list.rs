@@ -13,14 +13,26 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 pub type Row = (u64, Result<Value, String>);
 
 fn records(text: &str, delimiter: u8) -> Vec<(u64, StringRecord)> {
-    let mut reader =
-        ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes());
+    let mut reader = ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .from_reader(text.as_bytes());
     let (mut line, mut counted) = (1, 0);
     let numbered = reader.records().flatten().map(|record| {
         // The reader's own line count stops before the blank lines that it skips.
-        let start = record.position().map_or(counted, |position| position.byte() as usize);
-        let start = start + text.as_bytes()[start..].iter().take_while(|byte| **byte == b'\n').count();
-        line += text.as_bytes()[counted..start].iter().filter(|byte| **byte == b'\n').count() as u64;
+        let start = record
+            .position()
+            .map_or(counted, |position| position.byte() as usize);
+        let start = start
+            + text.as_bytes()[start..]
+                .iter()
+                .take_while(|byte| **byte == b'\n')
+                .count();
+        line += text.as_bytes()[counted..start]
+            .iter()
+            .filter(|byte| **byte == b'\n')
+            .count() as u64;
         counted = start;
         (line, record)
     });
@@ -28,11 +40,15 @@ fn records(text: &str, delimiter: u8) -> Vec<(u64, StringRecord)> {
 }
 
 fn clean(cell: &str) -> &str {
-    cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}' | '\u{1a}'))
+    cell.trim_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '"' | '\'' | '\u{feff}' | '\u{200b}' | '\u{1a}')
+    })
 }
 
 fn column(header: &StringRecord, name: &str) -> Option<usize> {
-    header.iter().position(|cell| clean(cell).eq_ignore_ascii_case(name))
+    header
+        .iter()
+        .position(|cell| clean(cell).eq_ignore_ascii_case(name))
 }
 
 /// The header is the first row with a `url` cell. `id`, `credential` and `sitemaps` are read too; other columns are not.
@@ -46,7 +62,9 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, String> 
     }
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
         let mut rows = records(&text, delimiter);
-        let place = rows.iter().position(|(_, record)| column(record, "url").is_some())?;
+        let place = rows
+            .iter()
+            .position(|(_, record)| column(record, "url").is_some())?;
         let body = rows.split_off(place + 1);
         Some((rows.pop()?, body))
     });
@@ -62,13 +80,19 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, String> 
             && !record.get(0).is_some_and(|it| clean(it).starts_with('#'))
     };
     let site = |record: &StringRecord| {
-        if record.iter().any(|cell| cell.lines().count() > 1 && record.len() < header.len()) {
+        if record
+            .iter()
+            .any(|cell| cell.lines().count() > 1 && record.len() < header.len())
+        {
             return Err("a quote is not closed, so this row runs into the next; close it".into());
         }
-        if let Some(name) =
-            USED_COLUMNS.iter().find(|name| cell(record, name).is_some_and(|text| is_undecodable(&text)))
+        if let Some(name) = USED_COLUMNS
+            .iter()
+            .find(|name| cell(record, name).is_some_and(|text| is_undecodable(&text)))
         {
-            return Err(format!("the `{name}` cell is not UTF-8 text; save the file as CSV UTF-8"));
+            return Err(format!(
+                "the `{name}` cell is not UTF-8 text; save the file as CSV UTF-8"
+            ));
         }
         let mut site = json!({"url": cell(record, "url").ok_or("the `url` cell is empty")?, "credential": cell(record, "credential").as_deref().or(credential)});
         if let Some(id) = cell(record, "id") {
@@ -79,8 +103,11 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, String> 
         }
         Ok(site)
     };
-    let rows: Vec<Row> =
-        body.iter().filter(|(_, record)| wanted(record)).map(|(line, record)| (*line, site(record))).collect();
+    let rows: Vec<Row> = body
+        .iter()
+        .filter(|(_, record)| wanted(record))
+        .map(|(line, record)| (*line, site(record)))
+        .collect();
     if rows.is_empty() {
         return Err("the file has a header row, but no site under it".into());
     }
@@ -100,16 +127,33 @@ mod tests {
         let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &wide, text.replace(';', "\t").as_bytes()] {
             let rows = read(bytes, None).unwrap();
-            let urls: Vec<_> =
-                rows.iter().map(|(line, row)| (*line, row.as_ref().ok().and_then(|it| it["url"].as_str()))).collect();
-            assert_eq!(urls, [(4, Some("a.example")), (7, None), (8, Some("https://c.example/"))]);
+            let urls: Vec<_> = rows
+                .iter()
+                .map(|(line, row)| (*line, row.as_ref().ok().and_then(|it| it["url"].as_str())))
+                .collect();
+            assert_eq!(
+                urls,
+                [
+                    (4, Some("a.example")),
+                    (7, None),
+                    (8, Some("https://c.example/"))
+                ]
+            );
         }
-        assert!(read(b"site\na.example", None).unwrap_err().contains("`url` column"));
+        assert!(
+            read(b"site\na.example", None)
+                .unwrap_err()
+                .contains("`url` column")
+        );
     }
 
     #[test]
     fn only_a_cell_that_is_used_must_be_decodable() {
-        let rows = read(b"name,url\nM\xfcller,a.example\nB,b\xfccher.example\n", None).unwrap();
+        let rows = read(
+            b"name,url\nM\xfcller,a.example\nB,b\xfccher.example\n",
+            None,
+        )
+        .unwrap();
         assert_eq!(rows[0].1.as_ref().unwrap()["url"], "a.example");
         assert!(rows[1].1.as_ref().unwrap_err().contains("CSV UTF-8"));
     }

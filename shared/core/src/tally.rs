@@ -12,7 +12,11 @@ use crate::verdict::Status;
 
 /// Counts records that became due without joining the front of the queue: a plan made before is out of date.
 pub const UNPLANNED: &str = "unplanned";
-const UNDATED_VIEWS: [View; 3] = [View::CanonicalOverruled, View::NeverCrawled, View::CrawlRisk];
+const UNDATED_VIEWS: [View; 3] = [
+    View::CanonicalOverruled,
+    View::NeverCrawled,
+    View::CrawlRisk,
+];
 
 /// A family of daily counters: its letter, and for how many past days they are kept apart.
 #[derive(Clone, Copy)]
@@ -48,7 +52,10 @@ impl Tally {
     }
 
     pub fn merge(&mut self, other: &Tally) {
-        other.0.iter().for_each(|(name, amount)| self.add(name, *amount));
+        other
+            .0
+            .iter()
+            .for_each(|(name, amount)| self.add(name, *amount));
     }
 
     /// Counts a record in (`sign` 1) or out (-1).
@@ -59,7 +66,10 @@ impl Tally {
         }
         if !record.is_active() {
             self.add(record.monitoring.name(), sign);
-            self.add("retired_listed", sign * i64::from(record.is_retired_but_listed()));
+            self.add(
+                "retired_listed",
+                sign * i64::from(record.is_retired_but_listed()),
+            );
             return;
         }
         self.add(record.status().name(), sign);
@@ -85,13 +95,18 @@ impl Tally {
                 .into_iter()
                 .find_map(|series| Some(series.name(series.day_of(name)?, today)))
         };
-        let moves = self.0.iter().filter_map(|(name, amount)| Some((name.clone(), fold(name)?, *amount)));
+        let moves = self
+            .0
+            .iter()
+            .filter_map(|(name, amount)| Some((name.clone(), fold(name)?, *amount)));
         moves.filter(|(from, to, _)| from != to).collect()
     }
 
     /// Some verdict is dated after today.
     pub fn is_ahead_of(&self, today: Day) -> bool {
-        self.0.iter().any(|(name, amount)| *amount > 0 && CHECKED.day_of(name) > Some(day_number(today)))
+        self.0
+            .iter()
+            .any(|(name, amount)| *amount > 0 && CHECKED.day_of(name) > Some(day_number(today)))
     }
 
     pub fn get(&self, name: &str) -> u64 {
@@ -99,16 +114,33 @@ impl Tally {
     }
 
     fn sum(&self, series: Series, today: Day, wanted_age: impl Fn(i64) -> bool) -> u64 {
-        let wanted = |name| series.day_of(name).is_some_and(|day| wanted_age(i64::from(day_number(today) - day)));
-        self.0.iter().filter(|(name, _)| wanted(name)).map(|(_, amount)| amount).sum::<i64>().max(0) as u64
+        let wanted = |name| {
+            series
+                .day_of(name)
+                .is_some_and(|day| wanted_age(i64::from(day_number(today) - day)))
+        };
+        self.0
+            .iter()
+            .filter(|(name, _)| wanted(name))
+            .map(|(_, amount)| amount)
+            .sum::<i64>()
+            .max(0) as u64
     }
 
     pub fn by_status(&self) -> BTreeMap<Status, u64> {
-        Status::ALL.iter().map(|status| (*status, self.get(status.name()))).filter(|found| found.1 > 0).collect()
+        Status::ALL
+            .iter()
+            .map(|status| (*status, self.get(status.name())))
+            .filter(|found| found.1 > 0)
+            .collect()
     }
 
     pub fn by_tier(&self) -> BTreeMap<Tier, u64> {
-        Tier::ALL.iter().map(|tier| (*tier, self.get(tier.name()))).filter(|found| found.1 > 0).collect()
+        Tier::ALL
+            .iter()
+            .map(|tier| (*tier, self.get(tier.name())))
+            .filter(|found| found.1 > 0)
+            .collect()
     }
 
     pub fn total(&self) -> u64 {

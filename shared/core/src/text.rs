@@ -24,24 +24,39 @@ pub fn declared_encoding(content_type: &str) -> Option<&'static Encoding> {
 
 /// Replaces control and direction-changing characters, which could repaint a terminal or forge a line.
 pub fn plain(text: &str) -> String {
-    let unsafe_char = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if unsafe_char(c) { ' ' } else { c }).collect()
+    let unsafe_char =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|c| if unsafe_char(c) { ' ' } else { c })
+        .collect()
 }
 
 /// One plain line of at most `limit` characters.
 pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
-        Some(_) => plain(&text.chars().take(limit.saturating_sub(1)).collect::<String>()) + "…",
+        Some(_) => {
+            plain(
+                &text
+                    .chars()
+                    .take(limit.saturating_sub(1))
+                    .collect::<String>(),
+            ) + "…"
+        }
         None => plain(text),
     }
 }
 
 /// Slack reads `<…>` as links and mentions, and may link a bare `@name`.
 pub fn slack(text: &str) -> String {
-    let escaped = plain(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let escaped = plain(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
     ["@channel", "@here", "@everyone"]
         .iter()
-        .fold(escaped, |text, ping| text.replace(ping, &ping.replace('@', "@\u{200b}")))
+        .fold(escaped, |text, ping| {
+            text.replace(ping, &ping.replace('@', "@\u{200b}"))
+        })
 }
 
 pub fn markdown(text: &str) -> String {
@@ -57,8 +72,13 @@ pub fn markdown(text: &str) -> String {
 
 /// A leading quote stops spreadsheets from running a cell as a formula.
 pub fn spreadsheet_cell(text: &str) -> String {
-    let risky = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if risky { format!("'{text}") } else { text.to_owned() }
+    let risky =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if risky {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
 }
 
 pub fn thousands(number: u64) -> String {
@@ -75,7 +95,11 @@ pub fn thousands(number: u64) -> String {
 
 /// "1 page", "2,000 pages".
 pub fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", thousands(number), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        thousands(number),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 #[cfg(test)]
@@ -85,7 +109,10 @@ mod tests {
     #[test]
     fn hostile_text_stays_text() {
         assert_eq!(plain("a\u{1b}[2Jb\n"), "a [2Jb ");
-        assert_eq!(slack("<!channel> & @here"), "&lt;!channel&gt; &amp; @\u{200b}here");
+        assert_eq!(
+            slack("<!channel> & @here"),
+            "&lt;!channel&gt; &amp; @\u{200b}here"
+        );
         assert_eq!(markdown("[x](y)<b>"), r"\[x\](y)\<b\>");
         assert_eq!(spreadsheet_cell(" =1+1"), "' =1+1");
         assert_eq!(clip("größer", 4), "grö…");

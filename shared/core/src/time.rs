@@ -15,7 +15,10 @@ pub fn quota_day(time: Time) -> Day {
 pub fn day_start(day: Day) -> Time {
     let midnight = day.and_time(NaiveTime::MIN);
     // Pacific clocks change at 02:00, so midnight always exists.
-    Los_Angeles.from_local_datetime(&midnight).earliest().map_or(midnight.and_utc(), |start| start.to_utc())
+    Los_Angeles
+        .from_local_datetime(&midnight)
+        .earliest()
+        .map_or(midnight.and_utc(), |start| start.to_utc())
 }
 
 pub fn add_days(day: Day, days: i64) -> Day {
@@ -51,9 +54,10 @@ mod tests {
 
     #[test]
     fn the_spring_day_has_23_hours_and_the_autumn_day_25() {
-        for (start, end) in
-            [("2026-03-08T08:00:00Z", "2026-03-09T07:00:00Z"), ("2026-11-01T07:00:00Z", "2026-11-02T08:00:00Z")]
-        {
+        for (start, end) in [
+            ("2026-03-08T08:00:00Z", "2026-03-09T07:00:00Z"),
+            ("2026-11-01T07:00:00Z", "2026-11-02T08:00:00Z"),
+        ] {
             let second = TimeDelta::seconds(1);
             assert_eq!(next_reset(at(start) - second), at(start));
             assert_eq!(next_reset(at(start)), at(end));

@@ -51,8 +51,9 @@ impl Traffic {
     /// Replaces the totals, and forgets pages that have none left.
     pub fn set_totals(&mut self, totals: &Counts) {
         let cut_short = totals.len() * 2 < self.pages.len();
-        self.pages
-            .retain(|id, page| totals.contains_key(id) || (cut_short && i32::from(page.silent_days) < WINDOW_DAYS));
+        self.pages.retain(|id, page| {
+            totals.contains_key(id) || (cut_short && i32::from(page.silent_days) < WINDOW_DAYS)
+        });
         for (id, &(clicks, impressions)) in totals {
             let page = self.pages.entry(*id).or_default();
             (page.clicks, page.impressions) = (clicks, impressions);
@@ -68,7 +69,11 @@ impl Traffic {
         let trusted = rows.len() as u32 * 2 >= self.extent.usual_rows;
         // A capped reply would still have room for a page that usually beats its last row with ease.
         let lowest = rows.values().map(|row| row.0).min().unwrap_or(0);
-        let cut_off = if capped { 3.0 * (lowest + 1) as f32 } else { 0.0 };
+        let cut_off = if capped {
+            3.0 * (lowest + 1) as f32
+        } else {
+            0.0
+        };
         for (id, page) in &mut self.pages {
             if rows.get(id).is_some_and(|row| row.1 > 0) {
                 (page.last_seen, page.silent_days) = (day, 0);
@@ -76,8 +81,15 @@ impl Traffic {
                 page.silent_days = page.silent_days.saturating_add(1);
             }
         }
-        let usual = if self.extent.usual_rows == 0 { rows.len() as u32 } else { self.extent.usual_rows };
-        self.extent = Extent { through: day, usual_rows: (usual * 7 + rows.len() as u32).div_ceil(8) };
+        let usual = if self.extent.usual_rows == 0 {
+            rows.len() as u32
+        } else {
+            self.extent.usual_rows
+        };
+        self.extent = Extent {
+            through: day,
+            usual_rows: (usual * 7 + rows.len() as u32).div_ceil(8),
+        };
     }
 }
 
@@ -85,7 +97,11 @@ pub fn pack<'a>(pages: impl Iterator<Item = (&'a UrlId, &'a PageTraffic)>) -> Ve
     let mut bytes = Vec::new();
     for (id, page) in pages {
         bytes.extend(id.0);
-        bytes.extend([page.clicks, page.impressions, page.last_seen as u32].iter().flat_map(|it| it.to_be_bytes()));
+        bytes.extend(
+            [page.clicks, page.impressions, page.last_seen as u32]
+                .iter()
+                .flat_map(|it| it.to_be_bytes()),
+        );
         bytes.extend(page.silent_days.to_be_bytes());
     }
     bytes
@@ -93,10 +109,15 @@ pub fn pack<'a>(pages: impl Iterator<Item = (&'a UrlId, &'a PageTraffic)>) -> Ve
 
 pub fn unpack(bytes: &[u8]) -> impl Iterator<Item = (UrlId, PageTraffic)> {
     bytes.as_chunks::<ROW_BYTES>().0.iter().map(|row| {
-        let number = |at: usize| u32::from_be_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]);
+        let number =
+            |at: usize| u32::from_be_bytes([row[at], row[at + 1], row[at + 2], row[at + 3]]);
         let silent_days = u16::from_be_bytes([row[28], row[29]]);
-        let page =
-            PageTraffic { clicks: number(16), impressions: number(20), last_seen: number(24) as i32, silent_days };
+        let page = PageTraffic {
+            clicks: number(16),
+            impressions: number(20),
+            last_seen: number(24) as i32,
+            silent_days,
+        };
         (UrlId(std::array::from_fn(|index| row[index])), page)
     })
 }
@@ -107,7 +128,8 @@ mod tests {
 
     #[test]
     fn only_a_whole_day_of_data_shows_silence() {
-        let rows = |pages: u8| -> Counts { (0..pages).map(|n| (UrlId([n; 16]), (1, 50))).collect() };
+        let rows =
+            |pages: u8| -> Counts { (0..pages).map(|n| (UrlId([n; 16]), (1, 50))).collect() };
         let mut traffic = Traffic::default();
         traffic.set_totals(&rows(10));
         let silent = |traffic: &Traffic| traffic.pages[&UrlId([9; 16])].silent_days;
@@ -118,6 +140,9 @@ mod tests {
         assert_eq!(silent(&traffic), 0);
         traffic.add_day(5, &rows(9), false);
         assert_eq!(silent(&traffic), 1);
-        assert_eq!(unpack(&pack(traffic.pages.iter())).collect::<HashMap<_, _>>(), traffic.pages);
+        assert_eq!(
+            unpack(&pack(traffic.pages.iter())).collect::<HashMap<_, _>>(),
+            traffic.pages
+        );
     }
 }

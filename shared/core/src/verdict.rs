@@ -41,9 +41,11 @@ impl Status {
 
     fn wording(self) -> (&'static str, &'static str, &'static str) {
         match self {
-            Status::Indexed => {
-                ("Indexed", "The page is in Google's index and can appear in results.", "Nothing to do.")
-            }
+            Status::Indexed => (
+                "Indexed",
+                "The page is in Google's index and can appear in results.",
+                "Nothing to do.",
+            ),
             Status::NotIndexed => (
                 "Not indexed",
                 "Google knows the page, but has not crawled it yet or has chosen not to index it.",
@@ -79,7 +81,11 @@ impl Status {
                 "Google could not fetch the page.",
                 "Look for Googlebot's requests in the server and firewall logs.",
             ),
-            Status::Unchecked => ("Unchecked", "We have not asked Google yet.", "Wait for its turn, or check it now."),
+            Status::Unchecked => (
+                "Unchecked",
+                "We have not asked Google yet.",
+                "Wait for its turn, or check it now.",
+            ),
         }
     }
 }
@@ -125,20 +131,30 @@ impl Verdict {
     pub fn read(url: &str, reply: &Value) -> Option<Verdict> {
         let result = &reply["inspectionResult"];
         let index = &result["indexStatusResult"];
-        let text = |value: &Value, limit| value.as_str().filter(|it| !it.is_empty()).map(|it| clip(it, limit));
+        let text = |value: &Value, limit| {
+            value
+                .as_str()
+                .filter(|it| !it.is_empty())
+                .map(|it| clip(it, limit))
+        };
         let canonical = |name: &str| text(&index[name], 4096).map(Canonical::Other);
-        let verdict =
-            text(&index["verdict"], 40).filter(|it| matches!(&**it, "PASS" | "NEUTRAL" | "FAIL" | "PARTIAL"))?;
-        let crawled_at = index["lastCrawlTime"].as_str().and_then(|it| it.parse::<Time>().ok());
+        let verdict = text(&index["verdict"], 40)
+            .filter(|it| matches!(&**it, "PASS" | "NEUTRAL" | "FAIL" | "PARTIAL"))?;
+        let crawled_at = index["lastCrawlTime"]
+            .as_str()
+            .and_then(|it| it.parse::<Time>().ok());
         let mut read = Verdict {
             status: Status::Indexed,
             verdict,
             coverage: text(&index["coverageState"], 200),
-            crawled_at: crawled_at.filter(|time| time.timestamp() > 0).map(whole_seconds),
+            crawled_at: crawled_at
+                .filter(|time| time.timestamp() > 0)
+                .map(whole_seconds),
             google_canonical: canonical("googleCanonical"),
             user_canonical: canonical("userCanonical"),
             rich_results: text(&result["richResultsResult"]["verdict"], 40),
-            link: text(&result["inspectionResultLink"], 4096).filter(|link| link.starts_with("https://")),
+            link: text(&result["inspectionResultLink"], 4096)
+                .filter(|link| link.starts_with("https://")),
         };
         read.unify_canonicals(url);
         if read.verdict != "PASS" {
@@ -147,14 +163,19 @@ impl Verdict {
                 _ if read.verdict == "FAIL" => Status::Error,
                 _ => Status::NotIndexed,
             };
-            read.status = by_enums(index).or_else(|| by_text(read.coverage.as_deref()?)).unwrap_or(unexplained);
+            read.status = by_enums(index)
+                .or_else(|| by_text(read.coverage.as_deref()?))
+                .unwrap_or(unexplained);
         }
         Some(read)
     }
 
     /// Makes canonicals equal that differ from `url`, or from each other, only in spelling.
     pub fn unify_canonicals(&mut self, url: &str) {
-        for canonical in [&mut self.google_canonical, &mut self.user_canonical].into_iter().flatten() {
+        for canonical in [&mut self.google_canonical, &mut self.user_canonical]
+            .into_iter()
+            .flatten()
+        {
             if same_page(url, canonical.address(url)) {
                 *canonical = Canonical::Own;
             }
@@ -167,7 +188,10 @@ impl Verdict {
     }
 
     pub fn is_discovered(&self) -> bool {
-        let says_so = self.coverage.as_deref().is_some_and(|words| words.to_lowercase().starts_with("discovered"));
+        let says_so = self
+            .coverage
+            .as_deref()
+            .is_some_and(|words| words.to_lowercase().starts_with("discovered"));
         self.status == Status::NotIndexed && says_so
     }
 
@@ -179,12 +203,20 @@ impl Verdict {
     /// Google chose a canonical other than the one the page names (itself, if it names none).
     pub fn canonical_overruled(&self) -> bool {
         let wanted = self.user_canonical.as_ref().unwrap_or(&Canonical::Own);
-        self.status != Status::Redirected && self.google_canonical.as_ref().is_some_and(|chosen| chosen != wanted)
+        self.status != Status::Redirected
+            && self
+                .google_canonical
+                .as_ref()
+                .is_some_and(|chosen| chosen != wanted)
     }
 
     /// Whether the history should keep this answer. The link differs on every call.
     pub fn differs_from(&self, other: &Verdict) -> bool {
-        *self != Verdict { link: self.link.clone(), ..other.clone() }
+        *self
+            != Verdict {
+                link: self.link.clone(),
+                ..other.clone()
+            }
     }
 }
 
@@ -200,7 +232,9 @@ fn by_enums(index: &Value) -> Option<Status> {
         | "REDIRECT_ERROR"
         | "INTERNAL_CRAWL_ERROR"
         | "INVALID_URL" => Some(Status::Error),
-        _ if field("robotsTxtState") == "DISALLOWED" || field("indexingState").starts_with("BLOCKED_") => {
+        _ if field("robotsTxtState") == "DISALLOWED"
+            || field("indexingState").starts_with("BLOCKED_") =>
+        {
             Some(Status::Blocked)
         }
         _ => None,
@@ -218,7 +252,10 @@ fn by_text(coverage: &str) -> Option<Status> {
         (Status::Blocked, &["noindex", "robots.txt", "removal tool"]),
     ];
     let folded = coverage.to_lowercase();
-    PHRASES.iter().find(|(_, phrases)| phrases.iter().any(|phrase| folded.contains(phrase))).map(|found| found.0)
+    PHRASES
+        .iter()
+        .find(|(_, phrases)| phrases.iter().any(|phrase| folded.contains(phrase)))
+        .map(|found| found.0)
 }
 
 #[cfg(test)]
@@ -228,12 +265,19 @@ mod tests {
     use super::*;
 
     fn status(index: Value) -> Option<Status> {
-        Verdict::read("https://a.com/", &json!({"inspectionResult": {"indexStatusResult": index}})).map(|it| it.status)
+        Verdict::read(
+            "https://a.com/",
+            &json!({"inspectionResult": {"indexStatusResult": index}}),
+        )
+        .map(|it| it.status)
     }
 
     #[test]
     fn the_verdict_beats_the_enums_which_beat_the_text() {
-        assert_eq!(status(json!({"verdict": "PASS", "robotsTxtState": "DISALLOWED"})), Some(Status::Indexed));
+        assert_eq!(
+            status(json!({"verdict": "PASS", "robotsTxtState": "DISALLOWED"})),
+            Some(Status::Indexed)
+        );
         let mixed = json!({"verdict": "NEUTRAL", "pageFetchState": "SOFT_404", "coverageState": "Page with redirect"});
         assert_eq!(status(mixed), Some(Status::NotFound));
         for (text, expected) in [
@@ -242,19 +286,30 @@ mod tests {
             ("URL is unknown to Google", Status::Unknown),
             ("Page with redirect", Status::Redirected),
             ("Redirect error", Status::Error),
-            ("Alternate page with proper canonical tag", Status::Duplicate),
+            (
+                "Alternate page with proper canonical tag",
+                Status::Duplicate,
+            ),
             ("Excluded by ‘noindex’ tag", Status::Blocked),
             ("Blocked by page removal tool", Status::Blocked),
             ("Blocked due to access forbidden (403)", Status::Error),
             ("Submitted URL seems to be a Soft 404", Status::NotFound),
         ] {
-            assert_eq!(status(json!({"verdict": "NEUTRAL", "coverageState": text})), Some(expected), "{text}");
+            assert_eq!(
+                status(json!({"verdict": "NEUTRAL", "coverageState": text})),
+                Some(expected),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_reply_without_a_verdict_is_no_verdict() {
-        for index in [json!(null), json!({"coverageState": "Soft 404"}), json!({"verdict": "VERDICT_UNSPECIFIED"})] {
+        for index in [
+            json!(null),
+            json!({"coverageState": "Soft 404"}),
+            json!({"verdict": "VERDICT_UNSPECIFIED"}),
+        ] {
             assert_eq!(status(index), None);
         }
     }

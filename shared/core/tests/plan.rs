@@ -9,12 +9,26 @@ use indexwatch_core::url::{Rank, Tier, UrlId};
 use indexwatch_core::verdict::Status;
 
 fn page(random: &mut fastrand::Rng, today: i32) -> Candidate {
-    let (tier, known_on) = (*random.choice(Tier::ALL).unwrap(), today - random.i32(0..60));
+    let (tier, known_on) = (
+        *random.choice(Tier::ALL).unwrap(),
+        today - random.i32(0..60),
+    );
     let priority = random.u8(..100);
     let rank = random
-        .choice([Rank::Override(priority), Rank::Changed, Rank::Unchecked, Rank::Routine, Rank::Routine, Rank::Routine])
+        .choice([
+            Rank::Override(priority),
+            Rank::Changed,
+            Rank::Unchecked,
+            Rank::Routine,
+            Rank::Routine,
+            Rank::Routine,
+        ])
         .unwrap();
-    let due_on = if rank == Rank::Routine { known_on + tier.interval_days() as i32 } else { today };
+    let due_on = if rank == Rank::Routine {
+        known_on + tier.interval_days() as i32
+    } else {
+        today
+    };
     Candidate {
         id: UrlId(random.u128(..).to_be_bytes()),
         coverage: random.u64(..8),
@@ -44,13 +58,26 @@ fn every_due_url_is_picked_once_overrides_first_whatever_the_input_order() {
     let today = "2026-12-25".parse().unwrap();
     for seed in 0..200 {
         let (mut random, day) = (fastrand::Rng::with_seed(seed), day_number(today));
-        let mut pages: Vec<Candidate> = (0..random.usize(..300)).map(|_| page(&mut random, day)).collect();
-        let budget = Budget { today, ration: random.usize(..200), room: random.usize(..200), traffic_through: day - 2 };
+        let mut pages: Vec<Candidate> = (0..random.usize(..300))
+            .map(|_| page(&mut random, day))
+            .collect();
+        let budget = Budget {
+            today,
+            ration: random.usize(..200),
+            room: random.usize(..200),
+            traffic_through: day - 2,
+        };
         let made = plan(&pages, budget);
-        let due = pages.iter().filter(|page| page.due_on <= day && !page.in_front).map(|page| page.id);
+        let due = pages
+            .iter()
+            .filter(|page| page.due_on <= day && !page.in_front)
+            .map(|page| page.id);
         let expected: BTreeSet<UrlId> = due.chain(made.early.iter().copied()).collect();
         assert_eq!(
-            (made.picks.len(), made.picks.iter().map(|pick| pick.id).collect()),
+            (
+                made.picks.len(),
+                made.picks.iter().map(|pick| pick.id).collect()
+            ),
             (expected.len(), expected),
             "seed {seed}"
         );
@@ -61,10 +88,27 @@ fn every_due_url_is_picked_once_overrides_first_whatever_the_input_order() {
             .collect();
         overrides.sort();
         let rank_of = |pick: &Pick| pages.iter().find(|page| page.id == pick.id).unwrap().rank;
-        assert_eq!(made.picks.iter().take(overrides.len()).map(rank_of).collect::<Vec<_>>(), overrides, "seed {seed}");
+        assert_eq!(
+            made.picks
+                .iter()
+                .take(overrides.len())
+                .map(rank_of)
+                .collect::<Vec<_>>(),
+            overrides,
+            "seed {seed}"
+        );
         assert_eq!(Pick::unpack(&Pick::pack(&made.picks)), made.picks);
         random.shuffle(&mut pages);
-        let covered = |picks: Vec<Pick>| picks.into_iter().filter(|pick| pick.coverage != 0).collect::<Vec<_>>();
-        assert_eq!(covered(plan(&pages, budget).picks), covered(made.picks), "seed {seed}");
+        let covered = |picks: Vec<Pick>| {
+            picks
+                .into_iter()
+                .filter(|pick| pick.coverage != 0)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(
+            covered(plan(&pages, budget).picks),
+            covered(made.picks),
+            "seed {seed}"
+        );
     }
 }

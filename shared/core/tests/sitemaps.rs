@@ -14,7 +14,12 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn locs(bytes: impl AsRef<[u8]>) -> Vec<String> {
-    parse(bytes.as_ref()).unwrap().entries.into_iter().map(|entry| entry.loc).collect()
+    parse(bytes.as_ref())
+        .unwrap()
+        .entries
+        .into_iter()
+        .map(|entry| entry.loc)
+        .collect()
 }
 
 #[test]
@@ -22,13 +27,25 @@ fn each_reported_fault_gives_its_expected_answer() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/sitemaps"))
         .unwrap()
         .map(|entry| entry.unwrap().path().display().to_string());
-    let names: Vec<String> = files.filter_map(|path| path.strip_suffix(".expected.json").map(str::to_owned)).collect();
+    let names: Vec<String> = files
+        .filter_map(|path| path.strip_suffix(".expected.json").map(str::to_owned))
+        .collect();
     assert!(names.len() >= 18);
     for name in names {
-        let expected: Value = serde_json::from_slice(&std::fs::read(format!("{name}.expected.json")).unwrap()).unwrap();
-        let found = parse(std::fs::File::open(&name).unwrap()).map_or(Value::Null, |sitemap| json!(sitemap));
-        assert_eq!((&found["kind"], &found["entries"]), (&expected["kind"], &expected["entries"]), "{name}");
-        assert!(expected["warning"] != true || found["warnings"][0].is_string(), "{name}");
+        let expected: Value =
+            serde_json::from_slice(&std::fs::read(format!("{name}.expected.json")).unwrap())
+                .unwrap();
+        let found = parse(std::fs::File::open(&name).unwrap())
+            .map_or(Value::Null, |sitemap| json!(sitemap));
+        assert_eq!(
+            (&found["kind"], &found["entries"]),
+            (&expected["kind"], &expected["entries"]),
+            "{name}"
+        );
+        assert!(
+            expected["warning"] != true || found["warnings"][0].is_string(),
+            "{name}"
+        );
     }
 }
 
@@ -47,18 +64,45 @@ fn entities_strays_and_old_feeds() {
 #[test]
 fn input_past_a_limit_is_refused() {
     let (spaces, tag) = (gzip(&vec![b' '; 1 << 20]), gzip(b"<a/>"));
-    let bomb = |filler: Vec<u8>| parse([gzip(b"<urlset>"), filler.repeat(3000)].concat().as_slice()).unwrap_err();
-    assert_eq!((bomb(spaces.clone()), bomb([spaces, tag].concat())), (Error::PieceTooLarge, Error::TooLarge));
-    let long_addresses: String = (0..3000).map(|n| format!("http://a.b/{n}{}\n", "é".repeat(4000))).collect();
-    assert_eq!(parse(long_addresses.as_bytes()).unwrap_err(), Error::AddressesTooLarge);
-    assert_eq!(parse(b"https://a.test/".chain(std::io::repeat(b'x'))).unwrap_err(), Error::TooLarge);
-    assert_eq!(parse(format!("<urlset><url>{}", "<a>".repeat(200)).as_bytes()).unwrap_err(), Error::TooDeep);
+    let bomb = |filler: Vec<u8>| {
+        parse([gzip(b"<urlset>"), filler.repeat(3000)].concat().as_slice()).unwrap_err()
+    };
     assert_eq!(
-        parse((0..9).fold(b"https://a.test/".to_vec(), |bytes, _| gzip(&bytes)).as_slice()).unwrap_err(),
+        (bomb(spaces.clone()), bomb([spaces, tag].concat())),
+        (Error::PieceTooLarge, Error::TooLarge)
+    );
+    let long_addresses: String = (0..3000)
+        .map(|n| format!("http://a.b/{n}{}\n", "é".repeat(4000)))
+        .collect();
+    assert_eq!(
+        parse(long_addresses.as_bytes()).unwrap_err(),
+        Error::AddressesTooLarge
+    );
+    assert_eq!(
+        parse(b"https://a.test/".chain(std::io::repeat(b'x'))).unwrap_err(),
+        Error::TooLarge
+    );
+    assert_eq!(
+        parse(format!("<urlset><url>{}", "<a>".repeat(200)).as_bytes()).unwrap_err(),
         Error::TooDeep
     );
     assert_eq!(
-        parse((0..200_001).map(|n| format!("http://a.b/{n}\n")).collect::<String>().as_bytes()).unwrap_err(),
+        parse(
+            (0..9)
+                .fold(b"https://a.test/".to_vec(), |bytes, _| gzip(&bytes))
+                .as_slice()
+        )
+        .unwrap_err(),
+        Error::TooDeep
+    );
+    assert_eq!(
+        parse(
+            (0..200_001)
+                .map(|n| format!("http://a.b/{n}\n"))
+                .collect::<String>()
+                .as_bytes()
+        )
+        .unwrap_err(),
         Error::TooManyEntries
     );
 }
@@ -70,10 +114,26 @@ fn document(urls: &[String], form: usize, line_end: &str) -> String {
             "<url><loc> {} </loc><i:loc>https://cdn.test/</i:loc></url>",
             "</urlset>",
         ),
-        ("junk<s:urlset xmlns:s=\"x\">", "<s:url><s:loc><![CDATA[{}]]></s:loc></s:url><hr>", "</s:urlset><!-- x -->"),
-        ("<sitemapindex>", "<sitemap><lastmod>never</lastmod><loc>{}</loc></sitemap>", "</sitemapindex>"),
-        ("<rss><channel><link>https://own.test/</link>", "<item><link>{}</link></item>", "</channel></rss>"),
-        ("<feed>", "<entry><link rel='self' href='https://own.test/'/><link href='{}'/></entry>", "</feed>"),
+        (
+            "junk<s:urlset xmlns:s=\"x\">",
+            "<s:url><s:loc><![CDATA[{}]]></s:loc></s:url><hr>",
+            "</s:urlset><!-- x -->",
+        ),
+        (
+            "<sitemapindex>",
+            "<sitemap><lastmod>never</lastmod><loc>{}</loc></sitemap>",
+            "</sitemapindex>",
+        ),
+        (
+            "<rss><channel><link>https://own.test/</link>",
+            "<item><link>{}</link></item>",
+            "</channel></rss>",
+        ),
+        (
+            "<feed>",
+            "<entry><link rel='self' href='https://own.test/'/><link href='{}'/></entry>",
+            "</feed>",
+        ),
         ("", "{}", ""),
     ][form];
     [head.to_owned()]
@@ -128,8 +188,15 @@ proptest! {
 #[test]
 fn entries_after_the_roots_end_are_read_and_a_cut_among_them_is_flagged() {
     let file = "<urlset><url><loc>https://a.test/1</loc></url></urlset><url><loc>https://a.test/2</loc></url>";
-    let read = |text: &str| parse(text.as_bytes()).map(|file| (file.entries.len(), file.damage.is_some())).unwrap();
-    assert_eq!((read(file), read(&file[..file.len() - 14])), ((2, false), (1, true)));
+    let read = |text: &str| {
+        parse(text.as_bytes())
+            .map(|file| (file.entries.len(), file.damage.is_some()))
+            .unwrap()
+    };
+    assert_eq!(
+        (read(file), read(&file[..file.len() - 14])),
+        ((2, false), (1, true))
+    );
 }
 
 #[test]
@@ -138,18 +205,41 @@ fn a_gzip_that_fails_its_checksum_is_flagged_and_one_that_only_lacks_it_is_not()
     let checksum = packed.len() - 8;
     packed[checksum] ^= 1;
     let is_flagged = |bytes: &[u8]| parse(bytes).unwrap().damage.is_some();
-    assert_eq!((is_flagged(&packed), is_flagged(&packed[..checksum])), (true, false));
+    assert_eq!(
+        (is_flagged(&packed), is_flagged(&packed[..checksum])),
+        (true, false)
+    );
 }
 
 #[test]
 fn bytes_are_decoded_as_declared_and_never_by_guessing() {
     let file = b"https://a.test/plain\nhttps://a.test/\xe4\xe0\n".as_slice();
-    assert_eq!(parse_served(file, "text/plain; charset=windows-1251").unwrap().entries[1].loc, "https://a.test/да");
+    assert_eq!(
+        parse_served(file, "text/plain; charset=windows-1251")
+            .unwrap()
+            .entries[1]
+            .loc,
+        "https://a.test/да"
+    );
 
     let undeclared = parse(file).unwrap();
-    assert_eq!((undeclared.entries.len(), undeclared.has_undecodable, &undeclared.damage), (1, true, &None));
-    assert!(undeclared.warnings[0].contains("https://a.test/\u{fffd}"), "{:?}", undeclared.warnings);
+    assert_eq!(
+        (
+            undeclared.entries.len(),
+            undeclared.has_undecodable,
+            &undeclared.damage
+        ),
+        (1, true, &None)
+    );
+    assert!(
+        undeclared.warnings[0].contains("https://a.test/\u{fffd}"),
+        "{:?}",
+        undeclared.warnings
+    );
 
-    let unmarked: Vec<u8> = "<urlset></urlset>".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let unmarked: Vec<u8> = "<urlset></urlset>"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_eq!(parse(unmarked.as_slice()).unwrap_err(), Error::NotUtf8);
 }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use indexwatch_clients::fetch::Fetcher;
-use indexwatch_core::audit::{CRAWLERS, Evidence, Fetch, Response, RobotsFile, Surroundings, is_refusal};
+use indexwatch_core::audit::{
+    CRAWLERS, Evidence, Fetch, Response, RobotsFile, Surroundings, is_refusal,
+};
 use indexwatch_core::page::{MAX_PAGE_BYTES, Page};
 use indexwatch_core::robots::{self, Robots};
 use indexwatch_core::sitemap::Kind;
@@ -28,16 +30,32 @@ pub struct Auditor<'a> {
 
 impl<'a> Auditor<'a> {
     pub fn new(fetcher: &'a Fetcher) -> Self {
-        Self { fetcher, faults: HashMap::new(), llms_txt: HashMap::new() }
+        Self {
+            fetcher,
+            faults: HashMap::new(),
+            llms_txt: HashMap::new(),
+        }
     }
 
     async fn fetch(&self, url: &Url, headers: &[(&str, &str)]) -> Fetch {
         let got = self.fetcher.get(url, headers, MAX_PAGE_BYTES).await?;
-        let (robots_headers, link_headers) = (got.header_values("x-robots-tag"), got.header_values("link"));
+        let (robots_headers, link_headers) =
+            (got.header_values("x-robots-tag"), got.header_values("link"));
         let mut page = Page::parse(got.body.as_deref().unwrap_or_default(), got.content_type());
-        page.refresh = got.header_values("refresh").into_iter().next().or(page.refresh);
+        page.refresh = got
+            .header_values("refresh")
+            .into_iter()
+            .next()
+            .or(page.refresh);
         let url = normalise(got.url.as_str()).unwrap_or(got.url);
-        Ok(Response { url, status: got.status, robots_headers, link_headers, page, unreadable: got.body.err() })
+        Ok(Response {
+            url,
+            status: got.status,
+            robots_headers,
+            link_headers,
+            page,
+            unreadable: got.body.err(),
+        })
     }
 
     async fn robots(&self, url: &Url) -> RobotsFile {
@@ -62,17 +80,36 @@ impl<'a> Auditor<'a> {
         for (_, agent) in CRAWLERS {
             as_crawlers.push(self.fetch(url, &[("user-agent", agent)]).await);
         }
-        let as_ourselves = if as_crawlers.iter().any(is_refusal) { Some(self.fetch(url, &[]).await) } else { None };
+        let as_ourselves = if as_crawlers.iter().any(is_refusal) {
+            Some(self.fetch(url, &[]).await)
+        } else {
+            None
+        };
         let robots = self.robots(url).await;
-        Evidence { url: url.clone(), as_crawlers, as_ourselves, robots, surroundings: None }
+        Evidence {
+            url: url.clone(),
+            as_crawlers,
+            as_ourselves,
+            robots,
+            surroundings: None,
+        }
     }
 
     /// Adds the image, the links and llms.txt to the evidence.
     pub async fn look_around(&mut self, evidence: &mut Evidence, in_sitemap: Option<bool>) {
-        let Some(Response { url, page, unreadable: None, .. }) = evidence.copy_for(0) else { return };
+        let Some(Response {
+            url,
+            page,
+            unreadable: None,
+            ..
+        }) = evidence.copy_for(0)
+        else {
+            return;
+        };
         let image = page.meta("og:image").map(|image| page.resolve(url, image));
-        let internal =
-            |link: &Url| link.origin() == url.origin() && link != url && !link.path().starts_with("/cdn-cgi/");
+        let internal = |link: &Url| {
+            link.origin() == url.origin() && link != url && !link.path().starts_with("/cdn-cgi/")
+        };
         let mut seen = BTreeSet::new();
         let links: Vec<Url> = page
             .links
@@ -82,20 +119,36 @@ impl<'a> Auditor<'a> {
             .take(MAX_LINKS)
             .collect();
         let fetcher = self.fetcher;
-        let untried =
-            links.iter().chain(image.iter().flatten()).filter(|link| !self.faults.contains_key(link)).cloned();
-        let tries: Vec<_> = untried.map(|link| async move { (fault(fetcher, &link).await, link) }).collect();
-        let tried: Vec<_> = futures::stream::iter(tries).buffer_unordered(5).collect().await;
-        self.faults.extend(tried.into_iter().map(|(fault, link)| (link, fault)));
+        let untried = links
+            .iter()
+            .chain(image.iter().flatten())
+            .filter(|link| !self.faults.contains_key(link))
+            .cloned();
+        let tries: Vec<_> = untried
+            .map(|link| async move { (fault(fetcher, &link).await, link) })
+            .collect();
+        let tried: Vec<_> = futures::stream::iter(tries)
+            .buffer_unordered(5)
+            .collect()
+            .await;
+        self.faults
+            .extend(tried.into_iter().map(|(fault, link)| (link, fault)));
         let fault_of = |link: &Url| self.faults.get(link).cloned().flatten();
         let image_fault = image
             .and_then(|image| image.map_or(Some("no address".into()), |image| fault_of(&image)))
             .map(|fault| format!("its OG image does not load ({fault})"));
-        let broken_links =
-            links.iter().filter_map(|link| Some(format!("{} ({})", link.path(), fault_of(link)?))).collect();
+        let broken_links = links
+            .iter()
+            .filter_map(|link| Some(format!("{} ({})", link.path(), fault_of(link)?)))
+            .collect();
         let llms_txt = self.llms_txt(url).await;
-        evidence.surroundings =
-            Some(Surroundings { image_fault, links_tried: links.len(), broken_links, in_sitemap, llms_txt });
+        evidence.surroundings = Some(Surroundings {
+            image_fault,
+            links_tried: links.len(),
+            broken_links,
+            in_sitemap,
+            llms_txt,
+        });
     }
 
     async fn llms_txt(&mut self, url: &Url) -> Option<String> {
@@ -103,30 +156,63 @@ impl<'a> Auditor<'a> {
         if !self.llms_txt.contains_key(&root) {
             let mut texts = Vec::new();
             for name in ["llms.txt", "llms-full.txt"] {
-                let Ok(file) = self.fetcher.get(&root.join(name).ok()?, &[], MAX_LLMS_BYTES).await else { continue };
+                let Ok(file) = self
+                    .fetcher
+                    .get(&root.join(name).ok()?, &[], MAX_LLMS_BYTES)
+                    .await
+                else {
+                    continue;
+                };
                 // Some sites answer every address with their HTML shell.
-                texts.extend(file.content().map(decode).filter(|text| !text.trim_start().starts_with('<')));
+                texts.extend(
+                    file.content()
+                        .map(decode)
+                        .filter(|text| !text.trim_start().starts_with('<')),
+                );
             }
-            self.llms_txt.insert(root.clone(), (!texts.is_empty()).then(|| texts.join("\n")));
+            self.llms_txt
+                .insert(root.clone(), (!texts.is_empty()).then(|| texts.join("\n")));
         }
         self.llms_txt[&root].clone()
     }
 
     /// For a page of a site that we do not watch. `None` if it was not found and some files could not be read.
     pub async fn search_sitemaps(&self, evidence: &Evidence) -> Option<bool> {
-        let named =
-            if let RobotsFile::Read(robots) = &evidence.robots { robots.sitemaps(&evidence.url) } else { Vec::new() };
-        let mut files = if named.is_empty() { vec![evidence.url.join("/sitemap.xml").ok()?] } else { named };
+        let named = if let RobotsFile::Read(robots) = &evidence.robots {
+            robots.sitemaps(&evidence.url)
+        } else {
+            Vec::new()
+        };
+        let mut files = if named.is_empty() {
+            vec![evidence.url.join("/sitemap.xml").ok()?]
+        } else {
+            named
+        };
         let mut complete = true;
         for index in 0..MAX_SITEMAPS {
-            let Some(file) = files.get(index) else { return complete.then_some(false) };
-            match download(self.fetcher, file, &Validators::default(), Duration::from_secs(30)).await {
+            let Some(file) = files.get(index) else {
+                return complete.then_some(false);
+            };
+            match download(
+                self.fetcher,
+                file,
+                &Validators::default(),
+                Duration::from_secs(30),
+            )
+            .await
+            {
                 Download::Read(sitemap, _) => {
                     complete &= sitemap.damage.is_none() && !sitemap.has_undecodable;
-                    let mut listed = sitemap.entries.iter().filter_map(|entry| normalise(&entry.loc));
+                    let mut listed = sitemap
+                        .entries
+                        .iter()
+                        .filter_map(|entry| normalise(&entry.loc));
                     if sitemap.kind == Kind::Index {
                         files.extend(
-                            listed.take(MAX_SITEMAPS).filter(|child| !files.contains(child)).collect::<Vec<_>>(),
+                            listed
+                                .take(MAX_SITEMAPS)
+                                .filter(|child| !files.contains(child))
+                                .collect::<Vec<_>>(),
                         );
                     } else if listed.any(|url| same_page(url.as_str(), evidence.url.as_str())) {
                         return Some(true);

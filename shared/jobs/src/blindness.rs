@@ -28,8 +28,14 @@ pub fn saw_again(state: &mut SiteState) {
 
 pub fn failed(state: &mut SiteState, failure: Failure, cause: &str, now: Time) {
     let over_quota = failure == Failure::OverQuota;
-    let since = state.drought.filter(|drought| drought.over_quota == over_quota).map_or(now, |drought| drought.since);
-    state.drought = Some(Drought { since: since.min(now), over_quota });
+    let since = state
+        .drought
+        .filter(|drought| drought.over_quota == over_quota)
+        .map_or(now, |drought| drought.since);
+    state.drought = Some(Drought {
+        since: since.min(now),
+        over_quota,
+    });
     let is_blind = match failure {
         Failure::Outage => now - since >= BLIND_AFTER,
         Failure::OverQuota => now - since >= REFUSED_TOO_LONG,
@@ -40,11 +46,16 @@ pub fn failed(state: &mut SiteState, failure: Failure, cause: &str, now: Time) {
             "Every attempt since {} has brought no verdict ({cause}). Statuses are as they were before, and attempts go on.",
             rfc3339(since)
         );
-        state.set_concern(Topic::Google, Some(Problem::new(ProblemCode::GoogleUnreachable, message)));
+        state.set_concern(
+            Topic::Google,
+            Some(Problem::new(ProblemCode::GoogleUnreachable, message)),
+        );
     }
 }
 
 /// Failures have gone on for long enough that a sound URL should be asked about, to learn whose fault they are.
 pub fn is_suspected(state: &SiteState, now: Time) -> bool {
-    state.drought.is_some_and(|drought| !drought.over_quota && now - drought.since >= BLIND_AFTER)
+    state
+        .drought
+        .is_some_and(|drought| !drought.over_quota && now - drought.since >= BLIND_AFTER)
 }

@@ -52,12 +52,19 @@ impl Deref for Context {
 impl Context {
     pub fn new(services: Arc<Services>, time_allowed: TimeDelta) -> Self {
         let deadline = services.clock.now() + time_allowed;
-        Self { services, deadline, stop_at: deadline - WIND_DOWN.min(time_allowed / 2) }
+        Self {
+            services,
+            deadline,
+            stop_at: deadline - WIND_DOWN.min(time_allowed / 2),
+        }
     }
 
     /// For work that must leave time for what follows it.
     pub fn for_at_most(&self, time: TimeDelta) -> Self {
-        Self { stop_at: self.stop_at.min(self.now() + time), ..self.clone() }
+        Self {
+            stop_at: self.stop_at.min(self.now() + time),
+            ..self.clone()
+        }
     }
 
     pub fn now(&self) -> Time {
@@ -75,7 +82,9 @@ impl Context {
 
     /// `limit`, or less if the deadline is nearer.
     pub fn time_limit(&self, limit: Duration) -> Duration {
-        let left = (self.deadline - self.now() - TimeDelta::seconds(3)).to_std().unwrap_or_default();
+        let left = (self.deadline - self.now() - TimeDelta::seconds(3))
+            .to_std()
+            .unwrap_or_default();
         limit.min(left.max(Duration::from_secs(1)))
     }
 
@@ -86,7 +95,9 @@ impl Context {
             if self.now() >= time || self.out_of_time() {
                 break;
             }
-            self.clock.sleep_until(time.min(self.now() + TimeDelta::seconds(1))).await;
+            self.clock
+                .sleep_until(time.min(self.now() + TimeDelta::seconds(1)))
+                .await;
         }
         !self.out_of_time()
     }
@@ -101,12 +112,19 @@ impl Context {
 
     /// The site as it is now, unless it has been deleted.
     pub async fn reload(&self, site: &Site) -> Result<Option<Site>> {
-        Ok(self.site(site.id()).await?.filter(|stored| stored.uid == site.uid))
+        Ok(self
+            .site(site.id())
+            .await?
+            .filter(|stored| stored.uid == site.uid))
     }
 
     /// Changes the site's state, and raises an event for each standing problem that begins or ends with that.
     /// Returns the site as stored, or as given if it has been deleted.
-    pub async fn update_state(&self, site: &Site, mut change: impl FnMut(&mut SiteState)) -> Result<Site> {
+    pub async fn update_state(
+        &self,
+        site: &Site,
+        mut change: impl FnMut(&mut SiteState),
+    ) -> Result<Site> {
         let problems = |site: &Site| site.state.problems.values().cloned().collect::<Vec<_>>();
         let key = keys::sites().key(site.id());
         let updated = self.store.update_with(&key, |stored, writes| {
@@ -122,17 +140,28 @@ impl Context {
         Ok(updated.await?.unwrap_or_else(|| site.clone()))
     }
 
-    pub async fn set_problem(&self, site: &Site, topic: Topic, problem: Option<Problem>) -> Result<()> {
-        self.update_state(site, |state| state.set_problem(topic, problem.clone())).await.map(drop)
+    pub async fn set_problem(
+        &self,
+        site: &Site,
+        topic: Topic,
+        problem: Option<Problem>,
+    ) -> Result<()> {
+        self.update_state(site, |state| state.set_problem(topic, problem.clone()))
+            .await
+            .map(drop)
     }
 
     /// The inner error says what a person must do; the outer one is ours.
     pub async fn credential(&self, name: &str) -> Result<Result<Credential, String>> {
         let mend = format!("store it with `indexwatch credential add {name} FILE`");
         Ok(match self.secrets.get(name).await? {
-            None => Err(format!("the secret of the credential \"{name}\" is missing; {mend}")),
+            None => Err(format!(
+                "the secret of the credential \"{name}\" is missing; {mend}"
+            )),
             Some(secret) => Credential::read(&serde_json::from_str(&secret).unwrap_or_default())
-                .map_err(|cause| format!("the credential \"{name}\" is malformed ({cause}); {mend}")),
+                .map_err(|cause| {
+                    format!("the credential \"{name}\" is malformed ({cause}); {mend}")
+                }),
         })
     }
 
@@ -145,10 +174,16 @@ impl Context {
                 site.settings.url
             )));
         };
-        Ok(self.credential(name).await?.and_then(|credential| match credential {
-            Credential::Google(account) => Ok(account),
-            other => Err(format!("the credential \"{name}\" is for {}; name a Google key instead", other.kind())),
-        }))
+        Ok(self
+            .credential(name)
+            .await?
+            .and_then(|credential| match credential {
+                Credential::Google(account) => Ok(account),
+                other => Err(format!(
+                    "the credential \"{name}\" is for {}; name a Google key instead",
+                    other.kind()
+                )),
+            }))
     }
 }
 
@@ -160,9 +195,18 @@ fn tell_destinations(site: &mut Site, now: Time) -> Vec<event::Event> {
         return Vec::new();
     }
     let at_once = |problem: &&Problem| {
-        matches!(problem.code, NoCredential | NoProperty | IndexingFailed | IndexnowFailed | ResubmitFailed)
+        matches!(
+            problem.code,
+            NoCredential | NoProperty | IndexingFailed | IndexnowFailed | ResubmitFailed
+        )
     };
-    let standing: Vec<Problem> =
-        site.state.problems.values().filter(at_once).chain(site.state.concerns.values()).cloned().collect();
+    let standing: Vec<Problem> = site
+        .state
+        .problems
+        .values()
+        .filter(at_once)
+        .chain(site.state.concerns.values())
+        .cloned()
+        .collect();
     event::tell_once(&mut site.state.told, &standing, now)
 }

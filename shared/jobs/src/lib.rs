@@ -36,14 +36,26 @@ use tracing::Instrument;
 ///
 /// Boxed, so that the jobs are compiled once here and not again in each binary.
 pub fn handle(context: &Context, message: Message) -> BoxFuture<'_, anyhow::Result<()>> {
-    let span =
-        tracing::info_span!("job", site = message.site, run = tracing::field::Empty, lane = message.lane().name());
+    let span = tracing::info_span!(
+        "job",
+        site = message.site,
+        run = tracing::field::Empty,
+        lane = message.lane().name()
+    );
     let work = async move {
-        let Some(site) = context.site(&message.site).await? else { return Ok(()) };
+        let Some(site) = context.site(&message.site).await? else {
+            return Ok(());
+        };
         let outcome = match message.job {
             Job::Task { kind, token } => schedule::work(context, &site, kind, &token).await,
-            Job::File { token, wave, file, more } => {
-                refresh::report_files(context, &site, &token, wave, &[vec![file], more].concat()).await
+            Job::File {
+                token,
+                wave,
+                file,
+                more,
+            } => {
+                refresh::report_files(context, &site, &token, wave, &[vec![file], more].concat())
+                    .await
             }
             Job::Check { id, token } => inspect::check::work(context, &site, &id, &token).await,
         };

@@ -50,13 +50,22 @@ pub struct Message {
 
 impl Message {
     pub fn new(site: &str, job: Job) -> Self {
-        Self { v: FORMAT, site: site.to_owned(), job }
+        Self {
+            v: FORMAT,
+            site: site.to_owned(),
+            job,
+        }
     }
 
     pub fn parse(body: &str) -> anyhow::Result<Self> {
         let message: Message = serde_json::from_str(body)?;
-        anyhow::ensure!(message.v <= FORMAT, "the message has format {}, from a newer release", message.v);
-        indexwatch_core::settings::check_name("the site", &message.site).map_err(anyhow::Error::msg)?;
+        anyhow::ensure!(
+            message.v <= FORMAT,
+            "the message has format {}, from a newer release",
+            message.v
+        );
+        indexwatch_core::settings::check_name("the site", &message.site)
+            .map_err(anyhow::Error::msg)?;
         Ok(message)
     }
 

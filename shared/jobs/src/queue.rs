@@ -34,7 +34,11 @@ pub struct Entry {
 
 impl Entry {
     pub fn rank(&self) -> Rank {
-        if self.reason == Reason::Silent { Rank::Alarm } else { self.record.rank() }
+        if self.reason == Reason::Silent {
+            Rank::Alarm
+        } else {
+            self.record.rank()
+        }
     }
 }
 
@@ -54,9 +58,20 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(context: &'a Context, site: &'a Site, plan: &'a PlanHeader, from: Option<Position>) -> Self {
-        let start = || Position { plan: plan.id.clone(), pick: plan.head, front: None };
-        let position = from.filter(|position| position.plan == plan.id).unwrap_or_else(start);
+    pub fn new(
+        context: &'a Context,
+        site: &'a Site,
+        plan: &'a PlanHeader,
+        from: Option<Position>,
+    ) -> Self {
+        let start = || Position {
+            plan: plan.id.clone(),
+            pick: plan.head,
+            front: None,
+        };
+        let position = from
+            .filter(|position| position.plan == plan.id)
+            .unwrap_or_else(start);
         let (front_from, planned_from) = (Some(position.front.clone()), position.pick);
         Self {
             context,
@@ -97,11 +112,16 @@ impl<'a> Reader<'a> {
         self.fill_front().await?;
         self.fill_planned(wanted).await?;
         let planned_rank = self.planned.front().map(|(_, entry)| entry.rank());
-        if let Some((key, record)) =
-            self.front.pop_front_if(|(_, record)| planned_rank.is_none_or(|rank| record.rank() <= rank))
+        if let Some((key, record)) = self
+            .front
+            .pop_front_if(|(_, record)| planned_rank.is_none_or(|rank| record.rank() <= rank))
         {
             self.position.front = Some(key);
-            return Ok(Some(Entry { record, reason: Reason::Own, in_front: true }));
+            return Ok(Some(Entry {
+                record,
+                reason: Reason::Own,
+                in_front: true,
+            }));
         }
         Ok(self.planned.pop_front().map(|(index, entry)| {
             self.position.pick = index + 1;
@@ -112,8 +132,12 @@ impl<'a> Reader<'a> {
     /// The first pick that is still to do. Those just `answered` need not be read to know that they are done.
     pub async fn head(mut self, answered: &HashSet<UrlId>) -> Result<usize> {
         self.read_ahead = HEAD_READ_AHEAD;
-        self.fill_planned(&|pick| !answered.contains(&pick.id)).await?;
-        Ok(self.planned.front().map_or(self.plan.picks, |(index, _)| *index))
+        self.fill_planned(&|pick| !answered.contains(&pick.id))
+            .await?;
+        Ok(self
+            .planned
+            .front()
+            .map_or(self.plan.picks, |(index, _)| *index))
     }
 
     async fn fill_front(&mut self) -> Result<()> {
@@ -122,15 +146,24 @@ impl<'a> Reader<'a> {
             let mut page = store.front(&keys, after, READ_AHEAD).await?;
             let tomorrow = next_reset(self.context.now()).timestamp();
             let is_skipped = |key: &str| self.skips_retries && Rank::is_retry_key(key);
-            page.items.retain(|entry| entry.ready_at < tomorrow && !is_skipped(&entry.key));
+            page.items
+                .retain(|entry| entry.ready_at < tomorrow && !is_skipped(&entry.key));
             if page.next.as_deref().is_some_and(is_skipped) {
                 page.next = Some(Rank::PAST_RETRIES.to_owned());
             }
-            let mut records = store.urls(&keys, &page.items.iter().map(|entry| entry.id).collect::<Vec<_>>()).await?;
-            let read = page.items.into_iter().filter_map(|entry| Some((entry.key, records.remove(&entry.id)?)));
-            self.front.extend(
-                read.filter(|(_, record)| record.front_key().is_some() && record.is_due_on(self.context.today())),
-            );
+            let mut records = store
+                .urls(
+                    &keys,
+                    &page.items.iter().map(|entry| entry.id).collect::<Vec<_>>(),
+                )
+                .await?;
+            let read = page
+                .items
+                .into_iter()
+                .filter_map(|entry| Some((entry.key, records.remove(&entry.id)?)));
+            self.front.extend(read.filter(|(_, record)| {
+                record.front_key().is_some() && record.is_due_on(self.context.today())
+            }));
             self.front_from = page.next.map(Some);
         }
         Ok(())
@@ -139,19 +172,38 @@ impl<'a> Reader<'a> {
     async fn fill_planned(&mut self, wanted: &(dyn Fn(&Pick) -> bool + Sync)) -> Result<()> {
         let (store, keys) = (&self.context.store, self.site.keys());
         while self.planned.is_empty() && self.planned_from < self.plan.picks {
-            let (number, offset) = (self.planned_from / PICKS_PER_BLOB, self.planned_from % PICKS_PER_BLOB);
+            let (number, offset) = (
+                self.planned_from / PICKS_PER_BLOB,
+                self.planned_from % PICKS_PER_BLOB,
+            );
             let picks = match self.blob.take().filter(|blob| blob.0 == number) {
                 Some((_, picks)) => picks,
-                None => Pick::unpack(&store.blob(&keys, &blob_name(&self.plan.id, number)).await?.unwrap_or_default()),
+                None => Pick::unpack(
+                    &store
+                        .blob(&keys, &blob_name(&self.plan.id, number))
+                        .await?
+                        .unwrap_or_default(),
+                ),
             };
             let places = (self.planned_from..).zip(picks.iter().skip(offset).copied());
-            let batch: Vec<(usize, Pick)> = places.filter(|(_, pick)| wanted(pick)).take(self.read_ahead).collect();
-            self.planned_from =
-                batch.get(self.read_ahead - 1).map_or((number + 1) * PICKS_PER_BLOB, |(index, _)| index + 1);
+            let batch: Vec<(usize, Pick)> = places
+                .filter(|(_, pick)| wanted(pick))
+                .take(self.read_ahead)
+                .collect();
+            self.planned_from = batch
+                .get(self.read_ahead - 1)
+                .map_or((number + 1) * PICKS_PER_BLOB, |(index, _)| index + 1);
             self.blob = Some((number, picks));
-            let mut records = store.urls(&keys, &batch.iter().map(|(_, pick)| pick.id).collect::<Vec<_>>()).await?;
+            let mut records = store
+                .urls(
+                    &keys,
+                    &batch.iter().map(|(_, pick)| pick.id).collect::<Vec<_>>(),
+                )
+                .await?;
             for (index, pick) in batch {
-                let open = |record: &UrlRecord| record.front_key().is_none() && record.is_due_on(self.context.today());
+                let open = |record: &UrlRecord| {
+                    record.front_key().is_none() && record.is_due_on(self.context.today())
+                };
                 let entry = records.remove(&pick.id).filter(open).map(|record| Entry {
                     record,
                     reason: pick.reason,

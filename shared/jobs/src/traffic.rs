@@ -32,8 +32,15 @@ async fn load_buckets(
     wanted: BTreeSet<usize>,
 ) -> Result<HashMap<UrlId, PageTraffic>> {
     let mut pages = HashMap::new();
-    for bucket in wanted.into_iter().filter(|bucket| *bucket < header.buckets).collect::<Vec<_>>() {
-        let bytes = context.store.blob(&site.keys(), &blob_name(header.buckets, bucket)).await?;
+    for bucket in wanted
+        .into_iter()
+        .filter(|bucket| *bucket < header.buckets)
+        .collect::<Vec<_>>()
+    {
+        let bytes = context
+            .store
+            .blob(&site.keys(), &blob_name(header.buckets, bucket))
+            .await?;
         pages.extend(traffic::unpack(&bytes.unwrap_or_default()));
     }
     Ok(pages)
@@ -50,38 +57,70 @@ pub async fn load(context: &Context, site: &Site) -> Result<Traffic> {
 /// Clicks in the last 28 days, by page id. Empty while the site has no traffic data.
 pub async fn clicks(context: &Context, site: &Site, ids: &[UrlId]) -> Result<HashMap<UrlId, u32>> {
     let header = context.store.get_or_default(&site.keys().traffic()).await?;
-    let pages =
-        load_buckets(context, site, &header, ids.iter().map(|id| bucket_of(*id, header.buckets)).collect()).await?;
-    Ok(ids.iter().filter(|_| header.buckets > 0).map(|id| (*id, pages.get(id).map_or(0, |page| page.clicks))).collect())
+    let pages = load_buckets(
+        context,
+        site,
+        &header,
+        ids.iter()
+            .map(|id| bucket_of(*id, header.buckets))
+            .collect(),
+    )
+    .await?;
+    Ok(ids
+        .iter()
+        .filter(|_| header.buckets > 0)
+        .map(|id| (*id, pages.get(id).map_or(0, |page| page.clicks)))
+        .collect())
 }
 
 pub async fn clicks_of(context: &Context, site: &Site, url: &str) -> Result<Option<u32>> {
-    Ok(clicks(context, site, &[UrlId::of_page(url)]).await?.into_values().next())
+    Ok(clicks(context, site, &[UrlId::of_page(url)])
+        .await?
+        .into_values()
+        .next())
 }
 
 /// Google's failure is only noted: the plan does without fresh traffic.
 pub async fn refresh(context: &Context, site: &Site) -> Result<()> {
     let (store, keys) = (&context.store, site.keys());
     let before = store.get_or_default(&keys.traffic()).await?;
-    let mut header = TrafficHeader { asked_on: Some(context.today()), error: None, ..before.clone() };
+    let mut header = TrafficHeader {
+        asked_on: Some(context.today()),
+        error: None,
+        ..before.clone()
+    };
     let mut traffic = load(context, site).await?;
     // It was read under a clock that ran ahead, and no day until then would be added to it.
     if traffic.extent.through > day_number(context.today()) {
         traffic = Traffic::default();
     }
     let updated = match context.account(site).await? {
-        Ok(account) => update(context, site, &account, &mut traffic).await.map_err(|error| error.to_string()),
+        Ok(account) => update(context, site, &account, &mut traffic)
+            .await
+            .map_err(|error| error.to_string()),
         Err(cause) => Err(cause),
     };
     match updated {
         Ok(true) => {
-            (header.extent, header.buckets) =
-                (traffic.extent, (traffic.pages.len() / PAGES_PER_BUCKET).next_power_of_two().min(256));
+            (header.extent, header.buckets) = (
+                traffic.extent,
+                (traffic.pages.len() / PAGES_PER_BUCKET)
+                    .next_power_of_two()
+                    .min(256),
+            );
             let mut buckets = vec![Vec::new(); header.buckets];
-            traffic.pages.iter().for_each(|page| buckets[bucket_of(*page.0, header.buckets)].push(page));
+            traffic
+                .pages
+                .iter()
+                .for_each(|page| buckets[bucket_of(*page.0, header.buckets)].push(page));
             for (bucket, pages) in buckets.into_iter().enumerate() {
                 store
-                    .put_blob(&keys, &blob_name(header.buckets, bucket), &traffic::pack(pages.into_iter()), None)
+                    .put_blob(
+                        &keys,
+                        &blob_name(header.buckets, bucket),
+                        &traffic::pack(pages.into_iter()),
+                        None,
+                    )
                     .await?;
             }
         }
@@ -90,7 +129,9 @@ pub async fn refresh(context: &Context, site: &Site) -> Result<()> {
     }
     store.replace(&keys.traffic(), &header).await?;
     if before.buckets != header.buckets {
-        store.delete_blobs(&keys, &format!("traffic-{}-", before.buckets)).await?;
+        store
+            .delete_blobs(&keys, &format!("traffic-{}-", before.buckets))
+            .await?;
     }
     Ok(())
 }
@@ -110,13 +151,23 @@ async fn update(
             days.extend((!rows.is_empty()).then_some((day, rows, capped)));
         }
     }
-    let Some(latest) = days.last().map(|day| day.0).or(traffic.pages.is_empty().then(|| add_days(context.today(), -1)))
+    let Some(latest) = days.last().map(|day| day.0).or(traffic
+        .pages
+        .is_empty()
+        .then(|| add_days(context.today(), -1)))
     else {
         return Ok(false);
     };
-    let (totals, _) = query(context, site, account, (add_days(latest, i64::from(1 - WINDOW_DAYS)), latest)).await?;
+    let (totals, _) = query(
+        context,
+        site,
+        account,
+        (add_days(latest, i64::from(1 - WINDOW_DAYS)), latest),
+    )
+    .await?;
     traffic.set_totals(&totals);
-    days.iter().for_each(|(day, rows, capped)| traffic.add_day(day_number(*day), rows, *capped));
+    days.iter()
+        .for_each(|(day, rows, capped)| traffic.add_day(day_number(*day), rows, *capped));
     Ok(!totals.is_empty())
 }
 
@@ -128,27 +179,44 @@ async fn query(
     days: (Day, Day),
 ) -> Result<(Counts, bool), GoogleError> {
     let (names, scope) = (site.property_names(), site.settings.scope());
-    let inside = |name: &String, wider: &String| wider != name && covers(wider, &name.replace("sc-domain:", "x://"));
+    let inside = |name: &String, wider: &String| {
+        wider != name && covers(wider, &name.replace("sc-domain:", "x://"))
+    };
     let (mut counts, mut capped) = (Counts::new(), false);
-    for property in names.iter().filter(|name| !names.iter().any(|wider| inside(name, wider))).collect::<Vec<_>>() {
+    for property in names
+        .iter()
+        .filter(|name| !names.iter().any(|wider| inside(name, wider)))
+        .collect::<Vec<_>>()
+    {
         let mut start = 0;
         while start < MAX_ROWS {
             if context.out_of_time() {
                 return Err(GoogleError::Transient("time ran out".into()));
             }
-            let rows = context.clients.google.analytics(account, property, days, start, context.now()).await?;
+            let rows = context
+                .clients
+                .google
+                .analytics(account, property, days, start, context.now())
+                .await?;
             if rows.is_empty() {
                 break;
             }
             start += rows.len();
             for row in rows {
                 // Rows for a page's #fragments, and for its other spellings, add up to the page.
-                let Some(url) = row.keys.first().and_then(|key| normalise(key)).filter(|url| scope.contains(url))
+                let Some(url) = row
+                    .keys
+                    .first()
+                    .and_then(|key| normalise(key))
+                    .filter(|url| scope.contains(url))
                 else {
                     continue;
                 };
                 let sum = counts.entry(UrlId::of_page(url.as_str())).or_default();
-                *sum = (sum.0.saturating_add(row.clicks as u32), sum.1.saturating_add(row.impressions as u32));
+                *sum = (
+                    sum.0.saturating_add(row.clicks as u32),
+                    sum.1.saturating_add(row.impressions as u32),
+                );
             }
         }
         capped |= start >= ROW_CEILING;

@@ -32,7 +32,10 @@ pub struct Ticket {
 
 impl FairLane {
     pub fn new(width: usize) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(State { free: width, sites: BTreeMap::new() })))
+        Arc::new(Self(Mutex::new(State {
+            free: width,
+            sites: BTreeMap::new(),
+        })))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -42,17 +45,30 @@ impl FairLane {
     pub fn join(self: &Arc<Self>, site: &str) -> Ticket {
         let (call, called) = oneshot::channel();
         let mut state = self.state();
-        state.sites.entry(site.to_owned()).or_default().waiting.push_back(call);
+        state
+            .sites
+            .entry(site.to_owned())
+            .or_default()
+            .waiting
+            .push_back(call);
         state.call_next();
-        Ticket { lane: self.clone(), site: site.to_owned(), called }
+        Ticket {
+            lane: self.clone(),
+            site: site.to_owned(),
+            called,
+        }
     }
 }
 
 impl State {
     /// A free place goes to the site that holds the fewest, and among those to the one that has had the least time.
     fn call_next(&mut self) {
-        self.sites.retain(|_, share| share.running > 0 || !share.waiting.is_empty());
-        let waiting = self.sites.values_mut().filter(|share| !share.waiting.is_empty());
+        self.sites
+            .retain(|_, share| share.running > 0 || !share.waiting.is_empty());
+        let waiting = self
+            .sites
+            .values_mut()
+            .filter(|share| !share.waiting.is_empty());
         if self.free > 0
             && let Some(share) = waiting.min_by_key(|share| (share.running, share.served))
             && let Some(call) = share.waiting.pop_front()
@@ -96,7 +112,9 @@ mod tests {
             tokio::spawn(lane.join("hangs").run(work(45)));
         }
         let start = Instant::now();
-        let sound: Vec<_> = (0..20).map(|_| tokio::spawn(lane.join("sound").run(work(1)))).collect();
+        let sound: Vec<_> = (0..20)
+            .map(|_| tokio::spawn(lane.join("sound").run(work(1))))
+            .collect();
         for message in sound {
             message.await.unwrap();
         }

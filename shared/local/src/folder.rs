@@ -33,9 +33,17 @@ fn create_private(path: &Path) -> Result<()> {
 }
 
 fn read_format(path: &Path) -> Result<Option<u32>> {
-    let Some(text) = read_if_there(&path.join("format"))? else { return Ok(None) };
-    let found: u32 = text.trim().parse().context("its `format` file is damaged")?;
-    ensure!(found <= FORMAT, "it has format {found}, written by a newer indexwatch; upgrade this one");
+    let Some(text) = read_if_there(&path.join("format"))? else {
+        return Ok(None);
+    };
+    let found: u32 = text
+        .trim()
+        .parse()
+        .context("its `format` file is damaged")?;
+    ensure!(
+        found <= FORMAT,
+        "it has format {found}, written by a newer indexwatch; upgrade this one"
+    );
     Ok(Some(found))
 }
 
@@ -51,11 +59,19 @@ fn copy_table(path: &Path, format: u32) -> Result<PathBuf> {
         1 => format!("format-{format}-copy"),
         _ => format!("format-{format}-copy-{number}"),
     });
-    let copy = names.map(|name| path.join(name)).find(|copy| !copy.exists()).context("no name is free")?;
+    let copy = names
+        .map(|name| path.join(name))
+        .find(|copy| !copy.exists())
+        .context("no name is free")?;
     // It gets its name only once it is whole.
-    let draft = tempfile::Builder::new().prefix("copying").tempdir_in(path)?;
+    let draft = tempfile::Builder::new()
+        .prefix("copying")
+        .tempdir_in(path)?;
     let table = draft.path().join(TABLE);
-    connect(path)?.execute("VACUUM INTO ?1", [table.to_str().context("the path must be valid Unicode")?])?;
+    connect(path)?.execute(
+        "VACUUM INTO ?1",
+        [table.to_str().context("the path must be valid Unicode")?],
+    )?;
     File::open(&table)?.sync_all()?;
     write_private(&draft.path().join("format"), &format!("{format}\n"))?;
     std::fs::rename(draft.path(), &copy)?;
@@ -65,7 +81,10 @@ fn copy_table(path: &Path, format: u32) -> Result<PathBuf> {
 impl Folder {
     pub fn open(path: &Path) -> Result<Folder> {
         Self::prepare(path).with_context(|| {
-            format!("the data folder {} cannot be used (INDEXWATCH_DATA names another)", path.display())
+            format!(
+                "the data folder {} cannot be used (INDEXWATCH_DATA names another)",
+                path.display()
+            )
         })
     }
 
@@ -89,19 +108,27 @@ impl Folder {
             write_private(&path.join("format"), &format!("{FORMAT}\n"))?;
         }
         let token_path = path.join("admin-token");
-        let kept = read_if_there(&token_path)?.map(|text| text.trim().to_owned()).filter(|token| !token.is_empty());
+        let kept = read_if_there(&token_path)?
+            .map(|text| text.trim().to_owned())
+            .filter(|token| !token.is_empty());
         let admin_token = match kept {
             Some(token) => token,
-            None => {
-                random_secret().and_then(|token| write_private(&token_path, &format!("{token}\n")).map(|()| token))?
-            }
+            None => random_secret().and_then(|token| {
+                write_private(&token_path, &format!("{token}\n")).map(|()| token)
+            })?,
         };
-        Ok(Folder { table: Table::open(&path.join(TABLE))?, path: path.to_owned(), admin_token, copy_of_older_format })
+        Ok(Folder {
+            table: Table::open(&path.join(TABLE))?,
+            path: path.to_owned(),
+            admin_token,
+            copy_of_older_format,
+        })
     }
 
     /// Rewrites the table's file without what has been deleted from it, which would otherwise stay readable there.
     pub fn compact(&self) -> Result<()> {
-        let compact = || connect(&self.path)?.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);");
+        let compact =
+            || connect(&self.path)?.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);");
         compact().context("the deleted data's space could not be freed; that needs free disk space of the table's size")
     }
 
@@ -115,7 +142,10 @@ impl Folder {
         match marker.metadata().and_then(|metadata| metadata.modified()) {
             Ok(last) if last.elapsed().is_ok_and(|elapsed| elapsed < SWEEP_EVERY) => return Ok(()),
             // The clock may have jumped ahead, and would expire what is still good. If it is right, tomorrow will do.
-            Ok(last) if last.elapsed().is_ok_and(|elapsed| elapsed > 8 * SWEEP_EVERY) => {}
+            Ok(last)
+                if last
+                    .elapsed()
+                    .is_ok_and(|elapsed| elapsed > 8 * SWEEP_EVERY) => {}
             Ok(_) => self.table.sweep()?,
             Err(_) => {}
         }

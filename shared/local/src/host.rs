@@ -24,8 +24,10 @@ pub struct Host {
 
 impl Host {
     pub fn start(folder: Folder, endpoints: Endpoints) -> Result<Host> {
-        let (workers, process) =
-            (Arc::new(Workers::new()), Arc::new(LockedProcess::start(&folder.path.join("processes"))?));
+        let (workers, process) = (
+            Arc::new(Workers::new()),
+            Arc::new(LockedProcess::start(&folder.path.join("processes"))?),
+        );
         let services = Arc::new(Services {
             store: folder.table.store(None),
             clients: Clients::new(endpoints),
@@ -37,7 +39,12 @@ impl Host {
             import_turn: Default::default(),
         });
         workers.serve(&services);
-        Ok(Host { services, folder: Arc::new(folder), workers, process })
+        Ok(Host {
+            services,
+            folder: Arc::new(folder),
+            workers,
+            process,
+        })
     }
 
     fn context(&self) -> Context {
@@ -80,7 +87,11 @@ impl Host {
 
     /// Ticks for ever. Without `scheduled`, only what people ask for is done.
     pub async fn keep_time(&self, scheduled: bool) {
-        let duties: &[Duty] = if scheduled { &[Duty::Ingest, Duty::Dispatch] } else { &[Duty::Requested] };
+        let duties: &[Duty] = if scheduled {
+            &[Duty::Ingest, Duty::Dispatch]
+        } else {
+            &[Duty::Requested]
+        };
         loop {
             let mut errors = Vec::from_iter(self.workers.take_failure());
             let mut purged = false;

@@ -17,10 +17,23 @@ pub struct LockedProcess {
 
 impl LockedProcess {
     pub fn start(folder: &Path) -> Result<Self> {
-        let lock = tempfile::Builder::new().prefix("p").rand_bytes(10).tempfile_in(folder)?;
+        let lock = tempfile::Builder::new()
+            .prefix("p")
+            .rand_bytes(10)
+            .tempfile_in(folder)?;
         lock.as_file().lock()?;
-        let id = lock.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { folder: folder.to_owned(), id, _lock: lock, stopping: AtomicBool::new(false) })
+        let id = lock
+            .path()
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned();
+        Ok(Self {
+            folder: folder.to_owned(),
+            id,
+            _lock: lock,
+            stopping: AtomicBool::new(false),
+        })
     }
 
     pub fn stop(&self) {
@@ -43,7 +56,8 @@ impl Process for LockedProcess {
         match File::open(&path) {
             _ if id == self.id => false,
             Ok(file) => {
-                file.try_lock_shared().is_ok() && (std::fs::remove_file(path).is_ok() || !self.folder.join(id).exists())
+                file.try_lock_shared().is_ok()
+                    && (std::fs::remove_file(path).is_ok() || !self.folder.join(id).exists())
             }
             Err(error) => error.kind() == std::io::ErrorKind::NotFound,
         }

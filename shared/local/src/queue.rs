@@ -31,8 +31,16 @@ impl Workers {
             Lane::Inspect | Lane::Check => 32,
             _ => 4,
         };
-        let lanes = Lane::ALL.iter().map(|lane| (*lane, FairLane::new(width(*lane)))).collect();
-        Self { services: OnceLock::new(), lanes, unfinished: watch::Sender::new(0), failure: Arc::default() }
+        let lanes = Lane::ALL
+            .iter()
+            .map(|lane| (*lane, FairLane::new(width(*lane))))
+            .collect();
+        Self {
+            services: OnceLock::new(),
+            lanes,
+            unfinished: watch::Sender::new(0),
+            failure: Arc::default(),
+        }
     }
 
     pub fn serve(&self, services: &Arc<Services>) {
@@ -40,22 +48,35 @@ impl Workers {
     }
 
     pub async fn idle(&self) {
-        self.unfinished.subscribe().wait_for(|count| *count == 0).await.ok();
+        self.unfinished
+            .subscribe()
+            .wait_for(|count| *count == 0)
+            .await
+            .ok();
     }
 
     /// The error of a message that failed every attempt, if there has been one since the last call.
     pub fn take_failure(&self) -> Option<anyhow::Error> {
-        self.failure.lock().unwrap_or_else(PoisonError::into_inner).take()
+        self.failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
     }
 }
 
 async fn deliver(services: Arc<Services>, message: Message) -> Result<()> {
     let mut attempt = 1;
     loop {
-        match indexwatch_jobs::handle(&Context::new(services.clone(), JOB_TIME), message.clone()).await {
-            Err(_) if attempt < ATTEMPTS => tokio::time::sleep(Duration::from_millis(200 << attempt)).await,
+        match indexwatch_jobs::handle(&Context::new(services.clone(), JOB_TIME), message.clone())
+            .await
+        {
+            Err(_) if attempt < ATTEMPTS => {
+                tokio::time::sleep(Duration::from_millis(200 << attempt)).await
+            }
             outcome => {
-                return outcome.with_context(|| format!("the {} job of {} failed", message.lane(), message.site));
+                return outcome.with_context(|| {
+                    format!("the {} job of {} failed", message.lane(), message.site)
+                });
             }
         }
         attempt += 1;
@@ -65,7 +86,11 @@ async fn deliver(services: Arc<Services>, message: Message) -> Result<()> {
 #[async_trait]
 impl Queue for Workers {
     async fn send(&self, messages: Vec<Message>) -> Result<()> {
-        let services = self.services.get().and_then(Weak::upgrade).context("the host has shut down")?;
+        let services = self
+            .services
+            .get()
+            .and_then(Weak::upgrade)
+            .context("the host has shut down")?;
         for message in messages {
             let services = services.clone();
             let ticket = self.lanes[&message.lane()].join(&message.site);
@@ -74,8 +99,9 @@ impl Queue for Workers {
             tokio::spawn(ticket.run(async move {
                 if !services.process.is_stopping() {
                     // Its own task, so that even a panic is counted and reported.
-                    let outcome =
-                        tokio::spawn(deliver(services, message)).await.unwrap_or_else(|panic| Err(panic.into()));
+                    let outcome = tokio::spawn(deliver(services, message))
+                        .await
+                        .unwrap_or_else(|panic| Err(panic.into()));
                     if let Err(error) = outcome {
                         *failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
                     }

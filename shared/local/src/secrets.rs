@@ -11,16 +11,21 @@ pub struct FileSecrets(pub PathBuf);
 
 /// Replaces the file in one step. A temporary file starts with mode 0600.
 pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().context("the path has no folder")?)?;
+    let mut file =
+        tempfile::NamedTempFile::new_in(path.parent().context("the path has no folder")?)?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;
-    file.persist(path).map(drop).with_context(|| format!("could not write {}", path.display()))
+    file.persist(path)
+        .map(drop)
+        .with_context(|| format!("could not write {}", path.display()))
 }
 
 pub(crate) fn read_if_there(path: &Path) -> Result<Option<String>> {
     match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).with_context(|| format!("could not read {}", path.display())),
+        other => other
+            .map(Some)
+            .with_context(|| format!("could not read {}", path.display())),
     }
 }
 
@@ -41,7 +46,12 @@ impl Secrets for FileSecrets {
     }
 
     async fn delete(&self, name: &str) -> Result<()> {
-        std::fs::remove_file(self.path(name))
-            .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error.into()) })
+        std::fs::remove_file(self.path(name)).or_else(|error| {
+            if error.kind() == ErrorKind::NotFound {
+                Ok(())
+            } else {
+                Err(error.into())
+            }
+        })
     }
 }

@@ -23,26 +23,35 @@ pub struct SteppedClock {
 
 impl SteppedClock {
     pub fn at(time: Time) -> Arc<Self> {
-        Arc::new(Self { seconds: AtomicI64::new(time.timestamp()), running_since: None })
+        Arc::new(Self {
+            seconds: AtomicI64::new(time.timestamp()),
+            running_since: None,
+        })
     }
 
     /// Between steps it runs with the runtime's clock, so that waits and time-outs take their time.
     pub fn running_from(time: Time) -> Arc<Self> {
-        Arc::new(Self { seconds: AtomicI64::new(time.timestamp()), running_since: Some(Instant::now()) })
+        Arc::new(Self {
+            seconds: AtomicI64::new(time.timestamp()),
+            running_since: Some(Instant::now()),
+        })
     }
 
     fn seconds_run(&self) -> i64 {
-        self.running_since.map_or(0, |start| start.elapsed().as_secs() as i64)
+        self.running_since
+            .map_or(0, |start| start.elapsed().as_secs() as i64)
     }
 
     /// It never goes back.
     pub fn move_to(&self, time: Time) {
-        self.seconds.fetch_max(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
+        self.seconds
+            .fetch_max(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
     }
 
     /// A jump, either way, as when someone sets the clock.
     pub fn set(&self, time: Time) {
-        self.seconds.store(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
+        self.seconds
+            .store(time.timestamp() - self.seconds_run(), Ordering::SeqCst);
     }
 
     pub fn advance(&self, by: TimeDelta) {
@@ -53,7 +62,8 @@ impl SteppedClock {
 #[async_trait]
 impl Clock for SteppedClock {
     fn now(&self) -> Time {
-        DateTime::from_timestamp(self.seconds.load(Ordering::SeqCst) + self.seconds_run(), 0).unwrap_or_default()
+        DateTime::from_timestamp(self.seconds.load(Ordering::SeqCst) + self.seconds_run(), 0)
+            .unwrap_or_default()
     }
 
     async fn sleep_until(&self, time: Time) {
@@ -105,9 +115,18 @@ pub struct SteppedHost {
 }
 
 impl SteppedHost {
-    pub fn new(store: Store, secrets: Arc<dyn Secrets>, endpoints: Endpoints, clock: Arc<SteppedClock>) -> Self {
+    pub fn new(
+        store: Store,
+        secrets: Arc<dyn Secrets>,
+        endpoints: Endpoints,
+        clock: Arc<SteppedClock>,
+    ) -> Self {
         let queue = Arc::new(HeldQueue::default());
-        let (clients, process, lease_time) = (Clients::new(endpoints), Arc::new(Anonymous), TimeDelta::minutes(15));
+        let (clients, process, lease_time) = (
+            Clients::new(endpoints),
+            Arc::new(Anonymous),
+            TimeDelta::minutes(15),
+        );
         let services = Arc::new(Services {
             store,
             clients,
@@ -118,7 +137,11 @@ impl SteppedHost {
             lease_time,
             import_turn: Default::default(),
         });
-        Self { services, clock, queue }
+        Self {
+            services,
+            clock,
+            queue,
+        }
     }
 
     pub fn context(&self) -> Context {
@@ -128,7 +151,9 @@ impl SteppedHost {
     /// Handles messages, one at a time, until none is left.
     pub async fn drain(&self) -> Result<()> {
         loop {
-            let Some(message) = self.queue.messages().pop_front() else { return Ok(()) };
+            let Some(message) = self.queue.messages().pop_front() else {
+                return Ok(());
+            };
             indexwatch_jobs::handle(&self.context(), message).await?;
         }
     }
@@ -144,7 +169,11 @@ impl SteppedHost {
 
     /// A whole pass over one site.
     pub async fn pass(&self, id: &str) -> Result<()> {
-        manage::sites::start_run(&self.context(), &manage::sites::get(&self.context(), id).await?).await?;
+        manage::sites::start_run(
+            &self.context(),
+            &manage::sites::get(&self.context(), id).await?,
+        )
+        .await?;
         self.finish_requested(id).await
     }
 

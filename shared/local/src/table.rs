@@ -8,7 +8,9 @@ use anyhow::Context;
 use aws_sdk_dynamodb::config::retry::RetryConfig;
 use aws_sdk_dynamodb::config::timeout::TimeoutConfig;
 use aws_sdk_dynamodb::config::{Region, StalledStreamProtectionConfig};
-use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn};
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
+};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
@@ -38,7 +40,10 @@ pub struct Table(Arc<Database>);
 
 impl Table {
     pub fn open(path: &Path) -> anyhow::Result<Table> {
-        let database = Database::new(path.to_str().context("the data folder's path must be valid Unicode")?)?;
+        let database = Database::new(
+            path.to_str()
+                .context("the data folder's path must be valid Unicode")?,
+        )?;
         // With a write-ahead log, `synchronous=NORMAL` loses nothing when a process dies, and is much faster.
         database.disable_bulk_loading()?;
         Table(Arc::new(database)).prepared()
@@ -55,23 +60,35 @@ impl Table {
             definition["TableName"] = NAME.into();
             self.0.create_table(serde_json::from_value(definition)?)?;
         }
-        if self.0.get_table_metadata(NAME)?.is_some_and(|table| !table.ttl_enabled) {
+        if self
+            .0
+            .get_table_metadata(NAME)?
+            .is_some_and(|table| !table.ttl_enabled)
+        {
             let expiry = json!({"TableName": NAME, "TimeToLiveSpecification": {"AttributeName": schema::TTL_ATTRIBUTE, "Enabled": true}});
-            self.0.update_time_to_live(serde_json::from_value(expiry)?)?;
+            self.0
+                .update_time_to_live(serde_json::from_value(expiry)?)?;
         }
         Ok(self)
     }
 
     /// No credentials, no signing, and an endpoint that is never dialled: the AWS default chain is not loaded.
     pub fn store(&self, tap: Option<Arc<dyn Tap>>) -> Store {
-        let connector = SharedHttpConnector::new(Connector { table: self.clone(), tap });
+        let connector = SharedHttpConnector::new(Connector {
+            table: self.clone(),
+            tap,
+        });
         let config = aws_sdk_dynamodb::Config::builder()
             .behavior_version_latest()
             .region(Region::from_static("local"))
             .endpoint_url("http://127.0.0.1")
             .allow_no_auth()
             .http_client(http_client_fn(move |_, _| connector.clone()))
-            .retry_config(RetryConfig::standard().with_max_attempts(6).with_initial_backoff(Duration::from_millis(5)))
+            .retry_config(
+                RetryConfig::standard()
+                    .with_max_attempts(6)
+                    .with_initial_backoff(Duration::from_millis(5)),
+            )
             .timeout_config(TimeoutConfig::disabled())
             .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
         Store::new(aws_sdk_dynamodb::Client::from_conf(config.build()), NAME)
@@ -106,7 +123,10 @@ pub fn refusal(kind: &str, message: &str) -> Reply {
     )
 }
 
-fn answer<Q: DeserializeOwned, A: Serialize>(body: &[u8], call: impl FnOnce(Q) -> Result<A, DynoxideError>) -> Reply {
+fn answer<Q: DeserializeOwned, A: Serialize>(
+    body: &[u8],
+    call: impl FnOnce(Q) -> Result<A, DynoxideError>,
+) -> Reply {
     match serde_json::from_slice(body).map(call) {
         Ok(Ok(reply)) => (200, serde_json::to_vec(&reply).unwrap_or_default()),
         Ok(Err(error)) => (error.status_code(), error.to_json().into_bytes()),
@@ -130,7 +150,10 @@ impl HttpConnector for Connector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         let Connector { table, tap } = self.clone();
         HttpConnectorFuture::new(async move {
-            let operation = request.headers().get("x-amz-target").and_then(|target| target.rsplit('.').next());
+            let operation = request
+                .headers()
+                .get("x-amz-target")
+                .and_then(|target| target.rsplit('.').next());
             let operation = operation.unwrap_or_default().to_owned();
             let (status, body) = match tap {
                 // On the caller's own thread, so that a seed decides the order of the calls.
@@ -139,16 +162,23 @@ impl HttpConnector for Connector {
                         Duration::ZERO => tokio::task::yield_now().await,
                         delay => tokio::time::sleep(delay).await,
                     }
-                    tap.call(&table, &operation, request.body().bytes().unwrap_or_default())
+                    tap.call(
+                        &table,
+                        &operation,
+                        request.body().bytes().unwrap_or_default(),
+                    )
                 }
                 None => {
-                    let call = move || table.call(&operation, request.body().bytes().unwrap_or_default());
+                    let call =
+                        move || table.call(&operation, request.body().bytes().unwrap_or_default());
                     tokio::task::spawn_blocking(call)
                         .await
                         .map_err(|error| ConnectorError::other(error.into(), None))?
                 }
             };
-            let status = status.try_into().map_err(|_| ConnectorError::other("no HTTP status".into(), None))?;
+            let status = status
+                .try_into()
+                .map_err(|_| ConnectorError::other("no HTTP status".into(), None))?;
             Ok(HttpResponse::new(status, SdkBody::from(body)))
         })
     }

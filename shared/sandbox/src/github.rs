@@ -23,8 +23,19 @@ pub struct PullRequest {
 }
 
 fn paged(request: &Incoming, items: Vec<Value>) -> Reply {
-    let page: usize = request.query("page").and_then(|page| page.parse().ok()).unwrap_or(1);
-    let reply = Reply::json(200, items.iter().skip((page - 1) * PAGE).take(PAGE).cloned().collect());
+    let page: usize = request
+        .query("page")
+        .and_then(|page| page.parse().ok())
+        .unwrap_or(1);
+    let reply = Reply::json(
+        200,
+        items
+            .iter()
+            .skip((page - 1) * PAGE)
+            .take(PAGE)
+            .cloned()
+            .collect(),
+    );
     let query = request
         .head
         .uri
@@ -40,7 +51,11 @@ fn paged(request: &Incoming, items: Vec<Value>) -> Reply {
         request.head.uri.path(),
         page + 1
     );
-    if page * PAGE < items.len() { reply.with("link", next) } else { reply }
+    if page * PAGE < items.len() {
+        reply.with("link", next)
+    } else {
+        reply
+    }
 }
 
 impl World {
@@ -48,7 +63,10 @@ impl World {
 
     /// Merges a pull request now, and returns its number.
     pub fn merge(&mut self, title: &str, files: &[(&str, &str)]) -> usize {
-        let files = files.iter().map(|(status, name)| (status.to_string(), name.to_string())).collect();
+        let files = files
+            .iter()
+            .map(|(status, name)| (status.to_string(), name.to_string()))
+            .collect();
         self.pull_requests.push(PullRequest {
             title: title.to_owned(),
             merged_at: Some(self.now()),
@@ -79,21 +97,44 @@ impl World {
                 Ok(paged(request, pulls.into_iter().map(shown).collect()))
             }
             ["pulls", number, "files"] => {
-                let pull =
-                    number.parse::<usize>().ok().and_then(|number| self.pull_requests.get(number.checked_sub(1)?));
+                let pull = number
+                    .parse::<usize>()
+                    .ok()
+                    .and_then(|number| self.pull_requests.get(number.checked_sub(1)?));
                 let shown = |(status, name): &(String, String)| match name.split_once(" -> ") {
-                    Some((old, new)) => json!({"status": status, "filename": new, "previous_filename": old}),
+                    Some((old, new)) => {
+                        json!({"status": status, "filename": new, "previous_filename": old})
+                    }
                     None => json!({"status": status, "filename": name}),
                 };
-                Ok(paged(request, pull.ok_or(refuse(404, "Not Found"))?.files.iter().map(shown).collect()))
+                Ok(paged(
+                    request,
+                    pull.ok_or(refuse(404, "Not Found"))?
+                        .files
+                        .iter()
+                        .map(shown)
+                        .collect(),
+                ))
             }
             ["contents", file @ ..] => {
-                let commit =
-                    request.query("ref").filter(|name| name != "main").map_or(String::new(), |commit| commit + ":");
-                let encoded = BASE64_STANDARD
-                    .encode(self.repository.get(&(commit + &file.join("/"))).ok_or(refuse(404, "Not Found"))?);
-                let lines: Vec<_> = encoded.as_bytes().chunks(60).map(String::from_utf8_lossy).collect();
-                Ok(Reply::json(200, json!({"type": "file", "encoding": "base64", "content": lines.join("\n") + "\n"})))
+                let commit = request
+                    .query("ref")
+                    .filter(|name| name != "main")
+                    .map_or(String::new(), |commit| commit + ":");
+                let encoded = BASE64_STANDARD.encode(
+                    self.repository
+                        .get(&(commit + &file.join("/")))
+                        .ok_or(refuse(404, "Not Found"))?,
+                );
+                let lines: Vec<_> = encoded
+                    .as_bytes()
+                    .chunks(60)
+                    .map(String::from_utf8_lossy)
+                    .collect();
+                Ok(Reply::json(
+                    200,
+                    json!({"type": "file", "encoding": "base64", "content": lines.join("\n") + "\n"}),
+                ))
             }
             _ => Err(refuse(404, "Not Found")),
         }

@@ -10,10 +10,9 @@ const NOTICES_A_DAY: u32 = 200;
 
 impl World {
     fn check_owner(&self, email: &str, url: &str) -> Result<(), Reply> {
-        let owns = self
-            .properties
-            .iter()
-            .any(|(name, users)| covers(name, url) && users.get(email).is_some_and(|level| level == "siteOwner"));
+        let owns = self.properties.iter().any(|(name, users)| {
+            covers(name, url) && users.get(email).is_some_and(|level| level == "siteOwner")
+        });
         owns.then_some(()).ok_or(Reply::google(
             403,
             "PERMISSION_DENIED",
@@ -24,11 +23,15 @@ impl World {
     /// Parts are answered in reverse order. A fault with status 0 leaves its part out.
     pub(crate) fn batch(&mut self, request: &Incoming) -> Result<Reply, Reply> {
         let malformed = || Reply::google(400, "INVALID_ARGUMENT", "Failed to parse batch request.");
-        let boundary =
-            request.header("content-type").strip_prefix("multipart/mixed; boundary=").ok_or_else(malformed)?;
+        let boundary = request
+            .header("content-type")
+            .strip_prefix("multipart/mixed; boundary=")
+            .ok_or_else(malformed)?;
         let body = String::from_utf8_lossy(&request.body).into_owned();
-        let parts: Vec<&str> =
-            body.split(&format!("--{boundary}")).filter(|part| part.contains("Content-ID")).collect();
+        let parts: Vec<&str> = body
+            .split(&format!("--{boundary}"))
+            .filter(|part| part.contains("Content-ID"))
+            .collect();
         if parts.is_empty() || parts.len() > 100 {
             return Err(malformed());
         }
@@ -37,7 +40,10 @@ impl World {
             let [head, inner, call] = part.splitn(3, "\r\n\r\n").collect::<Vec<_>>()[..] else {
                 return Err(malformed());
             };
-            let id = head.lines().find_map(|line| line.strip_prefix("Content-ID: <")).ok_or_else(malformed)?;
+            let id = head
+                .lines()
+                .find_map(|line| line.strip_prefix("Content-ID: <"))
+                .ok_or_else(malformed)?;
             let reply = match inner.lines().next() {
                 Some("POST /v3/urlNotifications:publish HTTP/1.1") => {
                     self.publish(request, &serde_json::from_str(call).unwrap_or_default())
@@ -51,7 +57,11 @@ impl World {
             )));
         }
         answers.reverse();
-        Ok(Reply::new(200, "multipart/mixed; boundary=batch_x7", format!("\r\n{}--batch_x7--\r\n", answers.concat())))
+        Ok(Reply::new(
+            200,
+            "multipart/mixed; boundary=batch_x7",
+            format!("\r\n{}--batch_x7--\r\n", answers.concat()),
+        ))
     }
 
     fn publish(&mut self, request: &Incoming, notice: &Value) -> Reply {
@@ -76,7 +86,11 @@ impl World {
         let url = request.query("url").unwrap_or_default();
         self.logged(request, Service::Metadata, ("", &url), |world| {
             world.check_owner(&world.caller(request, &["indexing"])?.0, &url)?;
-            Err(Reply::google(404, "NOT_FOUND", "Requested entity was not found."))
+            Err(Reply::google(
+                404,
+                "NOT_FOUND",
+                "Requested entity was not found.",
+            ))
         })
     }
 }

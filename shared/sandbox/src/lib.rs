@@ -47,7 +47,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Sandbox {
     pub async fn start(clock: impl Fn() -> DateTime<Utc> + Send + 'static) -> io::Result<Sandbox> {
         let world = Arc::new(Mutex::new(World::new(Box::new(clock))));
-        let mut sandbox = Sandbox { world, services: (Ipv4Addr::LOCALHOST, 0).into(), servers: Mutex::default() };
+        let mut sandbox = Sandbox {
+            world,
+            services: (Ipv4Addr::LOCALHOST, 0).into(),
+            servers: Mutex::default(),
+        };
         sandbox.services = sandbox.listen(World::serve_service).await?;
         Ok(sandbox)
     }
@@ -71,11 +75,17 @@ impl Sandbox {
             ("INDEXWATCH_GITHUB_URL", ""),
             ("INDEXWATCH_SLACK_URL", "api"),
         ];
-        paths.into_iter().map(|(name, path)| (name, format!("http://{}/{path}", self.services))).collect()
+        paths
+            .into_iter()
+            .map(|(name, path)| (name, format!("http://{}/{path}", self.services)))
+            .collect()
     }
 
     pub fn variable(&self, name: &str) -> Option<String> {
-        self.variables().into_iter().find(|variable| variable.0 == name).map(|variable| variable.1)
+        self.variables()
+            .into_iter()
+            .find(|variable| variable.0 == name)
+            .map(|variable| variable.1)
     }
 
     async fn listen(&self, serve: fn(&mut World, &Incoming) -> Reply) -> io::Result<SocketAddr> {
@@ -83,7 +93,9 @@ impl Sandbox {
         let (address, world) = (listener.local_addr()?, self.world.clone());
         let router = Router::new().fallback(async move |request: Request| {
             let (head, body) = request.into_parts();
-            let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+            let body = axum::body::to_bytes(body, usize::MAX)
+                .await
+                .unwrap_or_default();
             let reply = serve(&mut lock(&world), &Incoming { head, body });
             if !reply.delay.is_zero() {
                 lock(&world).enter();
@@ -92,8 +104,10 @@ impl Sandbox {
             }
             reply.into_response()
         });
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-        lock(&self.servers).spawn(async { axum::serve(listener, router).await.unwrap_or_default() });
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+        lock(&self.servers)
+            .spawn(async { axum::serve(listener, router).await.unwrap_or_default() });
         Ok(address)
     }
 }

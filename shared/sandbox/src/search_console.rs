@@ -42,9 +42,9 @@ pub struct Known {
 
 pub(crate) fn covers(property: &str, url: &str) -> bool {
     match (property.strip_prefix("sc-domain:"), url::Url::parse(url)) {
-        (Some(domain), Ok(url)) => {
-            url.host_str().is_some_and(|host| host == domain || host.ends_with(&format!(".{domain}")))
-        }
+        (Some(domain), Ok(url)) => url
+            .host_str()
+            .is_some_and(|host| host == domain || host.ends_with(&format!(".{domain}"))),
         _ => url.starts_with(property),
     }
 }
@@ -56,7 +56,11 @@ fn index_status(url: &str, known: &Known) -> Value {
         Coverage::Discovered => ("NEUTRAL", "Discovered - currently not indexed", ""),
         Coverage::Unknown => ("NEUTRAL", "URL is unknown to Google", ""),
         Coverage::Redirect => ("NEUTRAL", "Page with redirect", "SUCCESSFUL"),
-        Coverage::Duplicate => ("NEUTRAL", "Duplicate, Google chose different canonical than user", "SUCCESSFUL"),
+        Coverage::Duplicate => (
+            "NEUTRAL",
+            "Duplicate, Google chose different canonical than user",
+            "SUCCESSFUL",
+        ),
         Coverage::Noindex => ("NEUTRAL", "Excluded by ‘noindex’ tag", "SUCCESSFUL"),
         Coverage::NotFound => ("NEUTRAL", "Not found (404)", "NOT_FOUND"),
         Coverage::Soft404 => ("NEUTRAL", "Soft 404", "SOFT_404"),
@@ -67,15 +71,29 @@ fn index_status(url: &str, known: &Known) -> Value {
         "indexingState": "INDEXING_STATE_UNSPECIFIED", "pageFetchState": "PAGE_FETCH_STATE_UNSPECIFIED",
     });
     if !fetch.is_empty() {
-        (status["pageFetchState"], status["robotsTxtState"], status["crawledAs"]) =
-            (fetch.into(), "ALLOWED".into(), "MOBILE".into());
-        status["indexingState"] =
-            if known.coverage == Coverage::Noindex { "BLOCKED_BY_META_TAG" } else { "INDEXING_ALLOWED" }.into();
-        status["lastCrawlTime"] =
-            known.crawled_at.unwrap_or_default().to_rfc3339_opts(SecondsFormat::Secs, true).into();
+        (
+            status["pageFetchState"],
+            status["robotsTxtState"],
+            status["crawledAs"],
+        ) = (fetch.into(), "ALLOWED".into(), "MOBILE".into());
+        status["indexingState"] = if known.coverage == Coverage::Noindex {
+            "BLOCKED_BY_META_TAG"
+        } else {
+            "INDEXING_ALLOWED"
+        }
+        .into();
+        status["lastCrawlTime"] = known
+            .crawled_at
+            .unwrap_or_default()
+            .to_rfc3339_opts(SecondsFormat::Secs, true)
+            .into();
         status["userCanonical"] = url.into();
     }
-    if let Some(canonical) = known.canonical.as_deref().or((known.coverage == Coverage::Indexed).then_some(url)) {
+    if let Some(canonical) = known
+        .canonical
+        .as_deref()
+        .or((known.coverage == Coverage::Indexed).then_some(url))
+    {
         status["googleCanonical"] = canonical.into();
     }
     status
@@ -83,7 +101,14 @@ fn index_status(url: &str, known: &Known) -> Value {
 
 /// Empty lists are left out of replies.
 fn list(name: &str, items: Vec<Value>) -> Reply {
-    Reply::json(200, if items.is_empty() { json!({}) } else { json!({ name: items }) })
+    Reply::json(
+        200,
+        if items.is_empty() {
+            json!({})
+        } else {
+            json!({ name: items })
+        },
+    )
 }
 
 impl World {
@@ -91,23 +116,35 @@ impl World {
     pub fn crawl(&mut self, url: &str, coverage: Coverage) {
         let (now, today) = (self.now(), self.pacific_day());
         let known = self.index.entry(url.to_owned()).or_default();
-        known.silent_from = known.silent_from.or(Some(today)).filter(|_| coverage != Coverage::Indexed);
+        known.silent_from = known
+            .silent_from
+            .or(Some(today))
+            .filter(|_| coverage != Coverage::Indexed);
         (known.coverage, known.crawled_at) = (coverage, Some(now));
     }
 
     fn level(&self, property: &str, email: &str) -> Option<&str> {
-        self.properties.get(property)?.get(email).map(String::as_str)
+        self.properties
+            .get(property)?
+            .get(email)
+            .map(String::as_str)
     }
 
     fn may_write(&self, property: &str, email: &str) -> bool {
-        matches!(self.level(property, email), Some("siteOwner" | "siteFullUser"))
+        matches!(
+            self.level(property, email),
+            Some("siteOwner" | "siteFullUser")
+        )
     }
 
     pub(crate) fn inspect(&mut self, request: &Incoming) -> Reply {
         let body = request.json();
         let (property, url) = (text(&body["siteUrl"]), text(&body["inspectionUrl"]));
         // Failed calls count too: nobody knows that they do not.
-        let used = self.inspections.entry((property.to_owned(), self.pacific_day())).or_default();
+        let used = self
+            .inspections
+            .entry((property.to_owned(), self.pacific_day()))
+            .or_default();
         *used += 1;
         let over_day = *used > self.inspections_a_day;
         self.logged(request, Service::Inspect, (property, url), |world| {
@@ -172,14 +209,30 @@ impl World {
     }
 
     fn analytics(&self, property: &str, query: &Value) -> Result<Reply, Reply> {
-        let invalid = || Reply::google(400, "INVALID_ARGUMENT", "Request contains an invalid argument.");
-        let date = |name: &str| text(&query[name]).parse::<NaiveDate>().map_err(|_| invalid());
-        let (first, last) = (date("startDate")?, date("endDate")?.min(self.pacific_day() - Days::new(LAG_DAYS)));
+        let invalid = || {
+            Reply::google(
+                400,
+                "INVALID_ARGUMENT",
+                "Request contains an invalid argument.",
+            )
+        };
+        let date = |name: &str| {
+            text(&query[name])
+                .parse::<NaiveDate>()
+                .map_err(|_| invalid())
+        };
+        let (first, last) = (
+            date("startDate")?,
+            date("endDate")?.min(self.pacific_day() - Days::new(LAG_DAYS)),
+        );
         let limit = Some(query["rowLimit"].as_u64().unwrap_or(1000))
             .filter(|limit| (1..=25_000).contains(limit))
             .ok_or_else(invalid)?;
         let clicks = |known: &Known| {
-            let end = known.silent_from.and_then(|day| day.pred_opt()).map_or(last, |day| day.min(last));
+            let end = known
+                .silent_from
+                .and_then(|day| day.pred_opt())
+                .map_or(last, |day| day.min(last));
             ((end - first).num_days() + 1).max(0) as u32 * known.daily_clicks
         };
         let mut rows: Vec<(&String, u32)> = self
@@ -190,8 +243,11 @@ impl World {
             .filter(|row| row.1 > 0)
             .collect();
         rows.sort_by_key(|row| std::cmp::Reverse(row.1));
-        let page =
-            rows.into_iter().take(50_000).skip(query["startRow"].as_u64().unwrap_or(0) as usize).take(limit as usize);
+        let page = rows
+            .into_iter()
+            .take(50_000)
+            .skip(query["startRow"].as_u64().unwrap_or(0) as usize)
+            .take(limit as usize);
         Ok(list("rows", page.map(|(url, clicks)| json!({"keys": [url], "clicks": f64::from(clicks), "impressions": f64::from(clicks * 30)})).collect()))
     }
 }

@@ -25,30 +25,49 @@ impl World {
     }
 
     pub fn answer(&mut self, url: &str, reply: Reply) -> &mut Resource {
-        self.resources.entry(url.to_owned()).insert_entry(Resource { reply, ..Resource::default() }).into_mut()
+        self.resources
+            .entry(url.to_owned())
+            .insert_entry(Resource {
+                reply,
+                ..Resource::default()
+            })
+            .into_mut()
     }
 
     pub(crate) fn serve_site(&mut self, request: &Incoming) -> Reply {
         let url = format!("http://{}{}", request.header("host"), request.head.uri);
         self.logged(request, Service::Site, ("", &url), |world| {
             let resource = world.resources.get(&url).ok_or(Reply::html(404))?;
-            if resource.refuses.as_ref().is_some_and(|agent| request.header("user-agent").contains(agent)) {
+            if resource
+                .refuses
+                .as_ref()
+                .is_some_and(|agent| request.header("user-agent").contains(agent))
+            {
                 return Err(Reply::html(403));
             }
-            if resource.max_request_bytes.is_some_and(|limit| request.body.len() > limit) {
+            if resource
+                .max_request_bytes
+                .is_some_and(|limit| request.body.len() > limit)
+            {
                 return Err(Reply::html(413));
             }
             if resource.dynamic {
                 let text = String::from_utf8_lossy(&resource.reply.body)
                     .replace("{fetch}", &format!("{:016x}", fastrand::u64(..)))
                     .replace("{now}", &world.now().to_rfc3339());
-                return Ok(Reply { body: text.into(), ..resource.reply.clone() });
+                return Ok(Reply {
+                    body: text.into(),
+                    ..resource.reply.clone()
+                });
             }
             let mut hasher = DefaultHasher::new();
             resource.reply.body.hash(&mut hasher);
             Ok(match format!("\"{:x}\"", hasher.finish()) {
                 _ if !resource.etag => resource.reply.clone(),
-                etag if request.header("if-none-match") == etag => Reply { status: 304, ..Reply::default() },
+                etag if request.header("if-none-match") == etag => Reply {
+                    status: 304,
+                    ..Reply::default()
+                },
                 etag => resource.reply.clone().with("etag", etag),
             })
         })
@@ -69,7 +88,11 @@ fn escape(text: &str) -> String {
 /// A URL set of addresses, each with its `lastmod`.
 pub fn urlset<U: AsRef<str>, D: AsRef<str>>(entries: impl IntoIterator<Item = (U, D)>) -> String {
     let entry = |(url, date): (U, D)| {
-        format!("<url><loc>{}</loc><lastmod>{}</lastmod></url>\n", escape(url.as_ref()), date.as_ref())
+        format!(
+            "<url><loc>{}</loc><lastmod>{}</lastmod></url>\n",
+            escape(url.as_ref()),
+            date.as_ref()
+        )
     };
     document("urlset", entries.into_iter().map(entry))
 }
@@ -77,13 +100,18 @@ pub fn urlset<U: AsRef<str>, D: AsRef<str>>(entries: impl IntoIterator<Item = (U
 pub fn index<U: AsRef<str>>(files: impl IntoIterator<Item = U>) -> String {
     document(
         "sitemapindex",
-        files.into_iter().map(|url| format!("<sitemap><loc>{}</loc></sitemap>\n", escape(url.as_ref()))),
+        files
+            .into_iter()
+            .map(|url| format!("<sitemap><loc>{}</loc></sitemap>\n", escape(url.as_ref()))),
     )
 }
 
 /// A page that passes every check, provided that its site serves `/` and `/cover.png`.
 pub fn page(url: &str, title: &str, json_ld_type: &str) -> String {
-    let (title, text) = (escape(title), "Each paragraph of this simulated page says a little more. ".repeat(30));
+    let (title, text) = (
+        escape(title),
+        "Each paragraph of this simulated page says a little more. ".repeat(30),
+    );
     format!(
         r#"<!DOCTYPE html><html lang="en"><head><title>{title}</title><meta name="description" content="All about {title}.">
 <link rel="canonical" href="{url}"><meta property="og:image" content="/cover.png">

@@ -21,7 +21,13 @@ pub struct SlackMessage {
 impl World {
     pub const SLACK_TOKEN: &str = "xoxb-sandbox";
 
-    pub fn say(&mut self, channel: &str, thread_ts: Option<&str>, user: Option<&str>, text: &str) -> String {
+    pub fn say(
+        &mut self,
+        channel: &str,
+        thread_ts: Option<&str>,
+        user: Option<&str>,
+        text: &str,
+    ) -> String {
         let ts = format!("{}.{:06}", self.now().timestamp(), self.messages.len());
         let (thread_ts, user) = (thread_ts.map(str::to_owned), user.map(str::to_owned));
         self.messages.push(SlackMessage {
@@ -35,7 +41,9 @@ impl World {
     }
 
     pub(crate) fn slack(&mut self, request: &Incoming, method: &str) -> Reply {
-        let mut body = self.slack_call(request, method).unwrap_or_else(|error| json!({"error": error}));
+        let mut body = self
+            .slack_call(request, method)
+            .unwrap_or_else(|error| json!({"error": error}));
         if body["error"] == "missing_scope" {
             body["needed"] = self.missing_slack_scope.clone().into();
         }
@@ -47,15 +55,24 @@ impl World {
         if request.bearer() != Self::SLACK_TOKEN {
             return Err("invalid_auth");
         }
-        let (body, query) = (request.json(), |name| request.query(name).unwrap_or_default());
+        let (body, query) = (request.json(), |name| {
+            request.query(name).unwrap_or_default()
+        });
         let member = |channel: &str| {
-            (self.channels.contains(channel) || channel.starts_with('D')).then_some(()).ok_or("not_in_channel")
+            (self.channels.contains(channel) || channel.starts_with('D'))
+                .then_some(())
+                .ok_or("not_in_channel")
         };
         match method {
             "chat.postMessage" if text(&body["text"]).is_empty() => Err("no_text"),
             "chat.postMessage" => {
                 member(text(&body["channel"]))?;
-                let ts = self.say(text(&body["channel"]), body["thread_ts"].as_str(), None, text(&body["text"]));
+                let ts = self.say(
+                    text(&body["channel"]),
+                    body["thread_ts"].as_str(),
+                    None,
+                    text(&body["text"]),
+                );
                 Ok(json!({"channel": body["channel"], "ts": ts}))
             }
             "conversations.open" => Ok(
@@ -86,7 +103,12 @@ impl World {
                 } else {
                     String::new()
                 };
-                let messages: Vec<_> = thread.iter().skip(start).take(REPLIES_A_PAGE).map(shown).collect();
+                let messages: Vec<_> = thread
+                    .iter()
+                    .skip(start)
+                    .take(REPLIES_A_PAGE)
+                    .map(shown)
+                    .collect();
                 (!thread.is_empty())
                     .then(|| json!({"messages": messages, "response_metadata": {"next_cursor": next}}))
                     .ok_or("thread_not_found")

@@ -74,18 +74,26 @@ impl Reply {
         Reply::new(
             status,
             "text/html",
-            format!("<!DOCTYPE html><html><title>Error {status}</title><p>That is an error.</html>"),
+            format!(
+                "<!DOCTYPE html><html><title>Error {status}</title><p>That is an error.</html>"
+            ),
         )
     }
 
     /// Google's error envelope in its barest form.
     pub fn google(code: u16, status: &str, message: &str) -> Reply {
-        Reply::json(code, json!({"error": {"code": code, "message": message, "status": status}}))
+        Reply::json(
+            code,
+            json!({"error": {"code": code, "message": message, "status": status}}),
+        )
     }
 
     /// Later than any client waits.
     pub fn too_late() -> Reply {
-        Reply { delay: Duration::from_secs(600), ..Reply::html(504) }
+        Reply {
+            delay: Duration::from_secs(600),
+            ..Reply::html(504)
+        }
     }
 
     pub fn with(mut self, name: &str, value: impl ToString) -> Reply {
@@ -96,10 +104,10 @@ impl Reply {
 
 impl IntoResponse for Reply {
     fn into_response(self) -> Response {
-        let head = self
-            .headers
-            .into_iter()
-            .fold(Response::builder().status(self.status), |head, (name, value)| head.header(name, value));
+        let head = self.headers.into_iter().fold(
+            Response::builder().status(self.status),
+            |head, (name, value)| head.header(name, value),
+        );
         head.body(self.body.into()).unwrap_or_default()
     }
 }
@@ -120,15 +128,23 @@ pub(crate) struct Incoming {
 
 impl Incoming {
     pub fn header(&self, name: &str) -> &str {
-        self.head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.head
+            .headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     pub fn bearer(&self) -> &str {
-        self.header("authorization").strip_prefix("Bearer ").unwrap_or_default()
+        self.header("authorization")
+            .strip_prefix("Bearer ")
+            .unwrap_or_default()
     }
 
     pub fn query(&self, name: &str) -> Option<String> {
-        serde_urlencoded::from_str::<HashMap<String, String>>(self.head.uri.query()?).ok()?.remove(name)
+        serde_urlencoded::from_str::<HashMap<String, String>>(self.head.uri.query()?)
+            .ok()?
+            .remove(name)
     }
 
     pub fn json(&self) -> Value {
@@ -211,15 +227,26 @@ impl World {
     }
 
     pub fn pacific_day(&self) -> NaiveDate {
-        self.now().with_timezone(&chrono_tz::America::Los_Angeles).date_naive()
+        self.now()
+            .with_timezone(&chrono_tz::America::Los_Angeles)
+            .date_naive()
     }
 
     pub fn calls_to(&self, service: Service) -> Vec<Call> {
-        self.calls.iter().filter(|call| call.service == service).cloned().collect()
+        self.calls
+            .iter()
+            .filter(|call| call.service == service)
+            .cloned()
+            .collect()
     }
 
     pub fn fail(&mut self, service: Service, matching: &str, times: usize, reply: Reply) {
-        self.faults.push(Fault { service, matching: matching.to_owned(), times, reply });
+        self.faults.push(Fault {
+            service,
+            matching: matching.to_owned(),
+            times,
+            reply,
+        });
     }
 
     pub(crate) fn enter(&mut self) {
@@ -272,27 +299,56 @@ impl World {
     }
 
     pub(crate) fn serve_service(&mut self, request: &Incoming) -> Reply {
-        let decode = |segment| percent_encoding::percent_decode_str(segment).decode_utf8_lossy().into_owned();
-        let segments: Vec<String> = request.head.uri.path().split('/').skip(1).map(decode).collect();
-        match (request.head.method.as_str(), segments.iter().map(String::as_str).collect::<Vec<_>>().as_slice()) {
-            ("POST", ["token"]) => self.logged(request, Service::Token, ("", ""), |world| world.issue_token(request)),
+        let decode = |segment| {
+            percent_encoding::percent_decode_str(segment)
+                .decode_utf8_lossy()
+                .into_owned()
+        };
+        let segments: Vec<String> = request
+            .head
+            .uri
+            .path()
+            .split('/')
+            .skip(1)
+            .map(decode)
+            .collect();
+        match (
+            request.head.method.as_str(),
+            segments
+                .iter()
+                .map(String::as_str)
+                .collect::<Vec<_>>()
+                .as_slice(),
+        ) {
+            ("POST", ["token"]) => self.logged(request, Service::Token, ("", ""), |world| {
+                world.issue_token(request)
+            }),
             ("POST", ["v1", "urlInspection", "index:inspect"]) => {
                 let delay = (self.latency)(self.inspections.values().sum::<u32>() as usize);
                 let reply = self.inspect(request);
-                Reply { delay: reply.delay + delay, ..reply }
+                Reply {
+                    delay: reply.delay + delay,
+                    ..reply
+                }
             }
-            (method, ["webmasters", "v3", "sites", rest @ ..]) => self.webmasters(request, method, rest),
-            ("POST", ["batch"]) => self.logged(request, Service::Batch, ("", ""), |world| world.batch(request)),
+            (method, ["webmasters", "v3", "sites", rest @ ..]) => {
+                self.webmasters(request, method, rest)
+            }
+            ("POST", ["batch"]) => self.logged(request, Service::Batch, ("", ""), |world| {
+                world.batch(request)
+            }),
             ("GET", ["v3", "urlNotifications", "metadata"]) => self.metadata(request),
             ("POST", ["indexnow"]) => self.indexnow(request),
-            (_, ["api", method]) => {
-                self.logged(request, Service::Slack, (method, ""), |world| Ok(world.slack(request, method)))
-            }
-            ("POST", ["hooks", name]) => {
-                self.logged(request, Service::Webhook, (name, ""), |_| Ok(Reply::new(200, "text/plain", "ok")))
-            }
+            (_, ["api", method]) => self.logged(request, Service::Slack, (method, ""), |world| {
+                Ok(world.slack(request, method))
+            }),
+            ("POST", ["hooks", name]) => self.logged(request, Service::Webhook, (name, ""), |_| {
+                Ok(Reply::new(200, "text/plain", "ok"))
+            }),
             ("GET", ["repos", _, _, rest @ ..]) => {
-                self.logged(request, Service::Github, ("", &rest.join("/")), |world| world.github(request, rest))
+                self.logged(request, Service::Github, ("", &rest.join("/")), |world| {
+                    world.github(request, rest)
+                })
             }
             _ => Reply::html(404),
         }

@@ -10,7 +10,11 @@ use crate::{Range, Result, Store};
 
 impl Store {
     pub async fn has_aliases(&self, site: &SiteKeys) -> Result<bool> {
-        Ok(!self.query_items(None, &site.aliases().pk, &Range::first(1)).await?.0.is_empty())
+        Ok(!self
+            .query_items(None, &site.aliases().pk, &Range::first(1))
+            .await?
+            .0
+            .is_empty())
     }
 
     /// The id of each page's record, where that is not the page's own id.
@@ -23,8 +27,21 @@ impl Store {
         let mut pages = pages.to_vec();
         pages.sort();
         pages.dedup();
-        for item in self.get_items(pages.iter().map(|page| site.aliases().key(page).item()).collect()).await? {
-            aliases.extend(text(&item, "sk").parse::<UrlId>().ok().zip(self.read(&item)?));
+        for item in self
+            .get_items(
+                pages
+                    .iter()
+                    .map(|page| site.aliases().key(page).item())
+                    .collect(),
+            )
+            .await?
+        {
+            aliases.extend(
+                text(&item, "sk")
+                    .parse::<UrlId>()
+                    .ok()
+                    .zip(self.read(&item)?),
+            );
         }
         Ok(aliases)
     }
@@ -32,18 +49,33 @@ impl Store {
     /// For each page in turn, the id that its record has or, if it has none, the page's own.
     pub async fn record_ids(&self, site: &SiteKeys, pages: &[UrlId]) -> Result<Vec<UrlId>> {
         let aliases = self.aliases(site, pages).await?;
-        Ok(pages.iter().map(|page| *aliases.get(page).unwrap_or(page)).collect())
+        Ok(pages
+            .iter()
+            .map(|page| *aliases.get(page).unwrap_or(page))
+            .collect())
     }
 
     /// The records of those pages that have one, by page id.
-    pub async fn pages(&self, site: &SiteKeys, pages: &[UrlId]) -> Result<HashMap<UrlId, UrlRecord>> {
+    pub async fn pages(
+        &self,
+        site: &SiteKeys,
+        pages: &[UrlId],
+    ) -> Result<HashMap<UrlId, UrlRecord>> {
         let ids = self.record_ids(site, pages).await?;
         let mut records = self.urls(site, &ids).await?;
-        Ok(pages.iter().zip(&ids).filter_map(|(page, id)| Some((*page, records.remove(id)?))).collect())
+        Ok(pages
+            .iter()
+            .zip(&ids)
+            .filter_map(|(page, id)| Some((*page, records.remove(id)?)))
+            .collect())
     }
 
     /// The record of the page at a normalised address, in any spelling.
     pub async fn page(&self, site: &SiteKeys, url: &str) -> Result<Option<UrlRecord>> {
-        Ok(self.pages(site, &[UrlId::of_page(url)]).await?.into_values().next())
+        Ok(self
+            .pages(site, &[UrlId::of_page(url)])
+            .await?
+            .into_values()
+            .next())
     }
 }

@@ -18,7 +18,13 @@ const PART_BYTES: usize = 350_000;
 
 impl Store {
     /// A blob over one part is not written atomically, so give such a one a name of its own.
-    pub async fn put_blob(&self, site: &SiteKeys, name: &str, bytes: &[u8], expires: Option<Time>) -> Result<()> {
+    pub async fn put_blob(
+        &self,
+        site: &SiteKeys,
+        name: &str,
+        bytes: &[u8],
+        expires: Option<Time>,
+    ) -> Result<()> {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
         let packed = encoder
             .write_all(bytes)
@@ -31,27 +37,49 @@ impl Store {
                 None => key.versioned_item(),
             };
             item.insert("b".into(), AttributeValue::B(Blob::new(part)));
-            self.commit(&[Write(Action::Put(item, Guard::None))]).await?;
+            self.commit(&[Write(Action::Put(item, Guard::None))])
+                .await?;
         }
         Ok(())
     }
 
     /// `None` if the blob is missing, in whole or in part.
     pub async fn blob(&self, site: &SiteKeys, name: &str) -> Result<Option<Vec<u8>>> {
-        let (parts, _) = self.query_items(None, &site.blobs().pk, &Range::all().under(format!("{name}#"))).await?;
+        let (parts, _) = self
+            .query_items(
+                None,
+                &site.blobs().pk,
+                &Range::all().under(format!("{name}#")),
+            )
+            .await?;
         let mut packed = Vec::new();
         for part in &parts {
             check_format(part)?;
-            packed
-                .extend_from_slice(part.get("b").and_then(|value| value.as_b().ok()).map_or(&[], |blob| blob.as_ref()));
+            packed.extend_from_slice(
+                part.get("b")
+                    .and_then(|value| value.as_b().ok())
+                    .map_or(&[], |blob| blob.as_ref()),
+            );
         }
         let mut bytes = Vec::new();
-        Ok((!parts.is_empty() && GzDecoder::new(packed.as_slice()).read_to_end(&mut bytes).is_ok()).then_some(bytes))
+        Ok((!parts.is_empty()
+            && GzDecoder::new(packed.as_slice())
+                .read_to_end(&mut bytes)
+                .is_ok())
+        .then_some(bytes))
     }
 
     /// Deletes every blob whose name starts with `prefix`.
     pub async fn delete_blobs(&self, site: &SiteKeys, prefix: &str) -> Result<()> {
-        let (parts, _) = self.query_items(None, &site.blobs().pk, &Range::all().under(prefix)).await?;
-        self.write_all(parts.iter().map(|part| site.blobs().key(text(part, "sk")).delete()).collect()).await
+        let (parts, _) = self
+            .query_items(None, &site.blobs().pk, &Range::all().under(prefix))
+            .await?;
+        self.write_all(
+            parts
+                .iter()
+                .map(|part| site.blobs().key(text(part, "sk")).delete())
+                .collect(),
+        )
+        .await
     }
 }

@@ -11,34 +11,64 @@ use crate::url_edit::{Counters, MAX_COUNTER_NAMES};
 use crate::{Partition, Range, Result, Store, Write};
 
 fn counters(item: &Item) -> impl Iterator<Item = (&String, i64)> {
-    item.iter().filter_map(|(name, value)| Some((name, value.as_n().ok()?.parse().ok()?)))
+    item.iter()
+        .filter_map(|(name, value)| Some((name, value.as_n().ok()?.parse().ok()?)))
 }
 
 fn tally_of(item: &Item) -> Tally {
-    Tally(counters(item).map(|(name, amount)| (name.clone(), amount)).collect())
+    Tally(
+        counters(item)
+            .map(|(name, amount)| (name.clone(), amount))
+            .collect(),
+    )
 }
 
 impl Store {
     /// The site's totals: one query, whatever its size.
     pub async fn tally(&self, site: &SiteKeys) -> Result<Tally> {
         let mut total = Tally::default();
-        self.tallies(&site.totals()).await?.values().for_each(|shard| total.merge(shard));
+        self.tallies(&site.totals())
+            .await?
+            .values()
+            .for_each(|shard| total.merge(shard));
         Ok(total)
     }
 
     pub async fn tallies(&self, partition: &Partition<Tally>) -> Result<BTreeMap<String, Tally>> {
         let (items, _) = self.query_items(None, &partition.pk, &Range::all()).await?;
-        Ok(items.iter().map(|item| (text(item, "sk").to_owned(), tally_of(item))).collect())
+        Ok(items
+            .iter()
+            .map(|item| (text(item, "sk").to_owned(), tally_of(item)))
+            .collect())
     }
 
-    pub async fn folder_tallies(&self, site: &SiteKeys, folders: &[String]) -> Result<BTreeMap<String, Tally>> {
-        let items = self.get_items(folders.iter().map(|folder| site.folders().key(folder).item()).collect()).await?;
-        Ok(items.iter().map(|item| (text(item, "sk").to_owned(), tally_of(item))).collect())
+    pub async fn folder_tallies(
+        &self,
+        site: &SiteKeys,
+        folders: &[String],
+    ) -> Result<BTreeMap<String, Tally>> {
+        let items = self
+            .get_items(
+                folders
+                    .iter()
+                    .map(|folder| site.folders().key(folder).item())
+                    .collect(),
+            )
+            .await?;
+        Ok(items
+            .iter()
+            .map(|item| (text(item, "sk").to_owned(), tally_of(item)))
+            .collect())
     }
 
     /// Sets the counters by the records. False if it was told to stop, or records changed meanwhile.
     /// The caller must hold a lease, since two recounts at once would each correct the same error.
-    pub async fn recount(&self, site: &SiteKeys, today: Day, must_stop: impl Fn() -> bool) -> Result<bool> {
+    pub async fn recount(
+        &self,
+        site: &SiteKeys,
+        today: Day,
+        must_stop: impl Fn() -> bool,
+    ) -> Result<bool> {
         let stored = self.all_counters(site).await?;
         let mut errors = Counters::default();
         let mut scan = self.every_url(site.clone());
@@ -46,18 +76,28 @@ impl Store {
             if must_stop() {
                 return Ok(false);
             }
-            records.iter().for_each(|record| errors.count(site, record.id(), record, 1, today));
+            records
+                .iter()
+                .for_each(|record| errors.count(site, record.id(), record, 1, today));
         }
         if self.all_counters(site).await? != stored {
             return Ok(false);
         }
         for (key, tally) in stored.0 {
             let error = errors.0.entry(key).or_default();
-            tally.0.iter().filter(|(name, _)| *name != UNPLANNED).for_each(|(name, amount)| error.add(name, -amount));
+            tally
+                .0
+                .iter()
+                .filter(|(name, _)| *name != UNPLANNED)
+                .for_each(|(name, amount)| error.add(name, -amount));
         }
         for ((pk, sk), error) in errors.0 {
             for add in Vec::from_iter(error.0).chunks(MAX_COUNTER_NAMES) {
-                let count = Action::Count { key: key_item(&pk, &sk), add: add.to_vec(), clear: Vec::new() };
+                let count = Action::Count {
+                    key: key_item(&pk, &sk),
+                    add: add.to_vec(),
+                    clear: Vec::new(),
+                };
                 self.commit(&[Write(count)]).await?;
             }
         }
@@ -68,7 +108,11 @@ impl Store {
         let mut counters = Counters::default();
         for partition in [site.totals(), site.folders(), site.file_totals()] {
             let tallies = self.tallies(&partition).await?;
-            counters.0.extend(tallies.into_iter().map(|(sk, tally)| ((partition.pk.clone(), sk), tally)));
+            counters.0.extend(
+                tallies
+                    .into_iter()
+                    .map(|(sk, tally)| ((partition.pk.clone(), sk), tally)),
+            );
         }
         Ok(counters)
     }

@@ -18,22 +18,39 @@ pub struct Partition<T> {
 
 impl<T> Partition<T> {
     pub(crate) fn new(pk: impl Into<String>) -> Self {
-        Self { pk: pk.into(), irreplaceable: false, shape: PhantomData }
+        Self {
+            pk: pk.into(),
+            irreplaceable: false,
+            shape: PhantomData,
+        }
     }
 
     /// An item of it that cannot be read is an error, where any other reads as absent.
     pub(crate) fn irreplaceable(self) -> Self {
-        Self { irreplaceable: true, ..self }
+        Self {
+            irreplaceable: true,
+            ..self
+        }
     }
 
     /// The same items, with the fields that this binary does not know.
     pub fn whole(self) -> Partition<Kept<T>> {
-        Partition { pk: self.pk, irreplaceable: self.irreplaceable, shape: PhantomData }
+        Partition {
+            pk: self.pk,
+            irreplaceable: self.irreplaceable,
+            shape: PhantomData,
+        }
     }
 
     pub fn key(&self, sk: impl ToString) -> Key<T> {
         let irreplaceable = self.irreplaceable;
-        Key { pk: self.pk.clone(), sk: sk.to_string(), expires: None, irreplaceable, shape: PhantomData }
+        Key {
+            pk: self.pk.clone(),
+            sk: sk.to_string(),
+            expires: None,
+            irreplaceable,
+            shape: PhantomData,
+        }
     }
 }
 
@@ -48,7 +65,10 @@ pub struct Key<T> {
 impl<T> Key<T> {
     /// What is written under this key may be deleted after `time`. It can linger for days beyond.
     pub fn expiring(self, time: Time) -> Self {
-        Self { expires: Some(time), ..self }
+        Self {
+            expires: Some(time),
+            ..self
+        }
     }
 
     pub(crate) fn item(&self) -> Item {
@@ -58,7 +78,10 @@ impl<T> Key<T> {
     pub(crate) fn versioned_item(&self) -> Item {
         let mut item = self.item();
         item.insert("v".into(), number(FORMAT));
-        item.extend(self.expires.map(|time| (TTL_ATTRIBUTE.into(), number(time.timestamp()))));
+        item.extend(
+            self.expires
+                .map(|time| (TTL_ATTRIBUTE.into(), number(time.timestamp()))),
+        );
         item
     }
 
@@ -98,7 +121,10 @@ pub(crate) fn unknown_fields(item: Option<&Item>, known: Option<&str>) -> Unknow
 }
 
 pub(crate) fn check_format(item: &Item) -> Result<()> {
-    match item.get("v").and_then(|value| value.as_n().ok()?.parse().ok()) {
+    match item
+        .get("v")
+        .and_then(|value| value.as_n().ok()?.parse().ok())
+    {
         Some(format) if format > FORMAT => Err(Error::Newer(format)),
         _ => Ok(()),
     }
@@ -106,8 +132,13 @@ pub(crate) fn check_format(item: &Item) -> Result<()> {
 
 pub(crate) fn decode<T: DeserializeOwned>(item: &Item) -> Result<T> {
     check_format(item)?;
-    serde_json::from_str(text(item, "d"))
-        .map_err(|error| Error::Damaged(format!("{} {}: {error}", text(item, "pk"), text(item, "sk"))))
+    serde_json::from_str(text(item, "d")).map_err(|error| {
+        Error::Damaged(format!(
+            "{} {}: {error}",
+            text(item, "pk"),
+            text(item, "sk")
+        ))
+    })
 }
 
 pub(crate) fn guard_for(item: Option<&Item>) -> Guard {
@@ -134,15 +165,24 @@ impl Range {
     }
 
     pub fn first(limit: usize) -> Self {
-        Self { limit, ..Self::default() }
+        Self {
+            limit,
+            ..Self::default()
+        }
     }
 
     pub fn last(limit: usize) -> Self {
-        Self { backwards: true, ..Self::first(limit) }
+        Self {
+            backwards: true,
+            ..Self::first(limit)
+        }
     }
 
     pub fn under(self, prefix: impl Into<String>) -> Self {
-        Self { prefix: prefix.into(), ..self }
+        Self {
+            prefix: prefix.into(),
+            ..self
+        }
     }
 
     pub fn after(self, after: Option<String>) -> Self {
@@ -155,7 +195,11 @@ impl Store {
         self.read_under(key, self.get_item(key.item()).await?.as_ref())
     }
 
-    fn read_under<T: DeserializeOwned>(&self, key: &Key<T>, item: Option<&Item>) -> Result<Option<T>> {
+    fn read_under<T: DeserializeOwned>(
+        &self,
+        key: &Key<T>,
+        item: Option<&Item>,
+    ) -> Result<Option<T>> {
         let Some(item) = item else { return Ok(None) };
         match self.read(item)? {
             None if key.irreplaceable => decode(item).map(Some),
@@ -172,8 +216,13 @@ impl Store {
         self.commit(&[key.put(value)]).await.map(drop)
     }
 
-    pub async fn replace<T: Serialize + DeserializeOwned + Clone>(&self, key: &Key<T>, value: &T) -> Result<()> {
-        self.update(key, |stored| *stored = Some(value.clone())).await
+    pub async fn replace<T: Serialize + DeserializeOwned + Clone>(
+        &self,
+        key: &Key<T>,
+        value: &T,
+    ) -> Result<()> {
+        self.update(key, |stored| *stored = Some(value.clone()))
+            .await
     }
 
     /// Sort keys with their documents, and the key to go on from if there are more.
@@ -183,9 +232,15 @@ impl Store {
         range: Range,
     ) -> Result<crate::Page<(String, T)>> {
         let (items, more) = self.query_items(None, &partition.pk, &range).await?;
-        let mut page = crate::Page { items: Vec::with_capacity(items.len()), next: None };
+        let mut page = crate::Page {
+            items: Vec::with_capacity(items.len()),
+            next: None,
+        };
         for item in &items {
-            page.items.extend(self.read(item)?.map(|value| (text(item, "sk").to_owned(), value)));
+            page.items.extend(
+                self.read(item)?
+                    .map(|value| (text(item, "sk").to_owned(), value)),
+            );
         }
         if more {
             page.next = items.last().map(|item| text(item, "sk").to_owned());
@@ -193,8 +248,18 @@ impl Store {
         Ok(page)
     }
 
-    pub async fn values<T: DeserializeOwned>(&self, partition: &Partition<T>, range: Range) -> Result<Vec<T>> {
-        Ok(self.list(partition, range).await?.items.into_iter().map(|(_, value)| value).collect())
+    pub async fn values<T: DeserializeOwned>(
+        &self,
+        partition: &Partition<T>,
+        range: Range,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .list(partition, range)
+            .await?
+            .items
+            .into_iter()
+            .map(|(_, value)| value)
+            .collect())
     }
 
     /// Applies `change` atomically; it may be called more than once. Nothing is written if nothing changes.
@@ -239,8 +304,10 @@ impl Store {
             }
             let unknown = unknown_fields(stored.as_ref(), before.as_deref());
             let item = after.map(|document| key.item_holding(unknown.add_to_text(document)));
-            let (guard, revision) =
-                (guard_for(stored.as_ref()), item.as_ref().map(|item| text(item, "rev").to_owned()));
+            let (guard, revision) = (
+                guard_for(stored.as_ref()),
+                item.as_ref().map(|item| text(item, "rev").to_owned()),
+            );
             writes.push(Write(match item {
                 Some(item) => Action::Put(item, guard),
                 None => Action::Delete(key.item(), guard),
@@ -251,7 +318,10 @@ impl Store {
             pause(attempt).await;
             stored = self.get_item(key.item()).await?;
             // The SDK repeats a write whose reply was lost, and the repeat fails its own guard.
-            if stored.as_ref().is_some_and(|item| Some(text(item, "rev")) == revision.as_deref()) {
+            if stored
+                .as_ref()
+                .is_some_and(|item| Some(text(item, "rev")) == revision.as_deref())
+            {
                 return Ok(result);
             }
         }
@@ -260,8 +330,16 @@ impl Store {
 
     /// Deletes some of a partition's items, and returns how many.
     pub async fn clear_some<T>(&self, partition: &Partition<T>) -> Result<usize> {
-        let (items, _) = self.query_items(None, &partition.pk, &Range::first(200)).await?;
-        self.write_all(items.iter().map(|item| partition.key(text(item, "sk")).delete()).collect()).await?;
+        let (items, _) = self
+            .query_items(None, &partition.pk, &Range::first(200))
+            .await?;
+        self.write_all(
+            items
+                .iter()
+                .map(|item| partition.key(text(item, "sk")).delete())
+                .collect(),
+        )
+        .await?;
         Ok(items.len())
     }
 }

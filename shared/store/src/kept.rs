@@ -17,26 +17,37 @@ impl UnknownFields {
             return Self::default();
         }
         let parse = |text| serde_json::from_str(text).unwrap_or_default();
-        Self { stored: parse(stored), known: parse(known) }
+        Self {
+            stored: parse(stored),
+            known: parse(known),
+        }
     }
 
     pub(crate) fn add_to_text(&self, document: String) -> String {
         if self.stored.is_null() {
             return document;
         }
-        let Ok(mut value) = serde_json::from_str(&document) else { return document };
+        let Ok(mut value) = serde_json::from_str(&document) else {
+            return document;
+        };
         carry(&self.stored, &self.known, &mut value);
         value.to_string()
     }
 
     /// The same fields, for a document that has this one under `name`.
     pub fn under(&self, name: &str) -> Self {
-        Self { stored: serde_json::json!({name: self.stored}), known: serde_json::json!({name: self.known}) }
+        Self {
+            stored: serde_json::json!({name: self.stored}),
+            known: serde_json::json!({name: self.known}),
+        }
     }
 
     /// Those of the fields that are under `name`.
     pub fn of(&self, name: &str) -> Self {
-        Self { stored: self.stored[name].clone(), known: self.known[name].clone() }
+        Self {
+            stored: self.stored[name].clone(),
+            known: self.known[name].clone(),
+        }
     }
 }
 
@@ -53,7 +64,11 @@ fn carry(stored: &Value, known: &Value, changed: &mut Value) {
         }
         // An element has no name, so it keeps its unknown fields only while its known ones stay the same.
         (Value::Array(stored), Value::Array(known), Value::Array(changed)) => {
-            for (value, known) in stored.iter().zip(known).filter(|(value, known)| value != known) {
+            for (value, known) in stored
+                .iter()
+                .zip(known)
+                .filter(|(value, known)| value != known)
+            {
                 if let Some(element) = changed.iter_mut().find(|element| *element == known) {
                     carry(value, known, element);
                 }
@@ -74,7 +89,11 @@ impl<T: Serialize> Kept<T> {
     /// For a value that was read from `stored` in a way of its own.
     pub fn from_parts(value: T, stored: Value) -> Self {
         let known = serde_json::to_value(&value).unwrap_or_default();
-        let unknown = if stored == known { UnknownFields::default() } else { UnknownFields { stored, known } };
+        let unknown = if stored == known {
+            UnknownFields::default()
+        } else {
+            UnknownFields { stored, known }
+        };
         Self { value, unknown }
     }
 }
@@ -90,7 +109,10 @@ impl<T: Serialize> Serialize for Kept<T> {
 impl<'de, T: Serialize + DeserializeOwned> Deserialize<'de> for Kept<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let stored = Value::deserialize(deserializer)?;
-        Ok(Self::from_parts(T::deserialize(&stored).map_err(serde::de::Error::custom)?, stored))
+        Ok(Self::from_parts(
+            T::deserialize(&stored).map_err(serde::de::Error::custom)?,
+            stored,
+        ))
     }
 }
 

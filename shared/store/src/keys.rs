@@ -32,13 +32,19 @@ pub fn unowned_unreadable() -> Partition<Unreadable> {
 }
 
 pub fn unreadable(found: &Unreadable) -> Key<Unreadable> {
-    let partition = found.owner().map_or(unowned_unreadable(), |uid| SiteKeys::new(uid).unreadable());
-    partition.key(digest(format!("{} {} {}", found.pk, found.sk, found.text).as_bytes()))
+    let partition = found
+        .owner()
+        .map_or(unowned_unreadable(), |uid| SiteKeys::new(uid).unreadable());
+    partition.key(digest(
+        format!("{} {} {}", found.pk, found.sk, found.text).as_bytes(),
+    ))
 }
 
 /// Whether the partition holds a ledger whose day's limit is within reach.
 pub(crate) fn is_daily_ledger(pk: &str) -> bool {
-    [QuotaKind::Inspection, QuotaKind::Indexing].iter().any(|kind| pk.starts_with(&format!("quota#{kind}#")))
+    [QuotaKind::Inspection, QuotaKind::Indexing]
+        .iter()
+        .any(|kind| pk.starts_with(&format!("quota#{kind}#")))
 }
 
 /// Deleted sites whose data has yet to go, by uid, with the time of deletion.
@@ -56,7 +62,9 @@ pub fn tokens() -> Partition<Token> {
 
 /// Keyed as Google keys its allowances, so that all sites of a property or project share one.
 pub fn ledger(kind: QuotaKind, scope: &str) -> Key<Ledger> {
-    Partition::new(format!("quota#{kind}#{}", digest(scope.as_bytes()))).irreplaceable().key("ledger")
+    Partition::new(format!("quota#{kind}#{}", digest(scope.as_bytes())))
+        .irreplaceable()
+        .key("ledger")
 }
 
 fn stamp(time: Time) -> String {
@@ -69,7 +77,11 @@ pub fn timed_id(now: Time) -> String {
 }
 
 fn content_key(at: Time, value: &impl serde::Serialize) -> String {
-    format!("{}#{}", stamp(at), &digest(&serde_json::to_vec(value).unwrap_or_default())[..12])
+    format!(
+        "{}#{}",
+        stamp(at),
+        &digest(&serde_json::to_vec(value).unwrap_or_default())[..12]
+    )
 }
 
 /// The keys of one site. They start with its uid, so a site added again under an old id starts clean.
@@ -190,7 +202,8 @@ impl SiteKeys {
     }
 
     pub fn history_entry(&self, id: UrlId, entry: &HistoryEntry) -> Key<HistoryEntry> {
-        self.history(id.shard()).key(format!("{id}#{}", content_key(entry.at, entry)))
+        self.history(id.shard())
+            .key(format!("{id}#{}", content_key(entry.at, entry)))
     }
 
     pub fn run(&self, id: &str, now: Time) -> Key<Run> {
@@ -202,20 +215,31 @@ impl SiteKeys {
     }
 
     pub fn event(&self, event: &Event) -> Key<Event> {
-        self.events().key(format!("{}#{}", stamp(event.at), event.id)).expiring(event.at + KEEP_LOGS)
+        self.events()
+            .key(format!("{}#{}", stamp(event.at), event.id))
+            .expiring(event.at + KEEP_LOGS)
     }
 
     /// Logs an event and hands it to the notify job.
     pub fn raise(&self, event: &Event) -> [Write; 2] {
-        [self.event(event).put(event), self.untold().key(format!("{}#{}", stamp(event.at), event.id)).put(event)]
+        [
+            self.event(event).put(event),
+            self.untold()
+                .key(format!("{}#{}", stamp(event.at), event.id))
+                .put(event),
+        ]
     }
 
     pub fn message_event(&self, message: &str, event: &Event, now: Time) -> Key<Event> {
-        self.messages().key(format!("{message}#{}", event.id)).expiring(now + KEEP_MESSAGES)
+        self.messages()
+            .key(format!("{message}#{}", event.id))
+            .expiring(now + KEEP_MESSAGES)
     }
 
     pub fn submission(&self, submission: &Submission) -> Key<Submission> {
-        self.submissions().key(content_key(submission.at, submission)).expiring(submission.at + KEEP_LOGS)
+        self.submissions()
+            .key(content_key(submission.at, submission))
+            .expiring(submission.at + KEEP_LOGS)
     }
 
     pub fn unsent_change(&self, id: UrlId, now: Time) -> Key<Unsent> {

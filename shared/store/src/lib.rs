@@ -49,6 +49,10 @@ pub struct Store {
 
 impl Store {
     pub fn new(client: aws_sdk_dynamodb::Client, table: impl Into<String>) -> Self {
-        Self { client, table: table.into(), unreadable: Default::default() }
+        Self {
+            client,
+            table: table.into(),
+            unreadable: Default::default(),
+        }
     }
 }

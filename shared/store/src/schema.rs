@@ -13,17 +13,31 @@ pub(crate) struct Index {
 }
 
 /// URLs that are out of Google's index, removed or retired: the few among the many.
-pub(crate) const NOTABLE: Index = Index { name: "gsi1", pk: "g1pk", sk: "g1sk" };
+pub(crate) const NOTABLE: Index = Index {
+    name: "gsi1",
+    pk: "g1pk",
+    sk: "g1sk",
+};
 /// URLs at the front of the inspection queue.
-pub(crate) const FRONT: Index = Index { name: "gsi2", pk: "g2pk", sk: "g2sk" };
+pub(crate) const FRONT: Index = Index {
+    name: "gsi2",
+    pk: "g2pk",
+    sk: "g2sk",
+};
 /// URLs to offer to the Indexing API.
-pub(crate) const OFFERS: Index = Index { name: "gsi3", pk: "g3pk", sk: "g3sk" };
+pub(crate) const OFFERS: Index = Index {
+    name: "gsi3",
+    pk: "g3pk",
+    sk: "g3sk",
+};
 
 /// A `CreateTable` request, less the table's name.
 pub fn definition() -> Value {
     let key = |pk: &str, sk: &str| json!([{"AttributeName": pk, "KeyType": "HASH"}, {"AttributeName": sk, "KeyType": "RANGE"}]);
     let indexes = [NOTABLE, FRONT, OFFERS];
-    let names = ["pk", "sk"].into_iter().chain(indexes.iter().flat_map(|index| [index.pk, index.sk]));
+    let names = ["pk", "sk"]
+        .into_iter()
+        .chain(indexes.iter().flat_map(|index| [index.pk, index.sk]));
     json!({
         "BillingMode": "PAY_PER_REQUEST",
         "AttributeDefinitions": names.map(|name| json!({"AttributeName": name, "AttributeType": "S"})).collect::<Vec<_>>(),

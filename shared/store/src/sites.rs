@@ -11,11 +11,17 @@ use crate::{Error, Range, Result, Store, Unreadable, keys};
 
 impl Store {
     pub async fn site(&self, id: &str) -> Result<Option<Site>> {
-        self.get_item(keys::sites().key(id).item()).await?.as_ref().map(read_site).transpose()
+        self.get_item(keys::sites().key(id).item())
+            .await?
+            .as_ref()
+            .map(read_site)
+            .transpose()
     }
 
     pub async fn sites(&self) -> Result<Vec<Site>> {
-        let (items, _) = self.query_items(None, &keys::sites().pk, &Range::all()).await?;
+        let (items, _) = self
+            .query_items(None, &keys::sites().pk, &Range::all())
+            .await?;
         items.iter().map(read_site).collect()
     }
 }
@@ -38,8 +44,22 @@ fn stand_in(item: &Item, cause: &str) -> Result<Site> {
         "Its stored settings are damaged ({}), so it is not watched. Run `indexwatch site remove {id}`, then restore it from a backup or add it again.",
         unreadable.cause
     );
-    let mut state = SiteState { unreadable: Some(unreadable), ..SiteState::default() };
-    state.set_problem(Topic::Storage, Some(Problem::new(ProblemCode::UnreadableSite, message)));
-    let uid = remains["uid"].as_str().filter(|uid| !uid.is_empty()).unwrap_or("unknown");
-    Ok(Site { uid: uid.to_owned(), created_at: Default::default(), settings, state })
+    let mut state = SiteState {
+        unreadable: Some(unreadable),
+        ..SiteState::default()
+    };
+    state.set_problem(
+        Topic::Storage,
+        Some(Problem::new(ProblemCode::UnreadableSite, message)),
+    );
+    let uid = remains["uid"]
+        .as_str()
+        .filter(|uid| !uid.is_empty())
+        .unwrap_or("unknown");
+    Ok(Site {
+        uid: uid.to_owned(),
+        created_at: Default::default(),
+        settings,
+        state,
+    })
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use aws_sdk_dynamodb::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{
-    AttributeValue, Delete, DeleteRequest, KeysAndAttributes, Put, PutRequest, TransactWriteItem, Update, WriteRequest,
+    AttributeValue, Delete, DeleteRequest, KeysAndAttributes, Put, PutRequest, TransactWriteItem,
+    Update, WriteRequest,
 };
 
 use crate::schema::Index;
@@ -47,7 +48,10 @@ impl Guard {
             Guard::None => (None, None),
             Guard::Absent => (Some("attribute_not_exists(pk)".into()), None),
             Guard::Unrevised => (Some("attribute_not_exists(rev)".into()), None),
-            Guard::Revision(revision) => (Some("rev = :rev".into()), Some([(":rev".into(), string(revision))].into())),
+            Guard::Revision(revision) => (
+                Some("rev = :rev".into()),
+                Some([(":rev".into(), string(revision))].into()),
+            ),
         }
     }
 }
@@ -65,7 +69,9 @@ pub(crate) fn key_item(pk: &str, sk: &str) -> Item {
 }
 
 pub(crate) fn text<'a>(item: &'a Item, name: &str) -> &'a str {
-    item.get(name).and_then(|value| value.as_s().ok()).map_or("", String::as_str)
+    item.get(name)
+        .and_then(|value| value.as_s().ok())
+        .map_or("", String::as_str)
 }
 
 pub(crate) async fn pause(attempt: u32) {
@@ -74,12 +80,21 @@ pub(crate) async fn pause(attempt: u32) {
     }
 }
 
-fn failed<E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::Debug>(error: SdkError<E, R>) -> Error {
+fn failed<E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::Debug>(
+    error: SdkError<E, R>,
+) -> Error {
     if let Some(code) = error.code() {
         return Error::Service(format!("{code}: {}", error.message().unwrap_or_default()));
     }
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    Error::Service(causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+        error.source()
+    });
+    Error::Service(
+        causes
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": "),
+    )
 }
 
 fn unbuildable(error: aws_sdk_dynamodb::error::BuildError) -> Error {
@@ -99,7 +114,9 @@ fn judge<T, E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::
         Ok(_) => Ok(Attempt::Done),
         Err(error) => match error.code() {
             Some("ConditionalCheckFailedException") => Ok(Attempt::GuardFailed),
-            Some("TransactionConflictException" | "TransactionInProgressException") => Ok(Attempt::Conflict),
+            Some("TransactionConflictException" | "TransactionInProgressException") => {
+                Ok(Attempt::Conflict)
+            }
             _ => Err(failed(error)),
         },
     }
@@ -107,7 +124,12 @@ fn judge<T, E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::
 
 impl Store {
     pub(crate) async fn get_item(&self, key: Item) -> Result<Option<Item>> {
-        let request = self.client.get_item().table_name(&self.table).set_key(Some(key)).consistent_read(true);
+        let request = self
+            .client
+            .get_item()
+            .table_name(&self.table)
+            .set_key(Some(key))
+            .consistent_read(true);
         Ok(Box::pin(request.send()).await.map_err(failed)?.item)
     }
 
@@ -121,12 +143,29 @@ impl Store {
                 .consistent_read(true)
                 .build()
                 .map_err(unbuildable)?;
-            let reply = Box::pin(self.client.batch_get_item().request_items(&self.table, batch).send())
-                .await
-                .map_err(failed)?;
-            items.extend(reply.responses.into_iter().flatten().flat_map(|(_, items)| items));
+            let reply = Box::pin(
+                self.client
+                    .batch_get_item()
+                    .request_items(&self.table, batch)
+                    .send(),
+            )
+            .await
+            .map_err(failed)?;
+            items.extend(
+                reply
+                    .responses
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|(_, items)| items),
+            );
             let before = keys.len();
-            keys.extend(reply.unprocessed_keys.into_iter().flatten().flat_map(|(_, left)| left.keys));
+            keys.extend(
+                reply
+                    .unprocessed_keys
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|(_, left)| left.keys),
+            );
             stalls = if keys.len() > before { stalls + 1 } else { 0 };
             if stalls == ATTEMPTS {
                 return Err(Error::Contended);
@@ -137,7 +176,12 @@ impl Store {
     }
 
     /// Up to `range.limit` items, and whether more may follow.
-    pub(crate) async fn query_items(&self, index: Option<Index>, pk: &str, range: &Range) -> Result<(Vec<Item>, bool)> {
+    pub(crate) async fn query_items(
+        &self,
+        index: Option<Index>,
+        pk: &str,
+        range: &Range,
+    ) -> Result<(Vec<Item>, bool)> {
         let (pk_name, sk_name) = index.map_or(("pk", "sk"), |index| (index.pk, index.sk));
         let (mut low, mut high) = (range.prefix.clone(), format!("{}\u{10ffff}", range.prefix));
         match (&range.after, range.backwards) {
@@ -148,25 +192,45 @@ impl Store {
         if low > high || high.is_empty() {
             return Ok((Vec::new(), false));
         }
-        let mut request = self.client.query().table_name(&self.table).expression_attribute_values(":pk", string(pk));
+        let mut request = self
+            .client
+            .query()
+            .table_name(&self.table)
+            .expression_attribute_values(":pk", string(pk));
         request = request.expression_attribute_values(":high", string(high));
         request = match low.as_str() {
-            "" => request.key_condition_expression(format!("{pk_name} = :pk AND {sk_name} <= :high")),
+            "" => {
+                request.key_condition_expression(format!("{pk_name} = :pk AND {sk_name} <= :high"))
+            }
             _ => request
-                .key_condition_expression(format!("{pk_name} = :pk AND {sk_name} BETWEEN :low AND :high"))
+                .key_condition_expression(format!(
+                    "{pk_name} = :pk AND {sk_name} BETWEEN :low AND :high"
+                ))
                 .expression_attribute_values(":low", string(low)),
         };
-        request = request.set_index_name(index.map(|index| index.name.to_owned())).consistent_read(index.is_none());
+        request = request
+            .set_index_name(index.map(|index| index.name.to_owned()))
+            .consistent_read(index.is_none());
         request = request.scan_index_forward(!range.backwards);
         let (mut items, mut start) = (Vec::new(), None);
         loop {
             // Two extra: the bound itself may come back, and one more shows whether the list goes on.
             let wanted = (range.limit - items.len()).saturating_add(2).min(1002);
-            let reply = Box::pin(request.clone().limit(wanted as i32).set_exclusive_start_key(start).send())
-                .await
-                .map_err(failed)?;
+            let reply = Box::pin(
+                request
+                    .clone()
+                    .limit(wanted as i32)
+                    .set_exclusive_start_key(start)
+                    .send(),
+            )
+            .await
+            .map_err(failed)?;
             items.extend(
-                reply.items.into_iter().flatten().filter(|item| Some(text(item, sk_name)) != range.after.as_deref()),
+                reply
+                    .items
+                    .into_iter()
+                    .flatten()
+                    .filter(|item| Some(text(item, sk_name)) != range.after.as_deref()),
             );
             start = reply.last_evaluated_key;
             if items.len() > range.limit || start.is_none() {
@@ -185,10 +249,17 @@ impl Store {
                 [] => Attempt::Done,
                 [Write(Action::Put(item, guard))] => {
                     let (condition, values) = guard.parts();
-                    let request = self.client.put_item().table_name(&self.table).set_item(Some(item.clone()));
+                    let request = self
+                        .client
+                        .put_item()
+                        .table_name(&self.table)
+                        .set_item(Some(item.clone()));
                     judge(
                         Box::pin(
-                            request.set_condition_expression(condition).set_expression_attribute_values(values).send(),
+                            request
+                                .set_condition_expression(condition)
+                                .set_expression_attribute_values(values)
+                                .send(),
                         )
                         .await,
                     )?
@@ -209,16 +280,29 @@ impl Store {
             .iter()
             .map(|write| self.transaction_item(write.0.clone()).map_err(unbuildable))
             .collect::<Result<_>>()?;
-        let result = Box::pin(self.client.transact_write_items().set_transact_items(Some(actions)).send()).await;
+        let result = Box::pin(
+            self.client
+                .transact_write_items()
+                .set_transact_items(Some(actions))
+                .send(),
+        )
+        .await;
         let cancelled = result.as_ref().err().and_then(SdkError::as_service_error);
         if let Some(TransactWriteItemsError::TransactionCanceledException(cancelled)) = cancelled {
             let any = |codes: &[&str]| {
-                cancelled.cancellation_reasons().iter().any(|it| codes.contains(&it.code().unwrap_or("")))
+                cancelled
+                    .cancellation_reasons()
+                    .iter()
+                    .any(|it| codes.contains(&it.code().unwrap_or("")))
             };
             if any(&["ConditionalCheckFailed"]) {
                 return Ok(Attempt::GuardFailed);
             }
-            if any(&["TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"]) {
+            if any(&[
+                "TransactionConflict",
+                "ThrottlingError",
+                "ProvisionedThroughputExceeded",
+            ]) {
                 return Ok(Attempt::Conflict);
             }
         }
@@ -234,27 +318,46 @@ impl Store {
             Action::Put(item, guard) => {
                 let (condition, values) = guard.parts();
                 let put = Put::builder().table_name(&self.table).set_item(Some(item));
-                builder.put(put.set_condition_expression(condition).set_expression_attribute_values(values).build()?)
+                builder.put(
+                    put.set_condition_expression(condition)
+                        .set_expression_attribute_values(values)
+                        .build()?,
+                )
             }
             Action::Delete(key, guard) => {
                 let (condition, values) = guard.parts();
                 let delete = Delete::builder().table_name(&self.table).set_key(Some(key));
-                builder
-                    .delete(delete.set_condition_expression(condition).set_expression_attribute_values(values).build()?)
+                builder.delete(
+                    delete
+                        .set_condition_expression(condition)
+                        .set_expression_attribute_values(values)
+                        .build()?,
+                )
             }
             Action::Count { key, add, clear } => {
                 let mut update = Update::builder().table_name(&self.table).set_key(Some(key));
                 for (place, (name, amount)) in add.iter().chain(&clear).enumerate() {
                     update = update.expression_attribute_names(format!("#{place}"), name);
-                    update = update.expression_attribute_values(format!(":{place}"), number(amount));
+                    update =
+                        update.expression_attribute_values(format!(":{place}"), number(amount));
                 }
-                let added: Vec<_> = (0..add.len()).map(|place| format!("#{place} :{place}")).collect();
+                let added: Vec<_> = (0..add.len())
+                    .map(|place| format!("#{place} :{place}"))
+                    .collect();
                 let mut expression = format!("ADD {}", added.join(", "));
                 if !clear.is_empty() {
                     let places = add.len()..add.len() + clear.len();
-                    let guards: Vec<_> = places.clone().map(|place| format!("#{place} = :{place}")).collect();
-                    expression +=
-                        &format!(" REMOVE {}", places.map(|place| format!("#{place}")).collect::<Vec<_>>().join(", "));
+                    let guards: Vec<_> = places
+                        .clone()
+                        .map(|place| format!("#{place} = :{place}"))
+                        .collect();
+                    expression += &format!(
+                        " REMOVE {}",
+                        places
+                            .map(|place| format!("#{place}"))
+                            .collect::<Vec<_>>()
+                            .join(", ")
+                    );
                     update = update.condition_expression(guards.join(" AND "));
                 }
                 builder.update(update.update_expression(expression).build()?)
@@ -267,28 +370,60 @@ impl Store {
     pub async fn write_all(&self, mut writes: Vec<Write>) -> Result<()> {
         // One repeated key would have DynamoDB reject its whole batch.
         let mut seen = std::collections::HashSet::new();
-        writes.retain(|Write(Action::Put(item, _) | Action::Delete(item, _) | Action::Count { key: item, .. })| {
-            seen.insert((text(item, "pk").to_owned(), text(item, "sk").to_owned()))
-        });
+        writes.retain(
+            |Write(
+                Action::Put(item, _) | Action::Delete(item, _) | Action::Count { key: item, .. },
+            )| {
+                seen.insert((text(item, "pk").to_owned(), text(item, "sk").to_owned()))
+            },
+        );
         let request = |write: Write| match write.0 {
             Action::Put(item, Guard::None) => Ok(WriteRequest::builder()
-                .put_request(PutRequest::builder().set_item(Some(item)).build().map_err(unbuildable)?)
+                .put_request(
+                    PutRequest::builder()
+                        .set_item(Some(item))
+                        .build()
+                        .map_err(unbuildable)?,
+                )
                 .build()),
             Action::Delete(key, Guard::None) => Ok(WriteRequest::builder()
-                .delete_request(DeleteRequest::builder().set_key(Some(key)).build().map_err(unbuildable)?)
+                .delete_request(
+                    DeleteRequest::builder()
+                        .set_key(Some(key))
+                        .build()
+                        .map_err(unbuildable)?,
+                )
                 .build()),
             _ => Err(Error::Service("a guarded write needs a transaction".into())),
         };
-        let mut requests = writes.into_iter().map(request).collect::<Result<Vec<_>>>()?;
+        let mut requests = writes
+            .into_iter()
+            .map(request)
+            .collect::<Result<Vec<_>>>()?;
         let mut stalls = 0;
         while !requests.is_empty() {
             let batch = requests.split_off(requests.len().saturating_sub(25));
-            let reply = Box::pin(self.client.batch_write_item().request_items(&self.table, batch).send())
-                .await
-                .map_err(failed)?;
+            let reply = Box::pin(
+                self.client
+                    .batch_write_item()
+                    .request_items(&self.table, batch)
+                    .send(),
+            )
+            .await
+            .map_err(failed)?;
             let before = requests.len();
-            requests.extend(reply.unprocessed_items.into_iter().flatten().flat_map(|(_, left)| left));
-            stalls = if requests.len() > before { stalls + 1 } else { 0 };
+            requests.extend(
+                reply
+                    .unprocessed_items
+                    .into_iter()
+                    .flatten()
+                    .flat_map(|(_, left)| left),
+            );
+            stalls = if requests.len() > before {
+                stalls + 1
+            } else {
+                0
+            };
             if stalls == ATTEMPTS {
                 return Err(Error::Contended);
             }

@@ -33,17 +33,25 @@ impl Unreadable {
             pk: text(item, "pk").to_owned(),
             sk: text(item, "sk").to_owned(),
             cause: clip(cause, 300),
-            text: text(item, "d").chars().take(MAX_COPIED_CHARACTERS).collect(),
+            text: text(item, "d")
+                .chars()
+                .take(MAX_COPIED_CHARACTERS)
+                .collect(),
         }
     }
 
     /// The uid of the site that it belongs to.
     pub fn owner(&self) -> Option<&str> {
-        self.pk.split_once('#').map(|(uid, _)| uid).filter(|uid| *uid != "quota")
+        self.pk
+            .split_once('#')
+            .map(|(uid, _)| uid)
+            .filter(|uid| *uid != "quota")
     }
 
     pub fn is_url(&self) -> bool {
-        self.pk.split_once('#').is_some_and(|(_, name)| name.len() == 2 && name.starts_with('u'))
+        self.pk
+            .split_once('#')
+            .is_some_and(|(_, name)| name.len() == 2 && name.starts_with('u'))
     }
 }
 
@@ -66,7 +74,10 @@ impl Notebook {
         let mut notes = self.notes();
         let key = (found.pk.clone(), found.sk.clone());
         if notes.len() < MAX_NOTED && notes.insert(key, (item.clone(), found)).is_none() {
-            tracing::warn!("a stored item cannot be read, and is passed over: {}", clip(cause, 300));
+            tracing::warn!(
+                "a stored item cannot be read, and is passed over: {}",
+                clip(cause, 300)
+            );
         }
     }
 }
@@ -85,17 +96,28 @@ impl Store {
 
     /// What this process has met and not yet set aside.
     pub fn unreadable(&self) -> Vec<Unreadable> {
-        self.unreadable.notes().values().map(|(_, found)| found.clone()).collect()
+        self.unreadable
+            .notes()
+            .values()
+            .map(|(_, found)| found.clone())
+            .collect()
     }
 
     /// Keeps a copy, and clears the item's place unless a sound item has taken it.
     pub async fn set_aside(&self, found: &Unreadable, today: Day) -> Result<()> {
         let key = (found.pk.clone(), found.sk.clone());
-        let Some((item, _)) = self.unreadable.notes().get(&key).cloned() else { return Ok(()) };
+        let Some((item, _)) = self.unreadable.notes().get(&key).cloned() else {
+            return Ok(());
+        };
         self.commit(&[keys::unreadable(found).put(found)]).await?;
         let guard = guard_for(Some(&item));
         let action = if keys::is_daily_ledger(&found.pk) {
-            Action::Put(Partition::new(&found.pk).key(&found.sk).encode(&Ledger::spent_on(today)), guard)
+            Action::Put(
+                Partition::new(&found.pk)
+                    .key(&found.sk)
+                    .encode(&Ledger::spent_on(today)),
+                guard,
+            )
         } else {
             Action::Delete(key_item(&found.pk, &found.sk), guard)
         };

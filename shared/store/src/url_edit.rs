@@ -47,7 +47,9 @@ pub struct Held {
 
 impl Store {
     pub async fn hold_url(&self, site: &SiteKeys, id: UrlId) -> Result<Option<Held>> {
-        let Some(item) = self.get_item(site.url(id).item()).await? else { return Ok(None) };
+        let Some(item) = self.get_item(site.url(id).item()).await? else {
+            return Ok(None);
+        };
         Ok(self.read(&item)?.map(|record| Held { record, item }))
     }
 
@@ -76,7 +78,11 @@ impl Store {
         today: Day,
         mut edit: impl FnMut(&mut Option<UrlRecord>, &mut Effects) -> R,
     ) -> Result<R> {
-        let mut results = self.edit_urls(site, &[id], today, |_, record, effects| edit(record, effects)).await?;
+        let mut results = self
+            .edit_urls(site, &[id], today, |_, record, effects| {
+                edit(record, effects)
+            })
+            .await?;
         results.pop().ok_or(Error::Contended)
     }
 
@@ -91,7 +97,9 @@ impl Store {
         let (mut results, mut attempt) = (Vec::with_capacity(ids.len()), 0);
         while results.len() < ids.len() {
             let ids = &ids[results.len()..ids.len().min(results.len() + MAX_ACTIONS)];
-            let items = self.get_items(ids.iter().map(|id| site.url(*id).item()).collect()).await?;
+            let items = self
+                .get_items(ids.iter().map(|id| site.url(*id).item()).collect())
+                .await?;
             match self.try_edit(site, ids, &items, today, &mut edit).await? {
                 Some(mut edited) => {
                     results.append(&mut edited);
@@ -116,8 +124,10 @@ impl Store {
         today: Day,
         edit: &mut impl FnMut(UrlId, &mut Option<UrlRecord>, &mut Effects) -> R,
     ) -> Result<Option<Vec<R>>> {
-        let stored: BTreeMap<&str, &Item> = items.iter().map(|item| (text(item, "sk"), item)).collect();
-        let (mut transaction, mut results, mut last_put) = (Transaction::default(), Vec::new(), None);
+        let stored: BTreeMap<&str, &Item> =
+            items.iter().map(|item| (text(item, "sk"), item)).collect();
+        let (mut transaction, mut results, mut last_put) =
+            (Transaction::default(), Vec::new(), None);
         for &id in ids {
             let item = stored.get(id.to_string().as_str()).copied();
             let before: Option<UrlRecord> = item.map(|item| self.read(item)).transpose()?.flatten();
@@ -132,10 +142,13 @@ impl Store {
             if !results.is_empty() && !transaction.has_room_for(writes.len()) {
                 break;
             }
-            if let Some(after) = after.filter(|after| Some(after) != before.as_ref() || !writes.is_empty()) {
+            if let Some(after) =
+                after.filter(|after| Some(after) != before.as_ref() || !writes.is_empty())
+            {
                 transaction.count(site, id, before.as_ref(), &after, today);
-                let unknown =
-                    restored_fields.unwrap_or_else(|| unknown_fields(item, before.as_ref().map(to_text).as_deref()));
+                let unknown = restored_fields.unwrap_or_else(|| {
+                    unknown_fields(item, before.as_ref().map(to_text).as_deref())
+                });
                 let new_item = indexed_item(site, id, &after, &unknown);
                 last_put = Some((id, text(&new_item, "rev").to_owned()));
                 writes.push(Write(Action::Put(new_item, guard_for(item))));
@@ -147,15 +160,26 @@ impl Store {
             return Ok(Some(results));
         }
         // A transaction whose reply was lost is sent again, and then fails its own guard.
-        let Some((id, revision)) = last_put else { return Ok(None) };
-        let landed = self.get_item(site.url(id).item()).await?.is_some_and(|item| text(&item, "rev") == revision);
+        let Some((id, revision)) = last_put else {
+            return Ok(None);
+        };
+        let landed = self
+            .get_item(site.url(id).item())
+            .await?
+            .is_some_and(|item| text(&item, "rev") == revision);
         Ok(landed.then_some(results))
     }
 }
 
 fn effect_writes(site: &SiteKeys, id: UrlId, effects: Effects) -> Vec<Write> {
-    let history = effects.history.iter().map(|entry| site.history_entry(id, entry).put(entry));
-    history.chain(effects.events.iter().flat_map(|event| site.raise(event))).chain(effects.writes).collect()
+    let history = effects
+        .history
+        .iter()
+        .map(|entry| site.history_entry(id, entry).put(entry));
+    history
+        .chain(effects.events.iter().flat_map(|event| site.raise(event)))
+        .chain(effects.writes)
+        .collect()
 }
 
 fn alias(site: &SiteKeys, id: UrlId, record: &UrlRecord) -> Option<Write> {
@@ -167,16 +191,27 @@ fn alias(site: &SiteKeys, id: UrlId, record: &UrlRecord) -> Option<Write> {
 }
 
 fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord, unknown: &UnknownFields) -> Item {
-    let mut item = site.url(id).item_holding(unknown.add_to_text(to_text(record)));
+    let mut item = site
+        .url(id)
+        .item_holding(unknown.add_to_text(to_text(record)));
     let status = record.status();
-    let notable = (status.is_out() || !record.is_active()).then(|| format!("{}#{status}#{id}", record.monitoring));
+    let notable = (status.is_out() || !record.is_active())
+        .then(|| format!("{}#{status}#{id}", record.monitoring));
     // The due time rides along, so that a tick can see what is ready without reading the records.
-    let front = record.front_key().zip(record.due_at()).map(|(key, due)| format!("{key}#{}", due.timestamp()));
-    let offer =
-        record.offer_key().zip(record.offer()).map(|(key, offer)| format!("{key}#{}", offer.ready_at.timestamp()));
+    let front = record
+        .front_key()
+        .zip(record.due_at())
+        .map(|(key, due)| format!("{key}#{}", due.timestamp()));
+    let offer = record
+        .offer_key()
+        .zip(record.offer())
+        .map(|(key, offer)| format!("{key}#{}", offer.ready_at.timestamp()));
     for (index, key) in [(NOTABLE, notable), (FRONT, front), (OFFERS, offer)] {
         if let Some(key) = key {
-            item.extend([(index.pk.into(), string(site.uid())), (index.sk.into(), string(key))]);
+            item.extend([
+                (index.pk.into(), string(site.uid())),
+                (index.sk.into(), string(key)),
+            ]);
         }
     }
     item
@@ -184,7 +219,9 @@ fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord, unknown: &Unknow
 
 impl Counters {
     pub fn of_totals(&mut self, site: &SiteKeys, id: UrlId) -> &mut Tally {
-        self.0.entry((site.totals().pk, format!("{:x}", id.shard()))).or_default()
+        self.0
+            .entry((site.totals().pk, format!("{:x}", id.shard())))
+            .or_default()
     }
 
     /// Counts a record in (`sign` 1) or out (-1).
@@ -194,9 +231,15 @@ impl Counters {
             return;
         }
         let folder = (site.folders().pk, folder(&record.url).to_owned());
-        let file = record.sitemap.clone().map(|file| (site.file_totals().pk, file));
+        let file = record
+            .sitemap
+            .clone()
+            .map(|file| (site.file_totals().pk, file));
         for group in file.into_iter().chain([folder]) {
-            self.0.entry(group).or_default().add(record.status().name(), sign);
+            self.0
+                .entry(group)
+                .or_default()
+                .add(record.status().name(), sign);
         }
     }
 }
@@ -204,15 +247,30 @@ impl Counters {
 impl Transaction {
     fn has_room_for(&self, effects: usize) -> bool {
         self.writes.len() + self.counters.0.len() + 1 + effects + COUNTERS_PER_RECORD <= MAX_ACTIONS
-            && self.counters.0.values().all(|tally| tally.0.len() < MAX_COUNTER_NAMES)
+            && self
+                .counters
+                .0
+                .values()
+                .all(|tally| tally.0.len() < MAX_COUNTER_NAMES)
     }
 
-    fn count(&mut self, site: &SiteKeys, id: UrlId, before: Option<&UrlRecord>, after: &UrlRecord, today: Day) {
-        let planned_as =
-            |record: &UrlRecord| (record.is_due_on(today) && record.front_key().is_none()).then(|| record.rank());
+    fn count(
+        &mut self,
+        site: &SiteKeys,
+        id: UrlId,
+        before: Option<&UrlRecord>,
+        after: &UrlRecord,
+        today: Day,
+    ) {
+        let planned_as = |record: &UrlRecord| {
+            (record.is_due_on(today) && record.front_key().is_none()).then(|| record.rank())
+        };
         let picked = after.wake.is_some_and(|wake| wake.cause == Cause::Picked)
             && before.is_some_and(|it| it.wake != after.wake);
-        if planned_as(after).is_some() && planned_as(after) != before.and_then(planned_as) && !picked {
+        if planned_as(after).is_some()
+            && planned_as(after) != before.and_then(planned_as)
+            && !picked
+        {
             self.counters.of_totals(site, id).add(UNPLANNED, 1);
         }
         if let Some(before) = before {
@@ -222,7 +280,12 @@ impl Transaction {
     }
 
     fn into_writes(mut self) -> Vec<Write> {
-        for ((pk, sk), tally) in self.counters.0.into_iter().filter(|(_, tally)| !tally.0.is_empty()) {
+        for ((pk, sk), tally) in self
+            .counters
+            .0
+            .into_iter()
+            .filter(|(_, tally)| !tally.0.is_empty())
+        {
             self.writes.push(Write(Action::Count {
                 key: key_item(&pk, &sk),
                 add: tally.0.into_iter().collect(),

@@ -23,7 +23,9 @@ impl Caller {
         if tokens::same_secret(token, &app.admin_token.current().await?) {
             return Ok(Some(Caller::Admin));
         }
-        Ok(tokens::find(&app.context(), token).await?.map(Caller::Reader))
+        Ok(tokens::find(&app.context(), token)
+            .await?
+            .map(Caller::Reader))
     }
 
     pub fn is_admin(&self) -> bool {
@@ -38,19 +40,31 @@ impl Caller {
     }
 
     pub fn require_admin(&self) -> Result<()> {
-        self.is_admin()
-            .then_some(())
-            .ok_or(ApiError::new(StatusCode::FORBIDDEN, "this token is read-only; use the admin token"))
+        self.is_admin().then_some(()).ok_or(ApiError::new(
+            StatusCode::FORBIDDEN,
+            "this token is read-only; use the admin token",
+        ))
     }
 
     /// No route that changes anything is open to a reader, whatever its handler asks for.
     pub fn check_method(&self, method: &Method) -> Result<()> {
-        if matches!(*method, Method::GET | Method::HEAD) { Ok(()) } else { self.require_admin() }
+        if matches!(*method, Method::GET | Method::HEAD) {
+            Ok(())
+        } else {
+            self.require_admin()
+        }
     }
 }
 
-pub async fn require_bearer(State(app): State<App>, mut request: Request, next: Next) -> Result<Response> {
-    let header = request.headers().get("authorization").and_then(|value| value.to_str().ok()?.split_once(' '));
+pub async fn require_bearer(
+    State(app): State<App>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
+    let header = request
+        .headers()
+        .get("authorization")
+        .and_then(|value| value.to_str().ok()?.split_once(' '));
     let caller = match header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) {
         Some((_, token)) => Caller::with_token(&app, token.trim()).await?,
         None => None,
@@ -68,7 +82,11 @@ impl FromRequestParts<App> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self> {
-        parts.extensions.get().cloned().ok_or(ApiError::new(StatusCode::UNAUTHORIZED, "sign in first"))
+        parts
+            .extensions
+            .get()
+            .cloned()
+            .ok_or(ApiError::new(StatusCode::UNAUTHORIZED, "sign in first"))
     }
 }
 
@@ -79,7 +97,10 @@ impl FromRequestParts<App> for Admin {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        Caller::from_request_parts(parts, app).await?.require_admin().map(|()| Admin(app.context()))
+        Caller::from_request_parts(parts, app)
+            .await?
+            .require_admin()
+            .map(|()| Admin(app.context()))
     }
 }
 
@@ -87,8 +108,9 @@ impl FromRequestParts<App> for Admin {
 pub struct Name(pub String);
 
 async fn parameters(parts: &mut Parts, app: &App) -> Result<Vec<String>> {
-    let found =
-        RawPathParams::from_request_parts(parts, app).await.map_err(|error| ApiError::invalid(error.body_text()))?;
+    let found = RawPathParams::from_request_parts(parts, app)
+        .await
+        .map_err(|error| ApiError::invalid(error.body_text()))?;
     Ok(found.iter().map(|(_, value)| value.to_owned()).collect())
 }
 
@@ -96,7 +118,9 @@ impl FromRequestParts<App> for Name {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        Ok(Name(parameters(parts, app).await?.pop().unwrap_or_default()))
+        Ok(Name(
+            parameters(parts, app).await?.pop().unwrap_or_default(),
+        ))
     }
 }
 
@@ -112,7 +136,22 @@ impl FromRequestParts<App> for Visit {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let (context, caller) = (app.context(), Caller::from_request_parts(parts, app).await?);
-        let site = sites::get(&context, parameters(parts, app).await?.first().map_or("", String::as_str)).await?;
-        if caller.sees(&site) { Ok(Visit { context, caller, site }) } else { Err(sites::not_found().into()) }
+        let site = sites::get(
+            &context,
+            parameters(parts, app)
+                .await?
+                .first()
+                .map_or("", String::as_str),
+        )
+        .await?;
+        if caller.sees(&site) {
+            Ok(Visit {
+                context,
+                caller,
+                site,
+            })
+        } else {
+            Err(sites::not_found().into())
+        }
     }
 }

@@ -27,7 +27,10 @@ pub struct ProblemDocument {
 
 impl ApiError {
     pub fn new(status: StatusCode, detail: impl AsRef<str>) -> Self {
-        Self { status, detail: clip(detail.as_ref(), 1000) }
+        Self {
+            status,
+            detail: clip(detail.as_ref(), 1000),
+        }
     }
 
     pub fn invalid(detail: impl AsRef<str>) -> Self {
@@ -52,9 +55,10 @@ impl From<anyhow::Error> for ApiError {
         tracing::error!("{error:#}");
         match error.downcast_ref::<indexwatch_store::Error>() {
             Some(error) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error.to_string()),
-            None => {
-                Self::new(StatusCode::INTERNAL_SERVER_ERROR, "the request failed on our side; the log has the cause")
-            }
+            None => Self::new(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the request failed on our side; the log has the cause",
+            ),
         }
     }
 }
@@ -68,9 +72,14 @@ impl From<indexwatch_store::Error> for ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let title = self.status.canonical_reason().unwrap_or_default();
-        let document =
-            ProblemDocument { r#type: "about:blank", title, status: self.status.as_u16(), detail: self.detail.clone() };
-        let challenge = (self.status == StatusCode::UNAUTHORIZED).then_some(("www-authenticate", "Bearer"));
+        let document = ProblemDocument {
+            r#type: "about:blank",
+            title,
+            status: self.status.as_u16(),
+            detail: self.detail.clone(),
+        };
+        let challenge =
+            (self.status == StatusCode::UNAUTHORIZED).then_some(("www-authenticate", "Bearer"));
         // The dashboard shows the error as a page instead.
         (
             self.status,

@@ -24,7 +24,10 @@ impl FromRequest<App> for Raw {
             .await
             .ok()
             .filter(|bytes| bytes.len() <= MAX_BODY_BYTES);
-        bytes.map(Raw).ok_or(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MB; send less at a time"))
+        bytes.map(Raw).ok_or(ApiError::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "the body is over 1 MB; send less at a time",
+        ))
     }
 }
 
@@ -36,7 +39,11 @@ impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
         let Raw(bytes) = Raw::from_request(request, app).await?;
-        let text = if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes[..] };
+        let text = if bytes.trim_ascii().is_empty() {
+            b"{}"
+        } else {
+            &bytes[..]
+        };
         let value: Value = serde_json::from_slice(text)
             .map_err(|error| ApiError::invalid(format!("the body is not valid JSON: {error}")))?;
         if !value.is_object() {
@@ -50,12 +57,20 @@ pub type Pairs = Vec<(String, String)>;
 
 /// An empty value counts as none, as forms send them.
 pub fn pairs(encoded: &[u8]) -> Pairs {
-    url::form_urlencoded::parse(encoded).into_owned().filter(|(_, value)| !value.is_empty()).collect()
+    url::form_urlencoded::parse(encoded)
+        .into_owned()
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
 }
 
 pub fn from_pairs<T: DeserializeOwned>(pairs: Pairs) -> Result<T> {
-    from_json(Value::Object(pairs.into_iter().map(|(name, value)| (name, value.into())).collect()))
-        .map_err(ApiError::invalid)
+    from_json(Value::Object(
+        pairs
+            .into_iter()
+            .map(|(name, value)| (name, value.into()))
+            .collect(),
+    ))
+    .map_err(ApiError::invalid)
 }
 
 pub struct Query<T>(pub T);

@@ -44,7 +44,12 @@ pub fn prepare_router() {
 pub fn router(app: App) -> Router {
     api::router(&app)
         .merge(dashboard::router(&app))
-        .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "there is no such route; /openapi.json lists them"))
+        .fallback(async || {
+            ApiError::new(
+                StatusCode::NOT_FOUND,
+                "there is no such route; /openapi.json lists them",
+            )
+        })
         .layer(axum::middleware::map_response(harden))
         .with_state(app)
 }
@@ -59,7 +64,10 @@ async fn harden(mut response: Response) -> Response {
         ("cache-control", "no-store"),
     ];
     for (name, value) in headers {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

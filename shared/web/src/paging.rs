@@ -50,12 +50,18 @@ impl<F: DeserializeOwned> FromRequestParts<App> for Listing<F> {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let signer = Signer::of(app).await?;
         let all = pairs(parts.uri.query().unwrap_or_default().as_bytes());
-        let (paging, mut query): (Pairs, Pairs) =
-            all.into_iter().partition(|(name, _)| name == "limit" || name == "cursor");
+        let (paging, mut query): (Pairs, Pairs) = all
+            .into_iter()
+            .partition(|(name, _)| name == "limit" || name == "cursor");
         query.sort();
         let paging: Paging = from_pairs(paging)?;
-        let limit = paging.limit.map_or(Some(100), |text| text.parse().ok()).filter(|limit| (1..=1000).contains(limit));
-        let limit = limit.ok_or(ApiError::invalid("`limit` must be a whole number from 1 to 1000"))?;
+        let limit = paging
+            .limit
+            .map_or(Some(100), |text| text.parse().ok())
+            .filter(|limit| (1..=1000).contains(limit));
+        let limit = limit.ok_or(ApiError::invalid(
+            "`limit` must be a whole number from 1 to 1000",
+        ))?;
         let mut listing = Listing {
             filter: from_pairs(query.clone())?,
             limit,
@@ -65,9 +71,15 @@ impl<F: DeserializeOwned> FromRequestParts<App> for Listing<F> {
             query,
         };
         if let Some(cursor) = paging.cursor {
-            let forged =
-                ApiError::invalid("`cursor` is not one that this list gave with these filters; start again without it");
-            listing.after = Some(listing.signer.open(&listing.link(None), &cursor).ok_or(forged)?);
+            let forged = ApiError::invalid(
+                "`cursor` is not one that this list gave with these filters; start again without it",
+            );
+            listing.after = Some(
+                listing
+                    .signer
+                    .open(&listing.link(None), &cursor)
+                    .ok_or(forged)?,
+            );
         }
         Ok(listing)
     }
@@ -80,7 +92,10 @@ impl<F> Listing<F> {
         format!(
             "{}?{}",
             self.path,
-            query.extend_pairs(&self.query).extend_pairs(cursor.map(|cursor| ("cursor", cursor))).finish()
+            query
+                .extend_pairs(&self.query)
+                .extend_pairs(cursor.map(|cursor| ("cursor", cursor)))
+                .finish()
         )
     }
 
@@ -92,8 +107,14 @@ impl<F> Listing<F> {
         self.cursor(next).map(|cursor| self.link(Some(&cursor)))
     }
 
-    pub fn link_header(&self, next: Option<String>) -> AppendHeaders<Option<(&'static str, String)>> {
-        AppendHeaders(self.next_link(next).map(|link| ("link", format!("<{link}>; rel=\"next\""))))
+    pub fn link_header(
+        &self,
+        next: Option<String>,
+    ) -> AppendHeaders<Option<(&'static str, String)>> {
+        AppendHeaders(
+            self.next_link(next)
+                .map(|link| ("link", format!("<{link}>; rel=\"next\""))),
+        )
     }
 
     pub fn range(&self) -> Range {
@@ -101,14 +122,31 @@ impl<F> Listing<F> {
     }
 
     pub fn newest_first(&self) -> Range {
-        Range { backwards: true, ..self.range() }
+        Range {
+            backwards: true,
+            ..self.range()
+        }
     }
 
     pub fn reply<T>(&self, page: Page<T>) -> Json<List<T>> {
-        Json(List { items: page.items, next_cursor: self.cursor(page.next) })
+        Json(List {
+            items: page.items,
+            next_cursor: self.cursor(page.next),
+        })
     }
 
-    pub fn reply_with<S, T>(&self, page: Page<(String, S)>, view: impl Fn(S) -> T) -> Json<List<T>> {
-        self.reply(Page { items: page.items.into_iter().map(|(_, stored)| view(stored)).collect(), next: page.next })
+    pub fn reply_with<S, T>(
+        &self,
+        page: Page<(String, S)>,
+        view: impl Fn(S) -> T,
+    ) -> Json<List<T>> {
+        self.reply(Page {
+            items: page
+                .items
+                .into_iter()
+                .map(|(_, stored)| view(stored))
+                .collect(),
+            next: page.next,
+        })
     }
 }

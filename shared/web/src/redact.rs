@@ -28,7 +28,9 @@ impl Caller {
             }) {
                 problem.message = format!("{}. {FOR_THE_OPERATOR}", problem.code.label());
             }
-            stats.quota.retain(|quota| quota.kind == QuotaKind::Inspection);
+            stats
+                .quota
+                .retain(|quota| quota.kind == QuotaKind::Inspection);
             (stats.notes, stats.properties) = (Vec::new(), Vec::new());
         }
         stats
@@ -41,14 +43,27 @@ impl Caller {
             | EventKind::SitemapFailed
             | EventKind::Blind
             | EventKind::Problem
-            | EventKind::AlertExpired => Event { detail: FOR_THE_OPERATOR.into(), ..event },
+            | EventKind::AlertExpired => Event {
+                detail: FOR_THE_OPERATOR.into(),
+                ..event
+            },
             // A finding quotes the title of a pull request. The timeline and the changelog give only its number.
-            _ => Event { finding: None, ..event },
+            _ => Event {
+                finding: None,
+                ..event
+            },
         }
     }
 
     pub fn submission(&self, submission: Submission) -> Submission {
         let harmless = self.is_admin() || submission.outcome == SubmissionOutcome::Notified;
-        if harmless { submission } else { Submission { reply: FOR_THE_OPERATOR.into(), ..submission } }
+        if harmless {
+            submission
+        } else {
+            Submission {
+                reply: FOR_THE_OPERATOR.into(),
+                ..submission
+            }
+        }
     }
 }

@@ -13,16 +13,24 @@ pub struct Signer(hmac::Key);
 
 impl Signer {
     pub async fn of(app: &App) -> Result<Signer> {
-        Ok(Signer(hmac::Key::new(hmac::HMAC_SHA256, app.admin_token.current().await?.as_bytes())))
+        Ok(Signer(hmac::Key::new(
+            hmac::HMAC_SHA256,
+            app.admin_token.current().await?.as_bytes(),
+        )))
     }
 
     /// `purpose` keeps what was signed for one use from passing for another.
     pub fn tag(&self, purpose: &str, text: &str) -> String {
-        BASE64_URL_SAFE_NO_PAD.encode(&hmac::sign(&self.0, format!("{purpose}\n{text}").as_bytes()).as_ref()[..18])
+        BASE64_URL_SAFE_NO_PAD
+            .encode(&hmac::sign(&self.0, format!("{purpose}\n{text}").as_bytes()).as_ref()[..18])
     }
 
     pub fn seal(&self, purpose: &str, text: &str) -> String {
-        format!("{}.{}", BASE64_URL_SAFE_NO_PAD.encode(text), self.tag(purpose, text))
+        format!(
+            "{}.{}",
+            BASE64_URL_SAFE_NO_PAD.encode(text),
+            self.tag(purpose, text)
+        )
     }
 
     pub fn open(&self, purpose: &str, sealed: &str) -> Option<String> {

@@ -82,34 +82,68 @@ enum Command {
 async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Error>> {
     match command {
         Command::Site => return Ok(format!("http://{}", sandbox.web_server().await?).into()),
-        Command::Account { name, project } => return Ok(sandbox.world().add_account(&name, &project)),
+        Command::Account { name, project } => {
+            return Ok(sandbox.world().add_account(&name, &project));
+        }
         Command::Calls { service } => return Ok(json!(sandbox.world().calls_to(service))),
         Command::Table => return Ok(indexwatch_store::schema::definition()),
         Command::SlackMessages => return Ok(json!(sandbox.world().messages)),
-        Command::Grant { key, property, level } => sandbox.world().grant(&key, &property, &level),
-        Command::Serve { url, body, dynamic, max_request_bytes } => {
+        Command::Grant {
+            key,
+            property,
+            level,
+        } => sandbox.world().grant(&key, &property, &level),
+        Command::Serve {
+            url,
+            body,
+            dynamic,
+            max_request_bytes,
+        } => {
             let mut world = sandbox.world();
             let resource = world.serve(&url, body);
             resource.etag = true;
             resource.dynamic = dynamic;
             resource.max_request_bytes = max_request_bytes;
         }
-        Command::Fail { service, matching, status } => {
-            let reply = if status == 0 { Reply::too_late() } else { Reply::google(status, "INTERNAL", "It failed.") };
+        Command::Fail {
+            service,
+            matching,
+            status,
+        } => {
+            let reply = if status == 0 {
+                Reply::too_late()
+            } else {
+                Reply::google(status, "INTERNAL", "It failed.")
+            };
             sandbox.world().fail(service, &matching, usize::MAX, reply);
         }
         Command::Mend => sandbox.world().faults.clear(),
-        Command::Clock { ahead } => sandbox.world().clock = Box::new(move || Utc::now() + TimeDelta::seconds(ahead)),
+        Command::Clock { ahead } => {
+            sandbox.world().clock = Box::new(move || Utc::now() + TimeDelta::seconds(ahead))
+        }
         Command::Clicks { urls, daily } => {
-            urls.into_iter().for_each(|url| sandbox.world().index.entry(url).or_default().daily_clicks = daily);
+            urls.into_iter()
+                .for_each(|url| sandbox.world().index.entry(url).or_default().daily_clicks = daily);
         }
-        Command::Page { url, title, json_ld_type } => {
-            sandbox.world().serve(&url, site::page(&url, &title, &json_ld_type)).etag = true
+        Command::Page {
+            url,
+            title,
+            json_ld_type,
+        } => {
+            sandbox
+                .world()
+                .serve(&url, site::page(&url, &title, &json_ld_type))
+                .etag = true
         }
-        Command::Crawl { urls, coverage } => urls.iter().for_each(|url| sandbox.world().crawl(url, coverage)),
+        Command::Crawl { urls, coverage } => urls
+            .iter()
+            .for_each(|url| sandbox.world().crawl(url, coverage)),
         Command::Invite { channel } => sandbox.world().channels.extend([channel]),
         Command::Merge { title, files } => {
-            let files: Vec<_> = files.iter().map(|(status, name)| (status.as_str(), name.as_str())).collect();
+            let files: Vec<_> = files
+                .iter()
+                .map(|(status, name)| (status.as_str(), name.as_str()))
+                .collect();
             return Ok(sandbox.world().merge(&title, &files).into());
         }
     }
@@ -119,8 +153,11 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     let sandbox = Sandbox::start(Utc::now).await?;
-    let variables: serde_json::Map<_, _> =
-        sandbox.variables().into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+    let variables: serde_json::Map<_, _> = sandbox
+        .variables()
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value.into()))
+        .collect();
     let hooks = format!("http://{}/hooks/", sandbox.services);
     println!(
         "{}",

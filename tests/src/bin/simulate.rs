@@ -15,31 +15,43 @@ fn both_scenarios(seed: u64) -> Result<Tally, String> {
 }
 
 fn main() -> ExitCode {
-    let number = |place, default: u64| std::env::args().nth(place).map_or(Ok(default), |text| text.parse());
+    let number = |place, default: u64| {
+        std::env::args()
+            .nth(place)
+            .map_or(Ok(default), |text| text.parse())
+    };
     let (Ok(count), Ok(first)) = (number(1, 10), number(2, 1)) else {
         eprintln!("usage: simulate COUNT [FIRST_SEED]");
         return ExitCode::from(2);
     };
-    let (seeds, total) = (Mutex::new((first..).take(count as usize)), Mutex::new(Tally::new()));
+    let (seeds, total) = (
+        Mutex::new((first..).take(count as usize)),
+        Mutex::new(Tally::new()),
+    );
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next_seed() {
-            match std::panic::catch_unwind(|| both_scenarios(seed)).unwrap_or(Err(format!("seed {seed} panicked"))) {
+            match std::panic::catch_unwind(|| both_scenarios(seed))
+                .unwrap_or(Err(format!("seed {seed} panicked")))
+            {
                 Ok(mut tally) => {
                     tally.insert("seeds passed", 1);
-                    tally
-                        .into_iter()
-                        .for_each(|(what, times)| *total.lock().unwrap().entry(what).or_default() += times);
+                    tally.into_iter().for_each(|(what, times)| {
+                        *total.lock().unwrap().entry(what).or_default() += times
+                    });
                 }
                 Err(broken) => println!("{broken}"),
             }
         }
     };
     thread::scope(|scope| {
-        (0..thread::available_parallelism().map_or(1, usize::from)).for_each(|_| _ = scope.spawn(work))
+        (0..thread::available_parallelism().map_or(1, usize::from))
+            .for_each(|_| _ = scope.spawn(work))
     });
     let total = total.into_inner().unwrap();
-    total.iter().for_each(|(what, times)| println!("{times:>9} {what}"));
+    total
+        .iter()
+        .for_each(|(what, times)| println!("{times:>9} {what}"));
     let failed = count - total.get("seeds passed").unwrap_or(&0);
     println!("{failed:>9} seeds failed");
     ExitCode::from(u8::from(failed > 0))

@@ -32,10 +32,25 @@ pub struct Heard {
 impl Heard {
     pub fn tally(&self) -> Tally {
         Tally::from([
-            ("inspections", self.inspections.values().map(|times| times.len() as u64).sum()),
-            ("notices", self.notices.values().map(|count| u64::from(*count)).sum()),
+            (
+                "inspections",
+                self.inspections
+                    .values()
+                    .map(|times| times.len() as u64)
+                    .sum(),
+            ),
+            (
+                "notices",
+                self.notices.values().map(|count| u64::from(*count)).sum(),
+            ),
             ("URLs sent to IndexNow", self.by_indexnow.len() as u64),
-            ("alerts of drops", self.alerts.iter().filter(|body| body.contains("\"dropped\"")).count() as u64),
+            (
+                "alerts of drops",
+                self.alerts
+                    .iter()
+                    .filter(|body| body.contains("\"dropped\""))
+                    .count() as u64,
+            ),
         ])
     }
 }
@@ -62,19 +77,29 @@ impl Simulation {
                             format!("lease: {} was inspected twice at once", call.url)
                         })?;
                         let verdict = (call.at, self.truth(&call.url));
-                        self.heard.verdicts.entry(call.url.clone()).or_default().push(verdict);
+                        self.heard
+                            .verdicts
+                            .entry(call.url.clone())
+                            .or_default()
+                            .push(verdict);
                     }
                 }
                 (Service::Publish, _) => {
                     let sent = self.heard.notices.entry(quota_day(call.at)).or_default();
                     *sent += 1;
-                    promise(*sent <= NOTICES_A_DAY, || format!("quota: {sent} notices were sent in a day"))?;
+                    promise(*sent <= NOTICES_A_DAY, || {
+                        format!("quota: {sent} notices were sent in a day")
+                    })?;
                 }
                 (Service::Indexnow, 200 | 202) => {
                     let urls = serde_json::from_str::<Value>(&call.body).unwrap()["urlList"].take();
-                    self.heard.by_indexnow.extend(serde_json::from_value::<Vec<String>>(urls).unwrap());
+                    self.heard
+                        .by_indexnow
+                        .extend(serde_json::from_value::<Vec<String>>(urls).unwrap());
                 }
-                (Service::Site, 200) if call.url == WEBHOOK => self.heard.alerts.push(call.body.clone()),
+                (Service::Site, 200) if call.url == WEBHOOK => {
+                    self.heard.alerts.push(call.body.clone())
+                }
                 _ => {}
             }
         }
@@ -82,20 +107,40 @@ impl Simulation {
     }
 
     async fn check_the_quota(&mut self, call: &Call) -> Outcome {
-        let ledger = self.store.get_or_default(&keys::ledger(QuotaKind::Inspection, &call.scope)).await.unwrap();
-        let times = self.heard.inspections.entry(call.scope.clone()).or_default();
+        let ledger = self
+            .store
+            .get_or_default(&keys::ledger(QuotaKind::Inspection, &call.scope))
+            .await
+            .unwrap();
+        let times = self
+            .heard
+            .inspections
+            .entry(call.scope.clone())
+            .or_default();
         times.push(call.at);
-        let recent =
-            |counts: &dyn Fn(Time) -> bool| times.iter().rev().take_while(|time| counts(**time)).count() as u32;
+        let recent = |counts: &dyn Fn(Time) -> bool| {
+            times.iter().rev().take_while(|time| counts(**time)).count() as u32
+        };
         let day = recent(&|time| quota_day(time) == quota_day(call.at));
         let minute = recent(&|time| call.at - time <= TimeDelta::seconds(60));
-        let limits = Limits { daily: self.inspections_a_day, reserve: 0, per_minute: INSPECTIONS_A_MINUTE };
-        let counted = if ledger.day > quota_day(call.at) { day } else { ledger.at(call.at).spent(limits) };
-        promise(day <= counted.min(limits.daily) && minute <= INSPECTIONS_A_MINUTE, || {
-            format!(
-                "quota: {} got {minute} calls in a minute and {day} today, of which {counted} are counted",
-                call.scope
-            )
-        })
+        let limits = Limits {
+            daily: self.inspections_a_day,
+            reserve: 0,
+            per_minute: INSPECTIONS_A_MINUTE,
+        };
+        let counted = if ledger.day > quota_day(call.at) {
+            day
+        } else {
+            ledger.at(call.at).spent(limits)
+        };
+        promise(
+            day <= counted.min(limits.daily) && minute <= INSPECTIONS_A_MINUTE,
+            || {
+                format!(
+                    "quota: {} got {minute} calls in a minute and {day} today, of which {counted} are counted",
+                    call.scope
+                )
+            },
+        )
     }
 }

@@ -43,8 +43,15 @@ pub struct Faults {
 
 impl Faults {
     pub fn new(seed: u64, sabotage: Option<Sabotage>) -> Self {
-        let state = State { random: Rng::with_seed(seed), ..State::default() };
-        Self { state: Mutex::new(state), sabotage, death: Notify::new() }
+        let state = State {
+            random: Rng::with_seed(seed),
+            ..State::default()
+        };
+        Self {
+            state: Mutex::new(state),
+            sabotage,
+            death: Notify::new(),
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -63,7 +70,10 @@ impl Faults {
             self.death.notify_waiters();
         }
         let state = &mut *self.state();
-        (state.to_live, state.dead) = (state.to_live.and_then(|left| left.checked_sub(1)), state.dead || last);
+        (state.to_live, state.dead) = (
+            state.to_live.and_then(|left| left.checked_sub(1)),
+            state.dead || last,
+        );
         last
     }
 
@@ -76,39 +86,77 @@ impl Faults {
                 let forgetful = text.replace(r#"\"count\":2,\"pass"#, r#"\"count\":1,\"pass"#);
                 return Some(forgetful.replace("failed_calls", "forgotten").into());
             }
-            Sabotage::ChurnMemory => return Some(text.replace("churned_running", "forgotten").into()),
+            Sabotage::ChurnMemory => {
+                return Some(text.replace("churned_running", "forgotten").into());
+            }
         };
         let mut request = serde_json::from_slice::<Value>(body).ok()?;
         let partition = request["Item"]["pk"]["S"].as_str()?;
         let unguarded = partition.starts_with(start) && partition.ends_with(end);
-        request.as_object_mut()?.retain(|name, _| !unguarded || !name.contains("Expression"));
+        request
+            .as_object_mut()?
+            .retain(|name, _| !unguarded || !name.contains("Expression"));
         Some(request.to_string().into_bytes())
     }
 
     /// One of DynamoDB's own faults with its name, or else the table's reply.
-    fn answer(&self, operation: &str, body: &[u8], send: impl Fn() -> Reply) -> (Option<&'static str>, Reply) {
+    fn answer(
+        &self,
+        operation: &str,
+        body: &[u8],
+        send: impl Fn() -> Reply,
+    ) -> (Option<&'static str>, Reply) {
         let state = &mut *self.state();
         let reply = |status, document: Value| (status, document.to_string().into_bytes());
         let items = || serde_json::from_slice::<Value>(body).unwrap()["RequestItems"].take();
-        let (fault, reply) = match (operation, if state.active { state.random.u8(..100) } else { u8::MAX }) {
-            (_, 0) => ("throttling", refusal("ProvisionedThroughputExceededException", "slow down")),
-            ("PutItem", 1..4) => ("conflicts", refusal("TransactionConflictException", "a transaction holds the item")),
+        let (fault, reply) = match (
+            operation,
+            if state.active {
+                state.random.u8(..100)
+            } else {
+                u8::MAX
+            },
+        ) {
+            (_, 0) => (
+                "throttling",
+                refusal("ProvisionedThroughputExceededException", "slow down"),
+            ),
+            ("PutItem", 1..4) => (
+                "conflicts",
+                refusal(
+                    "TransactionConflictException",
+                    "a transaction holds the item",
+                ),
+            ),
             // The write lands, its reply is lost, and the SDK sends it again.
             ("PutItem" | "TransactWriteItems", 4..6) => ("lost replies", (500, send().1)),
             ("TransactWriteItems", 6..12) => {
                 let kind = "com.amazonaws.dynamodb.v20120810#TransactionCanceledException";
                 (
                     "conflicts",
-                    reply(400, json!({"__type": kind, "CancellationReasons": [{"Code": "TransactionConflict"}]})),
+                    reply(
+                        400,
+                        json!({"__type": kind, "CancellationReasons": [{"Code": "TransactionConflict"}]}),
+                    ),
                 )
             }
-            ("BatchWriteItem", 1..20) => ("unprocessed items", reply(200, json!({"UnprocessedItems": items()}))),
-            ("BatchGetItem", 1..20) => ("unprocessed items", reply(200, json!({"UnprocessedKeys": items()}))),
+            ("BatchWriteItem", 1..20) => (
+                "unprocessed items",
+                reply(200, json!({"UnprocessedItems": items()})),
+            ),
+            ("BatchGetItem", 1..20) => (
+                "unprocessed items",
+                reply(200, json!({"UnprocessedKeys": items()})),
+            ),
             ("Query", chance) if String::from_utf8_lossy(body).contains("\"IndexName\"") => {
                 // Compared as JSON, because the order of the fields differs from one run to the next.
-                let (fresh, json) = (send(), |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap());
+                let (fresh, json) = (send(), |bytes: &[u8]| {
+                    serde_json::from_slice::<Value>(bytes).unwrap()
+                });
                 match state.old_index_reads.insert(json(body), json(&fresh.1)) {
-                    Some(old) if chance < 30 && old != json(&fresh.1) => ("stale index reads", reply(200, old)),
+                    Some(old) if chance < 30 && old != json(&fresh.1) => {
+                        ("stale index reads", reply(200, old))
+                    }
                     _ => return (None, fresh),
                 }
             }
@@ -121,20 +169,26 @@ impl Faults {
 /// The uids in a request's keys of URLs (`UID#u0` to `UID#uf`) and of totals.
 fn sites_named(request: &str) -> impl Iterator<Item = String> {
     let keys = request.split('"').filter_map(|text| text.split_once('#'));
-    keys.filter(|(_, name)| *name == "totals" || (name.len() == 2 && name.starts_with('u'))).map(|key| key.0.to_owned())
+    keys.filter(|(_, name)| *name == "totals" || (name.len() == 2 && name.starts_with('u')))
+        .map(|key| key.0.to_owned())
 }
 
 impl Tap for Faults {
     fn call(&self, table: &Table, operation: &str, body: &[u8]) -> Reply {
         let sabotaged = self.sabotaged(body);
         let body = sabotaged.as_deref().unwrap_or(body);
-        let (send, death) = (|| table.call(operation, body), || refusal("ProcessDied", "the process has died"));
+        let (send, death) = (
+            || table.call(operation, body),
+            || refusal("ProcessDied", "the process has died"),
+        );
         if self.state().dead {
             return death();
         }
         let is_write = operation.contains("Write") || operation == "PutItem";
         if is_write {
-            self.state().changed_sites.extend(sites_named(&String::from_utf8_lossy(body)));
+            self.state()
+                .changed_sites
+                .extend(sites_named(&String::from_utf8_lossy(body)));
         }
         if is_write && self.dies_of("crashes at a write") {
             // Either just before the write or just after it.

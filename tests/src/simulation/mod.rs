@@ -68,7 +68,11 @@ struct Simulation {
 /// Returns what was injected and done, or the first broken promise.
 pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome<Tally> {
     fastrand::seed(seed);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .start_paused(true)
+        .build()
+        .unwrap();
     runtime.spawn(keep_clock_in_stride());
     runtime.block_on(async {
         let mut simulation = Simulation::new(seed, sabotage).await;
@@ -76,7 +80,12 @@ pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome
             Scenario::Passing => simulation.play().await,
             Scenario::Lasting => simulation.play_lasting().await,
         };
-        outcome.map_err(|broken| format!("seed {seed}, {scenario:?}, {}: {broken}", simulation.rig.world().now()))
+        outcome.map_err(|broken| {
+            format!(
+                "seed {seed}, {scenario:?}, {}: {broken}",
+                simulation.rig.world().now()
+            )
+        })
     })
 }
 
@@ -130,7 +139,12 @@ impl Simulation {
             self.deliver(Duty::Dispatch).await?;
         }
         self.check_the_end().await?;
-        Ok(self.heard.tally().into_iter().chain(self.faults.state().injected.clone()).collect())
+        Ok(self
+            .heard
+            .tally()
+            .into_iter()
+            .chain(self.faults.state().injected.clone())
+            .collect())
     }
 
     /// Under faults, some ticks of ingest never come. The first of dispatch may only make the day's plan.
@@ -147,7 +161,9 @@ impl Simulation {
         self.step(vec![Work::Tick(duty)]).await?;
         for _ in 0..500 {
             // Under faults some messages are still waiting at the next tick, when their leases may have ended.
-            if self.rig.host.queue.messages().is_empty() || (self.faulty && self.random.u8(..40) == 0) {
+            if self.rig.host.queue.messages().is_empty()
+                || (self.faulty && self.random.u8(..40) == 0)
+            {
                 return Ok(());
             }
             let batch = self.next_batch();
@@ -162,7 +178,11 @@ impl Simulation {
         while batch.len() < 3 && !queue.is_empty() {
             let place = self.random.usize(..queue.len());
             let message = queue.remove(place).unwrap();
-            match if self.faulty { self.random.u8(..30) } else { u8::MAX } {
+            match if self.faulty {
+                self.random.u8(..30)
+            } else {
+                u8::MAX
+            } {
                 0 => {
                     self.faults.note("lost messages");
                     continue;
@@ -175,7 +195,9 @@ impl Simulation {
                     self.faults.note("messages repeated at once");
                     batch.push(Work::Message(message.clone()));
                 }
-                10 => batch.push(Work::Tick(self.random.choice([Duty::Ingest, Duty::Dispatch]).unwrap())),
+                10 => batch.push(Work::Tick(
+                    self.random.choice([Duty::Ingest, Duty::Dispatch]).unwrap(),
+                )),
                 _ => {}
             }
             batch.push(Work::Message(message));
@@ -187,10 +209,15 @@ impl Simulation {
     async fn step(&mut self, batch: Vec<Work>) -> Outcome {
         let mortal = self.faulty && self.random.u8(..6) == 0;
         let longest_life = self.random.choice([4, 16, 64]).unwrap();
-        let seconds = if self.faulty && self.random.u8(..6) == 0 { 20 } else { 900 };
+        let seconds = if self.faulty && self.random.u8(..6) == 0 {
+            20
+        } else {
+            900
+        };
         {
             let mut state = self.faults.state();
-            (state.active, state.to_live) = (self.faulty, mortal.then(|| self.random.u32(..longest_life)));
+            (state.active, state.to_live) =
+                (self.faulty, mortal.then(|| self.random.u32(..longest_life)));
         }
         let context = Context::new(self.rig.host.services.clone(), TimeDelta::seconds(seconds));
         let perform = async |work: &Work| match work.clone() {
@@ -211,8 +238,14 @@ impl Simulation {
             let mut state = self.faults.state();
             (state.active, state.to_live, state.dead) = (false, None, false);
         }
-        for (_, work) in batch.into_iter().enumerate().filter(|(place, _)| succeeded.get(*place) != Some(&true)) {
-            promise(self.faulty, || "a job failed although nothing was wrong".into())?;
+        for (_, work) in batch
+            .into_iter()
+            .enumerate()
+            .filter(|(place, _)| succeeded.get(*place) != Some(&true))
+        {
+            promise(self.faulty, || {
+                "a job failed although nothing was wrong".into()
+            })?;
             if let Work::Message(message) = work {
                 self.rig.host.queue.messages().push_back(message);
             }

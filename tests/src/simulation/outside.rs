@@ -9,8 +9,11 @@ use super::Simulation;
 use crate::WEBHOOK;
 
 /// Each site's id and property. The first two share one, and every limit is less than its sites want.
-pub const SITES: [(&str, &str); 3] =
-    [("one", "sc-domain:example.test"), ("two", "sc-domain:example.test"), ("three", "http://three.other.test/")];
+pub const SITES: [(&str, &str); 3] = [
+    ("one", "sc-domain:example.test"),
+    ("two", "sc-domain:example.test"),
+    ("three", "http://three.other.test/"),
+];
 pub const INSPECTIONS_A_DAY: u32 = 12;
 pub const INSPECTIONS_A_MINUTE: u32 = 5;
 pub const NOTICES_A_DAY: u32 = 2;
@@ -36,7 +39,11 @@ pub struct Pages {
 
 pub fn origin(site: usize) -> String {
     let (id, property) = SITES[site];
-    property.strip_prefix("sc-domain:").map_or(property.to_owned(), |domain| format!("http://{id}.{domain}/"))
+    property
+        .strip_prefix("sc-domain:")
+        .map_or(property.to_owned(), |domain| {
+            format!("http://{id}.{domain}/")
+        })
 }
 
 /// One of a site's two files of pages.
@@ -47,15 +54,29 @@ pub fn part(site: usize, file: usize) -> String {
 impl Simulation {
     pub(super) async fn set_up(&mut self) {
         let secret = format!("whsec_{WEBHOOK_SECRET}");
-        self.rig.ok("PUT", "/v1/credentials/hook", json!({"kind": "webhook", "url": WEBHOOK, "secret": secret})).await;
-        self.rig.ok("PUT", "/v1/credentials/slack", json!({"kind": "slack", "token": World::SLACK_TOKEN})).await;
+        self.rig
+            .ok(
+                "PUT",
+                "/v1/credentials/hook",
+                json!({"kind": "webhook", "url": WEBHOOK, "secret": secret}),
+            )
+            .await;
+        self.rig
+            .ok(
+                "PUT",
+                "/v1/credentials/slack",
+                json!({"kind": "slack", "token": World::SLACK_TOKEN}),
+            )
+            .await;
         self.rig.world().channels.insert("C1".into());
         self.rig.world().serve(WEBHOOK, "ok");
         for (site, (id, property)) in SITES.into_iter().enumerate() {
             (0..FIRST_PAGES).for_each(|_| drop(self.add_page(site)));
             self.serve_sitemaps(site);
             self.rig.world().grant(&self.rig.key, property, "siteOwner");
-            self.rig.world().serve(&format!("{}indexnow-key.txt", origin(site)), "indexnow-key");
+            self.rig
+                .world()
+                .serve(&format!("{}indexnow-key.txt", origin(site)), "indexnow-key");
             let settings = json!({
                 "id": id, "url": origin(site), "indexnow": {"key": "indexnow-key"},
                 "inspection": {
@@ -71,7 +92,9 @@ impl Simulation {
     fn add_page(&mut self, site: usize) -> String {
         let url = format!("{}{:08x}", origin(site), self.random.u32(..));
         self.rig.world().crawl(&url, Coverage::Indexed);
-        self.rig.world().serve(&url, site::page(&url, "A page", "Article"));
+        self.rig
+            .world()
+            .serve(&url, site::page(&url, "A page", "Article"));
         self.sites[site].listed.push(Page {
             url: url.clone(),
             file: self.random.usize(..2),
@@ -82,7 +105,10 @@ impl Simulation {
 
     pub(super) async fn change_a_site(&mut self) {
         let site = self.random.usize(..SITES.len());
-        let (place, now) = (self.random.usize(..self.sites[site].listed.len()), self.rig.world().now());
+        let (place, now) = (
+            self.random.usize(..self.sites[site].listed.len()),
+            self.rig.world().now(),
+        );
         let listed = &mut self.sites[site].listed;
         let url = listed[place].url.clone();
         match self.random.u8(..20) {
@@ -90,7 +116,9 @@ impl Simulation {
                 let (url, is_news) = (self.add_page(site), self.has_seen_every_file(site).await);
                 self.sites[site].news.extend(is_news.then_some(url));
             }
-            2 | 3 if listed.len() > 4 => drop(self.sites[site].news.remove(&listed.remove(place).url)),
+            2 | 3 if listed.len() > 4 => {
+                drop(self.sites[site].news.remove(&listed.remove(place).url))
+            }
             4..7 => listed[place].file ^= 1,
             7..10 => listed[place].lastmod = now.to_rfc3339(),
             10..13 => self.rig.world().crawl(&url, Coverage::Crawled),
@@ -102,10 +130,16 @@ impl Simulation {
 
     async fn ask_for_a_check(&mut self, site: usize, url: String) {
         // A check would add an unknown URL by hand, and no sitemap could then remove it.
-        if self.records(site).await.iter().any(|record| record.url == url) {
+        if self
+            .records(site)
+            .await
+            .iter()
+            .any(|record| record.url == url)
+        {
             let path = format!("/v1/sites/{}/checks", SITES[site].0);
             let accepted = self.rig.ok("POST", &path, json!({"urls": [url]})).await;
-            self.checks.push((site, accepted["id"].as_str().unwrap().to_owned(), url));
+            self.checks
+                .push((site, accepted["id"].as_str().unwrap().to_owned(), url));
         }
     }
 
@@ -118,37 +152,74 @@ impl Simulation {
         );
         for (file, address) in files.iter().enumerate() {
             // Each file keeps the first page, so that neither is ever empty.
-            let own =
-                self.sites[site].listed.iter().enumerate().filter(|(place, page)| *place == 0 || page.file == file);
-            world.serve(address, site::urlset(own.map(|(_, page)| (&page.url, &page.lastmod)))).etag = file == 0;
+            let own = self.sites[site]
+                .listed
+                .iter()
+                .enumerate()
+                .filter(|(place, page)| *place == 0 || page.file == file);
+            world
+                .serve(
+                    address,
+                    site::urlset(own.map(|(_, page)| (&page.url, &page.lastmod))),
+                )
+                .etag = file == 0;
         }
     }
 
     pub(super) fn break_a_service(&mut self) {
-        use Service::{Analytics, Batch, Indexnow, Inspect, Metadata, Site, Sitemaps, Sites, Slack, Token};
+        use Service::{
+            Analytics, Batch, Indexnow, Inspect, Metadata, Site, Sitemaps, Sites, Slack, Token,
+        };
         let (mut world, random) = (self.rig.world(), &mut self.random);
         let services = [
-            Inspect, Inspect, Inspect, Site, Site, Site, Token, Sites, Sitemaps, Analytics, Batch, Metadata, Indexnow,
-            Slack,
+            Inspect, Inspect, Inspect, Site, Site, Site, Token, Sites, Sitemaps, Analytics, Batch,
+            Metadata, Indexnow, Slack,
         ];
-        let not_yours = "You do not own this site, or the inspected URL is not part of this property.";
+        let not_yours =
+            "You do not own this site, or the inspected URL is not part of this property.";
         let replies = [
             ("403s", Reply::google(403, "PERMISSION_DENIED", not_yours)),
-            ("429s", Reply::google(429, "RESOURCE_EXHAUSTED", "Quota exceeded.")),
+            (
+                "429s",
+                Reply::google(429, "RESOURCE_EXHAUSTED", "Quota exceeded."),
+            ),
             ("5xx", Reply::html(502)),
-            ("5xx", Reply::google(500, "INTERNAL", "Internal error encountered.")),
+            (
+                "5xx",
+                Reply::google(500, "INTERNAL", "Internal error encountered."),
+            ),
             ("time-outs", Reply::too_late()),
-            ("garbage", Reply::new(200, "application/json", "{\"inspectionResult\": {\"indexSta")),
-            ("garbage", Reply::new(200, "text/xml", "<urlset><url><loc>http://one.exam")),
+            (
+                "garbage",
+                Reply::new(
+                    200,
+                    "application/json",
+                    "{\"inspectionResult\": {\"indexSta",
+                ),
+            ),
+            (
+                "garbage",
+                Reply::new(200, "text/xml", "<urlset><url><loc>http://one.exam"),
+            ),
         ];
         if random.u8(..3) == 0 {
-            let ((fault, reply), service) = (random.choice(replies).unwrap(), random.choice(services).unwrap());
-            let matching = if service == Site { random.choice(["", "part-0", "part-1", WEBHOOK]).unwrap() } else { "" };
+            let ((fault, reply), service) = (
+                random.choice(replies).unwrap(),
+                random.choice(services).unwrap(),
+            );
+            let matching = if service == Site {
+                random.choice(["", "part-0", "part-1", WEBHOOK]).unwrap()
+            } else {
+                ""
+            };
             world.fail(service, matching, random.usize(1..4), reply);
             self.faults.note(fault);
         }
         if random.u8(..30) == 0 {
-            let today = (random.choice(SITES).unwrap().1.to_owned(), world.pacific_day());
+            let today = (
+                random.choice(SITES).unwrap().1.to_owned(),
+                world.pacific_day(),
+            );
             world.inspections.insert(today, 2000 - random.u32(..3));
             self.faults.note("days spent by another tool");
         }

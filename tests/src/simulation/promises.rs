@@ -18,29 +18,53 @@ use super::{Outcome, Simulation, promise};
 
 impl Simulation {
     pub(super) async fn site(&self, site: usize) -> Site {
-        self.store.get(&keys::sites().key(SITES[site].0)).await.unwrap().unwrap()
+        self.store
+            .get(&keys::sites().key(SITES[site].0))
+            .await
+            .unwrap()
+            .unwrap()
     }
 
     pub(super) async fn records(&self, site: usize) -> Vec<UrlRecord> {
-        self.store.scan_urls(&self.site(site).await.keys(), None, 1000).await.unwrap().items
+        self.store
+            .scan_urls(&self.site(site).await.keys(), None, 1000)
+            .await
+            .unwrap()
+            .items
     }
 
     pub(super) async fn has_seen_every_file(&self, site: usize) -> bool {
-        let files = self.store.values(&self.site(site).await.keys().files(), Range::all()).await.unwrap();
+        let files = self
+            .store
+            .values(&self.site(site).await.keys().files(), Range::all())
+            .await
+            .unwrap();
         files.iter().filter(|file| file.has_baseline).count() == 3
     }
 
     pub(super) async fn check_the_records(&mut self) -> Outcome {
         for (site, id, url) in std::mem::take(&mut self.checks) {
-            let check = self.store.get(&self.site(site).await.keys().checks().key(&id)).await.unwrap();
-            self.checks.extend(check.ok_or("a check was lost")?.finished_at.is_none().then_some((site, id, url)));
+            let check = self
+                .store
+                .get(&self.site(site).await.keys().checks().key(&id))
+                .await
+                .unwrap();
+            self.checks.extend(
+                check
+                    .ok_or("a check was lost")?
+                    .finished_at
+                    .is_none()
+                    .then_some((site, id, url)),
+            );
         }
         let changed = std::mem::take(&mut self.faults.state().changed_sites);
         for index in (0..SITES.len()).filter(|_| !changed.is_empty()) {
             let keys = self.site(index).await.keys();
             if changed.contains(keys.uid()) {
                 let records = self.records(index).await;
-                records.iter().try_for_each(|record| self.check_verdict(record))?;
+                records
+                    .iter()
+                    .try_for_each(|record| self.check_verdict(record))?;
                 self.check_removals(index, &records).await?;
                 if !self.totals_may_differ {
                     self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
@@ -52,7 +76,11 @@ impl Simulation {
 
     pub(super) async fn check_all_totals(&self) -> Outcome {
         for site in 0..SITES.len() {
-            let tally = self.store.tally(&self.site(site).await.keys()).await.unwrap();
+            let tally = self
+                .store
+                .tally(&self.site(site).await.keys())
+                .await
+                .unwrap();
             self.check_totals(tally, &self.records(site).await)?;
         }
         Ok(())
@@ -62,54 +90,118 @@ impl Simulation {
     async fn check_removals(&self, site: usize, records: &[UrlRecord]) -> Outcome {
         let keys = self.site(site).await.keys();
         for record in records.iter().filter(|record| !record.is_active()) {
-            let Some(page) = self.sites[site].listed.iter().find(|page| page.url == record.url) else { continue };
-            let file = self.store.get_or_default(&keys.files().key(file_id(&part(site, page.file)))).await.unwrap();
-            let has_lasted = file.failing.zip(file.read_at).is_some_and(|(failing, read_at)| {
-                failing.count >= 3 && read_at - failing.since >= TimeDelta::hours(24)
-            });
-            let list = format!("file-{}-{}", file_id(&file.url), file.lists.ids.clone().unwrap_or_default());
-            let last_seen = UrlId::unpack(&self.store.blob(&keys, &list).await.unwrap().unwrap_or_default());
+            let Some(page) = self.sites[site]
+                .listed
+                .iter()
+                .find(|page| page.url == record.url)
+            else {
+                continue;
+            };
+            let file = self
+                .store
+                .get_or_default(&keys.files().key(file_id(&part(site, page.file))))
+                .await
+                .unwrap();
+            let has_lasted = file
+                .failing
+                .zip(file.read_at)
+                .is_some_and(|(failing, read_at)| {
+                    failing.count >= 3 && read_at - failing.since >= TimeDelta::hours(24)
+                });
+            let list = format!(
+                "file-{}-{}",
+                file_id(&file.url),
+                file.lists.ids.clone().unwrap_or_default()
+            );
+            let last_seen = UrlId::unpack(
+                &self
+                    .store
+                    .blob(&keys, &list)
+                    .await
+                    .unwrap()
+                    .unwrap_or_default(),
+            );
             let was_seen_there = last_seen.contains(&record.page_id());
-            promise(has_lasted && !was_seen_there, || format!("{} was removed while listed in {file:?}", record.url))?;
+            promise(has_lasted && !was_seen_there, || {
+                format!("{} was removed while listed in {file:?}", record.url)
+            })?;
         }
         Ok(())
     }
 
     fn check_verdict(&self, record: &UrlRecord) -> Outcome {
-        let said = self.heard.verdicts.get(&record.url).map_or(&[][..], Vec::as_slice);
-        let is_answer = |(at, status): &(_, Status)| Some(*at) >= record.checked_at && *status == record.status();
+        let said = self
+            .heard
+            .verdicts
+            .get(&record.url)
+            .map_or(&[][..], Vec::as_slice);
+        let is_answer = |(at, status): &(_, Status)| {
+            Some(*at) >= record.checked_at && *status == record.status()
+        };
         promise(
-            record.verdict.is_none() || (said.iter().any(is_answer) && record.verdicts as usize <= said.len()),
-            || format!("{} is {}, but Google said {said:?}", record.url, record.status()),
+            record.verdict.is_none()
+                || (said.iter().any(is_answer) && record.verdicts as usize <= said.len()),
+            || {
+                format!(
+                    "{} is {}, but Google said {said:?}",
+                    record.url,
+                    record.status()
+                )
+            },
         )
     }
 
     fn check_totals(&self, mut stored: Tally, records: &[UrlRecord]) -> Outcome {
         let (mut recount, today) = (Tally::default(), quota_day(self.rig.world().now()));
-        records.iter().for_each(|record| recount.count(record, 1, today));
+        records
+            .iter()
+            .for_each(|record| recount.count(record, 1, today));
         for (from, to, amount) in stored.foldable(today) {
             stored.add(&from, -amount);
             stored.add(&to, amount);
         }
         stored.0.remove(UNPLANNED);
-        promise(stored == recount, || format!("the totals are {stored:?}, and the records {recount:?}"))
+        promise(stored == recount, || {
+            format!("the totals are {stored:?}, and the records {recount:?}")
+        })
     }
 
     pub(super) async fn check_the_end(&self) -> Outcome {
-        promise(self.checks.is_empty(), || format!("checks were left undone: {:?}", self.checks))?;
+        promise(self.checks.is_empty(), || {
+            format!("checks were left undone: {:?}", self.checks)
+        })?;
         for (index, pages) in self.sites.iter().enumerate() {
             let (site, records) = (self.site(index).await, self.records(index).await);
-            let expected: BTreeSet<_> = pages.listed.iter().map(|page| (&page.url, self.truth(&page.url))).collect();
+            let expected: BTreeSet<_> = pages
+                .listed
+                .iter()
+                .map(|page| (&page.url, self.truth(&page.url)))
+                .collect();
             let active = records.iter().filter(|record| record.is_active());
-            let found: BTreeSet<_> = active.map(|record| (&record.url, record.status())).collect();
+            let found: BTreeSet<_> = active
+                .map(|record| (&record.url, record.status()))
+                .collect();
             promise(found == expected, || {
-                format!("work was left undone: {:?}", found.symmetric_difference(&expected).collect::<Vec<_>>())
+                format!(
+                    "work was left undone: {:?}",
+                    found.symmetric_difference(&expected).collect::<Vec<_>>()
+                )
             })?;
-            promise(site.state.problems.is_empty(), || format!("{} still has {:?}", site.id(), site.state.problems))?;
+            promise(site.state.problems.is_empty(), || {
+                format!("{} still has {:?}", site.id(), site.state.problems)
+            })?;
             let untold: Vec<_> = pages.news.difference(&self.heard.by_indexnow).collect();
-            promise(untold.is_empty(), || format!("IndexNow never heard of {untold:?}"))?;
-            let events = self.store.values(&site.keys().events(), Range::all()).await.unwrap();
-            events.iter().try_for_each(|event| self.check_alert(event))?;
+            promise(untold.is_empty(), || {
+                format!("IndexNow never heard of {untold:?}")
+            })?;
+            let events = self
+                .store
+                .values(&site.keys().events(), Range::all())
+                .await
+                .unwrap();
+            events
+                .iter()
+                .try_for_each(|event| self.check_alert(event))?;
         }
         self.check_secrets().await
     }
@@ -118,22 +210,41 @@ impl Simulation {
         let is_true = match (event.kind, &event.url) {
             (EventKind::Dropped, Some(url)) => {
                 let said = &self.heard.verdicts[url];
-                let mut out = said.iter().filter(|(_, status)| *status == Status::NotIndexed).map(|(at, _)| *at);
+                let mut out = said
+                    .iter()
+                    .filter(|(_, status)| *status == Status::NotIndexed)
+                    .map(|(at, _)| *at);
                 // The product dates a call when it leaves, and the sandbox when it arrives.
-                out.next().zip(out.next_back()).is_some_and(|(first, last)| last - first >= TimeDelta::minutes(29))
+                out.next()
+                    .zip(out.next_back())
+                    .is_some_and(|(first, last)| last - first >= TimeDelta::minutes(29))
             }
             (EventKind::AccessLost | EventKind::CanonicalOverruled, _) => false,
             _ => return Ok(()),
         };
         promise(is_true, || format!("a false alarm: {event:?}"))?;
-        promise(self.heard.alerts.iter().any(|body| body.contains(&event.id)), || format!("never told: {event:?}"))
+        promise(
+            self.heard
+                .alerts
+                .iter()
+                .any(|body| body.contains(&event.id)),
+            || format!("never told: {event:?}"),
+        )
     }
 
     async fn check_secrets(&self) -> Outcome {
         let backup = serde_json::to_string(&self.rig.all("/v1/backup").await).unwrap();
-        let slack: String = self.rig.world().messages.iter().map(|message| message.text.as_str()).collect();
+        let slack: String = self
+            .rig
+            .world()
+            .messages
+            .iter()
+            .map(|message| message.text.as_str())
+            .collect();
         let shown = [backup, slack, self.heard.alerts.concat()].concat();
         let secrets = [World::SLACK_TOKEN, WEBHOOK_SECRET, "PRIVATE KEY", "ya29."];
-        secrets.iter().try_for_each(|secret| promise(!shown.contains(secret), || format!("{secret} was shown")))
+        secrets.iter().try_for_each(|secret| {
+            promise(!shown.contains(secret), || format!("{secret} was shown"))
+        })
     }
 }

@@ -6,13 +6,22 @@ use crate::NONE;
 
 pub async fn with_slack(rig: &Rig, mut settings: Value) {
     rig.world().channels.insert("C1".into());
-    rig.ok("PUT", "/v1/credentials/slack", json!({"kind": "slack", "token": World::SLACK_TOKEN})).await;
+    rig.ok(
+        "PUT",
+        "/v1/credentials/slack",
+        json!({"kind": "slack", "token": World::SLACK_TOKEN}),
+    )
+    .await;
     settings["alerts"] = json!({"slack": {"credential": "slack", "channel": "C1"}});
     rig.add(settings).await;
 }
 
 pub fn told(rig: &Rig) -> Vec<String> {
-    rig.world().messages.drain(..).map(|message| message.text).collect()
+    rig.world()
+        .messages
+        .drain(..)
+        .map(|message| message.text)
+        .collect()
 }
 
 #[tokio::test]
@@ -21,7 +30,8 @@ async fn a_drop_is_told_only_once_confirmed_and_a_blip_never() {
     rig.indexed_pages("blog/", 3);
     rig.world().serve(
         &url("blog/p0"),
-        site::page(&url("blog/p0"), "x", "Article").replace("<head>", "<head><meta name=ROBOTS content=none>"),
+        site::page(&url("blog/p0"), "x", "Article")
+            .replace("<head>", "<head><meta name=ROBOTS content=none>"),
     );
     with_slack(&rig, json!({})).await;
     rig.pass().await;
@@ -29,10 +39,15 @@ async fn a_drop_is_told_only_once_confirmed_and_a_blip_never() {
     rig.daily_passes(1).await;
     rig.check(&["blog/p0"]).await;
     rig.pass_after(29).await;
-    assert_eq!((told(&rig), &rig.get("stats").await["pending_confirmations"]), (vec![], &json!(2)));
+    assert_eq!(
+        (told(&rig), &rig.get("stats").await["pending_confirmations"]),
+        (vec![], &json!(2))
+    );
     rig.crawl(&["blog/p1"], Coverage::Indexed);
     rig.pass_after(1).await;
-    let [message] = &told(&rig)[..] else { panic!("one message") };
+    let [message] = &told(&rig)[..] else {
+        panic!("one message")
+    };
     assert!(
         message.contains("1 page in http://example.test/blog/ dropped: blocked")
             && message.contains("Live page: has noindex")
@@ -52,13 +67,17 @@ async fn a_drop_is_told_only_once_confirmed_and_a_blip_never() {
 async fn confirmations_may_use_half_of_the_reserve() {
     let rig = Rig::new().await;
     let paths = rig.indexed_pages("", 5);
-    rig.add(json!({"inspection": {"daily_limit": 9, "manual_reserve": 4}})).await;
+    rig.add(json!({"inspection": {"daily_limit": 9, "manual_reserve": 4}}))
+        .await;
     rig.pass().await;
     rig.crawl(&paths, Coverage::Crawled);
     rig.daily_passes(1).await;
     rig.pass_after(30).await;
     let stats = rig.get("stats").await;
-    assert_eq!((&stats["quota"][0]["used"], &stats["pending_confirmations"]), (&json!(7), &json!(3)));
+    assert_eq!(
+        (&stats["quota"][0]["used"], &stats["pending_confirmations"]),
+        (&json!(7), &json!(3))
+    );
     rig.assert_totals("s").await;
 }
 
@@ -70,7 +89,12 @@ async fn a_failing_destination_is_a_problem_and_gets_its_message_later() {
     with_slack(&rig, json!({})).await;
     rig.pass().await;
     rig.crawl(&["p0"], Coverage::Indexed);
-    rig.world().fail(Service::Slack, "", 2, Reply::json(200, json!({"ok": false, "error": "not_in_channel"})));
+    rig.world().fail(
+        Service::Slack,
+        "",
+        2,
+        Reply::json(200, json!({"ok": false, "error": "not_in_channel"})),
+    );
     rig.daily_passes(1).await;
     assert_eq!(rig.problems().await, ["alert_failed"]);
     for minutes in [0, 1, 4] {
@@ -87,30 +111,69 @@ async fn doctor_tells_each_fault_apart() {
     type Breakage = fn(&mut World, &Value);
     let cases: [(&str, Breakage); 10] = [
         ("", |_, _| {}),
-        ("key_deleted", |world, _| world.accounts.values_mut().for_each(|it| it.key_deleted = true)),
-        ("clock_skew", |world, _| world.clock = Box::new(|| "2020-01-01T00:00:00Z".parse().unwrap())),
-        ("api_disabled", |world, _| world.accounts.values_mut().for_each(|it| it.search_console_disabled = true)),
+        ("key_deleted", |world, _| {
+            world
+                .accounts
+                .values_mut()
+                .for_each(|it| it.key_deleted = true)
+        }),
+        ("clock_skew", |world, _| {
+            world.clock = Box::new(|| "2020-01-01T00:00:00Z".parse().unwrap())
+        }),
+        ("api_disabled", |world, _| {
+            world
+                .accounts
+                .values_mut()
+                .for_each(|it| it.search_console_disabled = true)
+        }),
         ("no_access", |world, _| world.properties.clear()),
         ("wrong_property", |world, key| {
             world.properties.clear();
             world.grant(key, "https://www.example.test/", "siteOwner");
         }),
-        ("permission_too_low", |world, key| world.grant(key, "sc-domain:example.test", "siteRestrictedUser")),
-        ("indexnow_key_file", |world, _| drop(world.resources.remove(&url("indexnow-key.txt")))),
-        ("sitemap_unreadable", |world, _| world.serve(&url("sitemap.xml"), "<html>").etag = false),
+        ("permission_too_low", |world, key| {
+            world.grant(key, "sc-domain:example.test", "siteRestrictedUser")
+        }),
+        ("indexnow_key_file", |world, _| {
+            drop(world.resources.remove(&url("indexnow-key.txt")))
+        }),
+        ("sitemap_unreadable", |world, _| {
+            world.serve(&url("sitemap.xml"), "<html>").etag = false
+        }),
         ("slack", |world, _| world.channels.clear()),
     ];
     for (expected, breakage) in cases {
         let rig = Rig::new().await;
         rig.indexed_pages("", 1);
-        rig.world().serve(&url("indexnow-key.txt"), "indexnow-key\n");
+        rig.world()
+            .serve(&url("indexnow-key.txt"), "indexnow-key\n");
         with_slack(&rig, json!({"indexnow": {"key": "indexnow-key"}})).await;
         breakage(&mut rig.world(), &rig.key);
         let checks = rig.ok("POST", "doctor", Value::Null).await["checks"].take();
-        let failed: Vec<_> = checks.as_array().unwrap().iter().filter(|check| check["result"] == "fail").collect();
-        assert_eq!(failed.iter().map(|check| check["id"].as_str().unwrap()).collect::<String>(), expected, "{checks}");
-        let about_google = !["", "indexnow_key_file", "sitemap_unreadable", "slack"].contains(&expected);
-        assert!(!about_google || failed[0]["detail"].as_str().unwrap().contains("monitor@project."), "{checks}");
+        let failed: Vec<_> = checks
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|check| check["result"] == "fail")
+            .collect();
+        assert_eq!(
+            failed
+                .iter()
+                .map(|check| check["id"].as_str().unwrap())
+                .collect::<String>(),
+            expected,
+            "{checks}"
+        );
+        let about_google =
+            !["", "indexnow_key_file", "sitemap_unreadable", "slack"].contains(&expected);
+        assert!(
+            !about_google
+                || failed[0]["detail"]
+                    .as_str()
+                    .unwrap()
+                    .contains("monitor@project."),
+            "{checks}"
+        );
         assert_eq!((told(&rig), rig.asked(Service::Inspect)), (vec![], vec![]));
     }
 }
@@ -126,28 +189,49 @@ async fn failures_with_a_cut_key() -> Vec<Value> {
     rig.host.services.secrets.put("key", &secret).await.unwrap();
     let diagnosis = rig.ok("POST", "doctor", Value::Null).await;
     assert!(!diagnosis.to_string().contains("BEGIN PRIVATE KEY"));
-    diagnosis["checks"].as_array().unwrap().iter().filter(|check| check["result"] == "fail").cloned().collect()
+    diagnosis["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|check| check["result"] == "fail")
+        .cloned()
+        .collect()
 }
 
 #[tokio::test]
 async fn doctor_tells_a_malformed_key_from_a_missing_one() {
     let failed = failures_with_a_cut_key().await;
-    let [finding] = &failed[..] else { panic!("one failure: {failed:?}") };
+    let [finding] = &failed[..] else {
+        panic!("one failure: {failed:?}")
+    };
     assert_eq!(finding["id"], "key_malformed");
-    assert!(finding["detail"].as_str().unwrap().contains("indexwatch credential add key FILE"), "{finding}");
+    assert!(
+        finding["detail"]
+            .as_str()
+            .unwrap()
+            .contains("indexwatch credential add key FILE"),
+        "{finding}"
+    );
 }
 
 #[tokio::test]
 async fn doctor_names_the_account_whose_key_is_malformed() {
     let failed = failures_with_a_cut_key().await;
-    assert!(failed[0]["detail"].as_str().unwrap().contains("monitor@project."), "{failed:?}");
+    assert!(
+        failed[0]["detail"]
+            .as_str()
+            .unwrap()
+            .contains("monitor@project."),
+        "{failed:?}"
+    );
 }
 
 #[tokio::test]
 async fn another_canonical_is_told_once_when_google_starts_to_prefer_it() {
     let rig = Rig::new().await;
     rig.indexed_pages("", 3);
-    let overrule = |path: &str| rig.world().index.get_mut(&url(path)).unwrap().canonical = Some(url("p0"));
+    let overrule =
+        |path: &str| rig.world().index.get_mut(&url(path)).unwrap().canonical = Some(url("p0"));
     overrule("p1");
     with_slack(&rig, json!({})).await;
     rig.pass().await;
@@ -157,7 +241,9 @@ async fn another_canonical_is_told_once_when_google_starts_to_prefer_it() {
     rig.daily_passes(2).await;
     assert_eq!(rig.column("events", "kind").await, ["canonical_overruled"]);
     assert_eq!(rig.column("events", "url").await, ["p2"]);
-    let [message] = &told(&rig)[..] else { panic!("one message") };
+    let [message] = &told(&rig)[..] else {
+        panic!("one message")
+    };
     assert!(
         message.contains("Google chose another canonical for 1 page")
             && message.contains("Google's canonical is http://example.test/p0")
@@ -173,25 +259,44 @@ async fn an_incoming_webhook_gets_only_unsigned_text_and_its_address_stays_secre
     rig.indexed_pages("", 1);
     rig.crawl(&["p0"], Coverage::Discovered);
     rig.world().serve(HOOK, "ok");
-    rig.world().fail(Service::Site, HOOK, 1, Reply::new(404, "text/plain", "no_service"));
-    rig.ok("PUT", "/v1/credentials/hook", json!({"kind": "webhook", "url": HOOK})).await;
-    rig.add(json!({"alerts": {"slack": {"credential": "hook"}}})).await;
+    rig.world().fail(
+        Service::Site,
+        HOOK,
+        1,
+        Reply::new(404, "text/plain", "no_service"),
+    );
+    rig.ok(
+        "PUT",
+        "/v1/credentials/hook",
+        json!({"kind": "webhook", "url": HOOK}),
+    )
+    .await;
+    rig.add(json!({"alerts": {"slack": {"credential": "hook"}}}))
+        .await;
     rig.pass().await;
     rig.crawl(&["p0"], Coverage::Indexed);
     rig.daily_passes(1).await;
     assert_eq!(rig.problems().await, ["alert_failed"]);
     let stats = rig.get("stats").await.to_string();
-    assert!(stats.contains("no_service") && !stats.contains("SECRET"), "{stats}");
+    assert!(
+        stats.contains("no_service") && !stats.contains("SECRET"),
+        "{stats}"
+    );
 
     rig.tick_after(1).await;
     assert_eq!(rig.problems().await, NONE);
     let mut calls = rig.world().calls_to(Service::Site);
     calls.retain(|call| call.url == HOOK);
-    let [refused, taken] = &calls[..] else { panic!("two attempts: {calls:?}") };
+    let [refused, taken] = &calls[..] else {
+        panic!("two attempts: {calls:?}")
+    };
     assert_eq!((refused.status, taken.status), (404, 200));
     let body: Value = serde_json::from_str(&taken.body).unwrap();
     let text = body["text"].as_str().unwrap();
-    assert!(text.contains("indexed for the first time") && text.contains(&url("p0")), "{text}");
+    assert!(
+        text.contains("indexed for the first time") && text.contains(&url("p0")),
+        "{text}"
+    );
     assert_eq!(body, json!({"text": text}));
     assert!(!taken.headers.contains_key("webhook-signature"));
 }

@@ -13,7 +13,8 @@ async fn site(pages: usize, inspection: Value) -> Rig {
     let rig = Rig::with_running_clock("2026-06-03T06:00:00Z").await;
     rig.indexed_pages("", pages);
     rig.add_webhook().await;
-    rig.add(json!({"inspection": inspection, "alerts": {"webhook": "hook"}})).await;
+    rig.add(json!({"inspection": inspection, "alerts": {"webhook": "hook"}}))
+        .await;
     rig.pass().await;
     rig
 }
@@ -32,13 +33,24 @@ async fn six_hours_without_a_verdict_are_told_once_and_so_is_their_end() {
         assert_eq!(rig.hooked_events(), NONE, "{pages} {service:?}");
         rig.tick_for(3).await;
         assert_eq!(rig.hooked_events(), ["blind"], "{pages} {service:?}");
-        assert!(rig.problem("google_unreachable").await["message"].as_str().unwrap().contains("since 2026-06-03T"));
+        assert!(
+            rig.problem("google_unreachable").await["message"]
+                .as_str()
+                .unwrap()
+                .contains("since 2026-06-03T")
+        );
         let doctor = rig.ok("POST", "doctor", Value::Null).await;
-        assert!(doctor["sound"] == false && doctor.to_string().contains("google_unreachable"), "{doctor}");
+        assert!(
+            doctor["sound"] == false && doctor.to_string().contains("google_unreachable"),
+            "{doctor}"
+        );
         assert!(!rig.problems().await.contains(&"inspection_failed".into()));
         rig.tick_for(12).await;
         assert_eq!(rig.hooked_events(), NONE);
-        assert!(rig.asked(Service::Inspect).len() <= 80 + 45 + 21 * 4, "an outage does not burn the quota");
+        assert!(
+            rig.asked(Service::Inspect).len() <= 80 + 45 + 21 * 4,
+            "an outage does not burn the quota"
+        );
         rig.world().faults.clear();
         rig.tick_for(2).await;
         assert_eq!(rig.hooked_events(), ["blind_ended"], "{pages} {service:?}");
@@ -48,13 +60,18 @@ async fn six_hours_without_a_verdict_are_told_once_and_so_is_their_end() {
 #[tokio::test(start_paused = true)]
 async fn two_failed_runs_six_hours_apart_are_blindness_and_the_gap_between_runs_is_not() {
     let rig = site(10, json!({})).await;
-    rig.world().fail(Service::Inspect, "", usize::MAX, Reply::html(503));
+    rig.world()
+        .fail(Service::Inspect, "", usize::MAX, Reply::html(503));
     rig.pass_after(3 * 24 * 60).await;
     rig.world().faults.clear();
     rig.pass_after(12 * 60).await;
-    assert_eq!((rig.hooked_events(), rig.problems().await), (vec![], vec![]));
+    assert_eq!(
+        (rig.hooked_events(), rig.problems().await),
+        (vec![], vec![])
+    );
 
-    rig.world().fail(Service::Inspect, "", usize::MAX, Reply::html(503));
+    rig.world()
+        .fail(Service::Inspect, "", usize::MAX, Reply::html(503));
     rig.pass_after(24 * 60).await;
     assert_eq!(rig.hooked_events(), NONE);
     rig.pass_after(12 * 60).await;
@@ -80,14 +97,27 @@ async fn a_job_that_keeps_dying_is_told_and_so_is_its_recovery() {
     let rig = site(3, json!({})).await;
     for _ in 0..18 {
         rig.host.clock.advance(chrono::TimeDelta::minutes(30));
-        schedule::tick(&rig.host.context(), Duty::Dispatch).await.unwrap();
+        schedule::tick(&rig.host.context(), Duty::Dispatch)
+            .await
+            .unwrap();
         let messages: Vec<_> = rig.host.queue.messages().drain(..).collect();
-        for message in messages.into_iter().filter(|message| message.lane() != Lane::Inspect) {
+        for message in messages
+            .into_iter()
+            .filter(|message| message.lane() != Lane::Inspect)
+        {
             handle(&rig.host.context(), message).await.unwrap();
         }
     }
-    let [alert] = &rig.hooked()[..] else { panic!("one alert") };
-    assert!(alert["text"].as_str().unwrap().contains("The inspect job has not finished once"), "{alert}");
+    let [alert] = &rig.hooked()[..] else {
+        panic!("one alert")
+    };
+    assert!(
+        alert["text"]
+            .as_str()
+            .unwrap()
+            .contains("The inspect job has not finished once"),
+        "{alert}"
+    );
     rig.tick_for(2).await;
     assert_eq!(rig.hooked_events(), ["problem_ended"]);
 }
@@ -98,24 +128,53 @@ async fn whatever_needs_a_person_is_told_once_and_again_when_it_ends() {
     rig.ok("PATCH", "", json!({"credential": null})).await;
     rig.daily_passes(2).await;
     assert_eq!(rig.hooked_events(), ["problem"]);
-    rig.ok("PATCH", "", json!({"credential": "key", "indexnow": {"key": "indexnow-key"}})).await;
+    rig.ok(
+        "PATCH",
+        "",
+        json!({"credential": "key", "indexnow": {"key": "indexnow-key"}}),
+    )
+    .await;
     rig.daily_passes(1).await;
     assert_eq!(rig.hooked_events(), ["problem_ended"]);
 
     rig.indexed_pages("", 4);
     rig.daily_passes(1).await;
-    assert!(rig.hooked()[0]["text"].as_str().unwrap().contains("indexnow-key.txt"));
+    assert!(
+        rig.hooked()[0]["text"]
+            .as_str()
+            .unwrap()
+            .contains("indexnow-key.txt")
+    );
     rig.world().fail(Service::Indexnow, "", 1, Reply::html(502));
     rig.daily_passes(2).await;
-    assert_eq!(rig.hooked_events(), NONE, "a passing failure in between is no end");
-    rig.world().serve(&indexwatch_tests::url("indexnow-key.txt"), "indexnow-key");
+    assert_eq!(
+        rig.hooked_events(),
+        NONE,
+        "a passing failure in between is no end"
+    );
+    rig.world()
+        .serve(&indexwatch_tests::url("indexnow-key.txt"), "indexnow-key");
     rig.daily_passes(1).await;
     assert_eq!(rig.hooked_events(), ["problem_ended"]);
 
     rig.world().properties.clear();
-    rig.world().grant(&rig.key, "http://example.test/elsewhere/", "siteOwner");
-    rig.ok("PATCH", "", json!({"properties": ["http://example.test/elsewhere/"]})).await;
+    rig.world()
+        .grant(&rig.key, "http://example.test/elsewhere/", "siteOwner");
+    rig.ok(
+        "PATCH",
+        "",
+        json!({"properties": ["http://example.test/elsewhere/"]}),
+    )
+    .await;
     rig.daily_passes(2).await;
-    let [alert] = &rig.hooked()[..] else { panic!("one alert") };
-    assert!(alert["text"].as_str().unwrap().contains("cover none of the site's URLs"), "{alert}");
+    let [alert] = &rig.hooked()[..] else {
+        panic!("one alert")
+    };
+    assert!(
+        alert["text"]
+            .as_str()
+            .unwrap()
+            .contains("cover none of the site's URLs"),
+        "{alert}"
+    );
 }

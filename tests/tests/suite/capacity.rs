@@ -10,7 +10,8 @@ async fn metered(pages: usize, daily_limit: u32) -> (Rig, Arc<Meter>, Vec<String
     let meter = Arc::new(Meter::default());
     let rig = Rig::at(Rig::START, Some(meter.clone())).await;
     let paths = rig.indexed_pages("articles/a-page-with-a-name-of-the-usual-length-", pages);
-    rig.add(json!({"inspection": {"daily_limit": daily_limit}})).await;
+    rig.add(json!({"inspection": {"daily_limit": daily_limit}}))
+        .await;
     meter.take();
     rig.pass().await;
     (rig, meter, paths)
@@ -18,7 +19,9 @@ async fn metered(pages: usize, daily_limit: u32) -> (Rig, Arc<Meter>, Vec<String
 
 async fn refresh(rig: &Rig) {
     rig.host.clock.advance(chrono::TimeDelta::hours(1));
-    indexwatch_jobs::schedule::tick(&rig.host.context(), indexwatch_jobs::schedule::Duty::Ingest).await.unwrap();
+    indexwatch_jobs::schedule::tick(&rig.host.context(), indexwatch_jobs::schedule::Duty::Ingest)
+        .await
+        .unwrap();
     rig.host.drain().await.unwrap();
 }
 
@@ -28,12 +31,18 @@ async fn a_refresh_pays_only_for_what_changed() {
     let import = meter.take().writes;
     refresh(&rig).await;
     let unchanged = meter.take().writes;
-    paths.iter_mut().take(20).for_each(|path| *path += "@2026-06-02");
+    paths
+        .iter_mut()
+        .take(20)
+        .for_each(|path| *path += "@2026-06-02");
     rig.list("sitemap.xml", &paths);
     refresh(&rig).await;
     let one_percent = meter.take().writes;
     println!("write units: import {import}, unchanged {unchanged}, 1% changed {one_percent}");
-    assert!(unchanged <= 5.0 && one_percent <= import * 0.03, "{import} {unchanged} {one_percent}");
+    assert!(
+        unchanged <= 5.0 && one_percent <= import * 0.03,
+        "{import} {unchanged} {one_percent}"
+    );
 }
 
 #[tokio::test]

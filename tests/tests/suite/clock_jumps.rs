@@ -26,7 +26,8 @@ impl Machine {
         let days_off = Arc::new(AtomicI64::new(0));
         let clock = rig.host.clock.clone();
         let error = days_off.clone();
-        rig.world().clock = Box::new(move || clock.now() - TimeDelta::days(error.load(Ordering::SeqCst)));
+        rig.world().clock =
+            Box::new(move || clock.now() - TimeDelta::days(error.load(Ordering::SeqCst)));
         rig.world().checks_clocks = google_checks_clocks;
         rig.indexed_pages("", 30);
         rig.add_webhook().await;
@@ -37,7 +38,10 @@ impl Machine {
 
     fn set_clock_off_by(&self, days: i64) {
         let before = self.days_off.swap(days, Ordering::SeqCst);
-        self.rig.host.clock.set(self.rig.host.clock.now() + TimeDelta::days(days - before));
+        self.rig
+            .host
+            .clock
+            .set(self.rig.host.clock.now() + TimeDelta::days(days - before));
     }
 
     /// The most inspections that Google has had on one of its days.
@@ -52,7 +56,14 @@ impl Machine {
 
 #[tokio::test]
 async fn after_a_run_under_a_wrong_clock_work_resumes_by_the_next_day_inside_the_quota() {
-    for (days_off, on_timer) in [(30, false), (30, true), (-30, false), (-30, true), (1, false), (-1, true)] {
+    for (days_off, on_timer) in [
+        (30, false),
+        (30, true),
+        (-30, false),
+        (-30, true),
+        (1, false),
+        (-1, true),
+    ] {
         let machine = Machine::new(true).await;
         let rig = &machine.rig;
         machine.set_clock_off_by(days_off);
@@ -87,7 +98,11 @@ async fn verdicts_that_were_dated_ahead_are_taken_back_and_the_totals_agree() {
     machine.set_clock_off_by(0);
     rig.asked(Service::Inspect);
     rig.pass_after(1).await;
-    assert_eq!(rig.asked(Service::Inspect), NONE, "the calls made under the wrong date count for today");
+    assert_eq!(
+        rig.asked(Service::Inspect),
+        NONE,
+        "the calls made under the wrong date count for today"
+    );
     assert_eq!(rig.get("stats").await["views"]["checked_today"], 30);
     assert_eq!(rig.column("snapshots", "day").await[0], "2026-06-05");
     rig.assert_totals("s").await;
@@ -118,7 +133,12 @@ async fn a_check_takes_a_new_verdict_after_a_jump_and_after_restoring_what_it_wr
     rig.check(&["p0"]).await;
     machine.set_clock_off_by(0);
     let copy = Rig::new().await;
-    copy.ok("POST", "/v1/restore", json!({"records": rig.all("/v1/backup").await})).await;
+    copy.ok(
+        "POST",
+        "/v1/restore",
+        json!({"records": rig.all("/v1/backup").await}),
+    )
+    .await;
     for rig in [rig, &copy] {
         rig.crawl(&["p0"], Coverage::Noindex);
         assert_eq!(rig.check(&["p0"]).await[0]["status"], "blocked");
@@ -129,18 +149,26 @@ async fn a_check_takes_a_new_verdict_after_a_jump_and_after_restoring_what_it_wr
 async fn a_run_under_a_clock_that_google_refuses_gives_nothing_up_for_its_age() {
     let machine = Machine::new(true).await;
     let rig = &machine.rig;
-    rig.world().serve(&url("sitemap.xml"), site::index([url("a.xml"), url("b.xml")]));
+    rig.world().serve(
+        &url("sitemap.xml"),
+        site::index([url("a.xml"), url("b.xml")]),
+    );
     rig.list("a.xml", &numbered("p", 20));
     rig.list("b.xml", &numbered("p", 30)[20..]);
     rig.pass_after(60).await;
     rig.world().resources.remove(&url("b.xml"));
-    rig.world().fail(Service::Site, WEBHOOK, usize::MAX, Reply::html(503));
+    rig.world()
+        .fail(Service::Site, WEBHOOK, usize::MAX, Reply::html(503));
     rig.pass_after(60).await;
     machine.set_clock_off_by(40);
     // On a stack, the alerts may have their turn before the sitemaps.
-    schedule::tick(&rig.host.context(), Duty::Dispatch).await.unwrap();
+    schedule::tick(&rig.host.context(), Duty::Dispatch)
+        .await
+        .unwrap();
     loop {
-        let Some(message) = rig.host.queue.messages().pop_front() else { break };
+        let Some(message) = rig.host.queue.messages().pop_front() else {
+            break;
+        };
         handle(&rig.host.context(), message).await.unwrap();
     }
     rig.pass().await;
@@ -150,8 +178,21 @@ async fn a_run_under_a_clock_that_google_refuses_gives_nothing_up_for_its_age() 
     rig.pass_after(60).await;
     assert_eq!(rig.get("stats").await["total"], 30);
     let told = rig.hooked_events();
-    assert_eq!((starting_with("sitemap_failed", &told), starting_with("sitemap_back", &told)), (1, 0), "{told:?}");
+    assert_eq!(
+        (
+            starting_with("sitemap_failed", &told),
+            starting_with("sitemap_back", &told)
+        ),
+        (1, 0),
+        "{told:?}"
+    );
     let kinds = rig.column("events", "kind").await;
     assert!(!kinds.contains(&"alert_expired".into()));
-    assert_eq!(kinds.iter().find(|kind| kind.starts_with("access")).unwrap(), "access_back");
+    assert_eq!(
+        kinds
+            .iter()
+            .find(|kind| kind.starts_with("access"))
+            .unwrap(),
+        "access_back"
+    );
 }

@@ -8,22 +8,34 @@ use crate::submission::owned;
 use crate::{numbered, sorted, starting_with};
 
 /// Healthy pages that have had their verdicts, and then new URLs that always get `reply`.
-async fn site(healthy: usize, failing: usize, reply: Reply, inspection: Value) -> (Rig, Vec<String>) {
+async fn site(
+    healthy: usize,
+    failing: usize,
+    reply: Reply,
+    inspection: Value,
+) -> (Rig, Vec<String>) {
     let rig = Rig::new().await;
     let paths = rig.indexed_pages("", healthy);
     rig.add_webhook().await;
-    rig.add(json!({"inspection": inspection, "alerts": {"webhook": "hook"}})).await;
+    rig.add(json!({"inspection": inspection, "alerts": {"webhook": "hook"}}))
+        .await;
     rig.pass().await;
-    rig.list("sitemap.xml", &[paths.clone(), numbered("bad/", failing)].concat());
-    rig.world().fail(Service::Inspect, "/bad/", usize::MAX, reply);
+    rig.list(
+        "sitemap.xml",
+        &[paths.clone(), numbered("bad/", failing)].concat(),
+    );
+    rig.world()
+        .fail(Service::Inspect, "/bad/", usize::MAX, reply);
     rig.asked(Service::Inspect);
     (rig, paths)
 }
 
 #[tokio::test]
 async fn healthy_pages_are_inspected_and_their_drops_told_while_sixty_urls_always_fail() {
-    for reply in [Reply::google(500, "INTERNAL", "Internal error."), Reply::google(400, "INVALID_ARGUMENT", "Invalid.")]
-    {
+    for reply in [
+        Reply::google(500, "INTERNAL", "Internal error."),
+        Reply::google(400, "INVALID_ARGUMENT", "Invalid."),
+    ] {
         let (rig, paths) = site(100, 60, reply, json!({})).await;
         rig.pass_after(12 * 60).await;
         rig.crawl(&paths[..2], Coverage::Crawled);
@@ -33,16 +45,28 @@ async fn healthy_pages_are_inspected_and_their_drops_told_while_sixty_urls_alway
         }
         assert_eq!(sorted(rig.hooked_events()), ["dropped p0", "dropped p1"]);
         let notice = rig.notice("inspection_failed").await;
-        assert!(notice.contains("60 URLs") && notice.contains("example.test/bad/"), "{notice}");
+        assert!(
+            notice.contains("60 URLs") && notice.contains("example.test/bad/"),
+            "{notice}"
+        );
         let attempts = starting_with("bad/", &rig.asked(Service::Inspect));
-        assert!(attempts <= 60 * 11, "they back off: {attempts} attempts in 25 passes");
+        assert!(
+            attempts <= 60 * 11,
+            "they back off: {attempts} attempts in 25 passes"
+        );
         rig.assert_totals("s").await;
     }
 }
 
 #[tokio::test]
 async fn more_failing_urls_than_the_ration_leave_the_healthy_pages_their_turn_on_the_timer() {
-    let (rig, paths) = site(50, 400, Reply::html(500), json!({"daily_limit": 110, "manual_reserve": 10})).await;
+    let (rig, paths) = site(
+        50,
+        400,
+        Reply::html(500),
+        json!({"daily_limit": 110, "manual_reserve": 10}),
+    )
+    .await;
     rig.tick_for(14).await;
     rig.asked(Service::Inspect);
     rig.crawl(&paths[..1], Coverage::Crawled);
@@ -64,7 +88,8 @@ async fn urls_that_had_verdicts_and_now_always_fail_are_no_outage() {
     rig.list("sitemap.xml", &listed);
     rig.crawl(&listed, Coverage::Indexed);
     rig.pass_after(60).await;
-    rig.world().fail(Service::Inspect, "/bad/", usize::MAX, Reply::html(500));
+    rig.world()
+        .fail(Service::Inspect, "/bad/", usize::MAX, Reply::html(500));
     for _ in 0..30 {
         rig.tick_for(1).await;
         assert!(!rig.problems().await.contains(&"google_unreachable".into()));
@@ -75,7 +100,13 @@ async fn urls_that_had_verdicts_and_now_always_fail_are_no_outage() {
 
 #[tokio::test]
 async fn retries_that_fail_cost_a_tenth_of_the_ration_a_day() {
-    let (rig, _) = site(5, 40, Reply::html(500), json!({"daily_limit": 210, "manual_reserve": 10})).await;
+    let (rig, _) = site(
+        5,
+        40,
+        Reply::html(500),
+        json!({"daily_limit": 210, "manual_reserve": 10}),
+    )
+    .await;
     rig.pass_after(1).await;
     assert_eq!(starting_with("bad/", &rig.asked(Service::Inspect)), 40);
     rig.tick_for(10).await;
@@ -90,11 +121,20 @@ async fn a_notice_that_always_fails_backs_off_and_leaves_the_quota_to_others() {
     let rig = owned(json!({"indexing_api": {"mode": "all", "acknowledge_risk": true}})).await;
     let listed = [numbered("p", 3), numbered("bad/", 10)].concat();
     rig.list("sitemap.xml", &listed);
-    rig.world().fail(Service::Publish, "/bad/", usize::MAX, Reply::google(500, "INTERNAL", "Internal error."));
+    rig.world().fail(
+        Service::Publish,
+        "/bad/",
+        usize::MAX,
+        Reply::google(500, "INTERNAL", "Internal error."),
+    );
     rig.tick_for(12).await;
     let attempts = starting_with("bad/", &rig.asked(Service::Publish));
     assert!((30..=60).contains(&attempts), "{attempts}");
-    assert!(rig.notice("submissions_failing").await.contains("example.test/bad/"));
+    assert!(
+        rig.notice("submissions_failing")
+            .await
+            .contains("example.test/bad/")
+    );
 
     rig.list("sitemap.xml", &[listed, vec!["new".into()]].concat());
     rig.tick_for(1).await;

@@ -9,15 +9,21 @@ fn the_promises_hold_through_months_of_faults() {
         messages repeated later, throttling, unprocessed items, conflicts, lost replies, stale index reads, 403s, 429s, \
         5xx, time-outs, garbage, days spent by another tool, inspections, notices, URLs sent to IndexNow, alerts of drops";
     for what in expected.split(", ") {
-        assert!(tallies.iter().any(|tally| tally.get(what) > Some(&0)), "there were no {what}");
+        assert!(
+            tallies.iter().any(|tally| tally.get(what) > Some(&0)),
+            "there were no {what}"
+        );
     }
 }
 
 #[test]
 fn work_goes_on_through_troubles_that_never_end() {
     let tallies = [1, 2].map(|seed| run(Scenario::Lasting, seed, None).unwrap());
-    let met: BTreeSet<_> =
-        tallies.iter().flat_map(|tally| tally.keys()).filter(|what| what.starts_with("lasting")).collect();
+    let met: BTreeSet<_> = tallies
+        .iter()
+        .flat_map(|tally| tally.keys())
+        .filter(|what| what.starts_with("lasting"))
+        .collect();
     assert_eq!(met.len(), 7, "{met:?}");
 }
 
@@ -29,8 +35,9 @@ fn the_simulation_catches_a_missing_safeguard() {
         (Scenario::Lasting, Sabotage::FailureMemory, "share: "),
         (Scenario::Lasting, Sabotage::ChurnMemory, "growth: "),
     ] {
-        let caught =
-            (1..=8).any(|seed| run(scenario, seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint)));
+        let caught = (1..=8).any(|seed| {
+            run(scenario, seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint))
+        });
         assert!(caught, "{sabotage:?} went unnoticed");
     }
 }

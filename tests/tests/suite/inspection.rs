@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::{NONE, sorted};
 
-const FORBIDDEN: &str = "You do not own this site, or the inspected URL is not part of this property.";
+const FORBIDDEN: &str =
+    "You do not own this site, or the inspected URL is not part of this property.";
 
 async fn site(pages: usize) -> Rig {
     let rig = Rig::new().await;
@@ -27,15 +28,27 @@ async fn each_of_googles_answers_has_its_status_and_is_kept_whole() {
         (NotFound, "not_found"),
         (ServerError, "error"),
     ];
-    answers.iter().enumerate().for_each(|(n, (coverage, _))| rig.crawl(&[format!("p{n}")], *coverage));
+    answers
+        .iter()
+        .enumerate()
+        .for_each(|(n, (coverage, _))| rig.crawl(&[format!("p{n}")], *coverage));
     rig.pass().await;
     for (n, (_, status)) in answers.iter().enumerate() {
         let page = rig.page(&format!("p{n}")).await;
         assert_eq!(page["status"], *status);
         let last = page["history"].as_array().unwrap().last().unwrap();
-        assert_eq!(last["reply"]["inspectionResult"]["indexStatusResult"]["coverageState"], page["coverage_state"]);
+        assert_eq!(
+            last["reply"]["inspectionResult"]["indexStatusResult"]["coverageState"],
+            page["coverage_state"]
+        );
     }
-    assert_eq!((rig.asked(Service::Token).len(), rig.column("events", "kind").await), (1, vec![]));
+    assert_eq!(
+        (
+            rig.asked(Service::Token).len(),
+            rig.column("events", "kind").await
+        ),
+        (1, vec![])
+    );
     rig.assert_totals("s").await;
 }
 
@@ -63,20 +76,30 @@ async fn a_failure_changes_no_status_goes_first_and_then_backs_off() {
         (&json!("indexed"), vec!["inspection_failed".into()])
     );
     rig.pass_after(60).await;
-    assert_eq!((rig.asked(Service::Inspect), rig.problems().await), (vec!["p1".into()], vec![]));
+    assert_eq!(
+        (rig.asked(Service::Inspect), rig.problems().await),
+        (vec!["p1".into()], vec![])
+    );
 }
 
 #[tokio::test]
 async fn an_outage_is_probed_and_does_not_burn_the_day() {
     let rig = site(80).await;
-    rig.world().fail(Service::Inspect, "", usize::MAX, Reply::html(500));
+    rig.world()
+        .fail(Service::Inspect, "", usize::MAX, Reply::html(500));
     rig.pass().await;
     assert_eq!(rig.asked(Service::Inspect).len(), 26);
     rig.pass_after(1).await;
-    assert_eq!((rig.asked(Service::Inspect).len(), &*rig.problems().await[0]), (5, "google_unreachable"));
+    assert_eq!(
+        (rig.asked(Service::Inspect).len(), &*rig.problems().await[0]),
+        (5, "google_unreachable")
+    );
     rig.world().faults.clear();
     rig.pass_after(1).await;
-    assert_eq!((&rig.get("stats").await["by_status"], rig.problems().await), (&json!({"indexed": 80}), vec![]));
+    assert_eq!(
+        (&rig.get("stats").await["by_status"], rig.problems().await),
+        (&json!({"indexed": 80}), vec![])
+    );
 }
 
 #[tokio::test]
@@ -91,24 +114,44 @@ async fn a_dead_token_is_renewed() {
 async fn only_sites_get_makes_access_lost_and_it_clears_by_itself() {
     let rig = site(10).await;
     rig.pass().await;
-    rig.world().fail(Service::Sites, "", 1, Reply::json(200, json!({})));
+    rig.world()
+        .fail(Service::Sites, "", 1, Reply::json(200, json!({})));
     rig.pass_after(1).await;
-    assert_eq!(rig.problems().await, NONE, "a list that leaves it out proves nothing");
-    rig.world().fail(Service::Sites, "", 1, Reply::json(200, json!({})));
-    rig.world().fail(Service::Sites, "", 1, Reply::google(403, "PERMISSION_DENIED", FORBIDDEN));
+    assert_eq!(
+        rig.problems().await,
+        NONE,
+        "a list that leaves it out proves nothing"
+    );
+    rig.world()
+        .fail(Service::Sites, "", 1, Reply::json(200, json!({})));
+    rig.world().fail(
+        Service::Sites,
+        "",
+        1,
+        Reply::google(403, "PERMISSION_DENIED", FORBIDDEN),
+    );
     rig.pass_after(1).await;
-    assert_eq!(rig.problems().await, NONE, "nor does a stray 403 from sites.get");
+    assert_eq!(
+        rig.problems().await,
+        NONE,
+        "nor does a stray 403 from sites.get"
+    );
     rig.world().properties.clear();
     rig.asked(Service::Inspect);
     rig.check(&["p0", "p1", "p2", "p3", "p4", "p5"]).await;
-    assert_eq!((rig.asked(Service::Inspect).len(), &*rig.problems().await[0]), (3, "access_lost"));
+    assert_eq!(
+        (rig.asked(Service::Inspect).len(), &*rig.problems().await[0]),
+        (3, "access_lost")
+    );
     rig.daily_passes(1).await;
     assert_eq!(rig.asked(Service::Inspect), NONE);
     let lagging = json!({"siteEntry": [{"siteUrl": "sc-domain:example.test", "permissionLevel": "SITE_OWNER"}]});
-    rig.world().fail(Service::Sites, "", 1, Reply::json(200, lagging));
+    rig.world()
+        .fail(Service::Sites, "", 1, Reply::json(200, lagging));
     rig.pass_after(1).await;
     assert_eq!(rig.asked(Service::Inspect), NONE);
-    rig.world().grant(&rig.key, "sc-domain:example.test", "siteFullUser");
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteFullUser");
     rig.pass_after(1).await;
     assert_eq!(
         (rig.problems().await, rig.column("events", "kind").await),
@@ -120,9 +163,13 @@ async fn only_sites_get_makes_access_lost_and_it_clears_by_itself() {
 async fn a_property_that_covers_no_url_needs_a_person() {
     let rig = site(2).await;
     rig.world().properties.clear();
-    rig.world().grant(&rig.key, "https://example.test/", "siteOwner");
+    rig.world()
+        .grant(&rig.key, "https://example.test/", "siteOwner");
     rig.pass().await;
-    assert_eq!((&*rig.problems().await[0], rig.asked(Service::Inspect)), ("no_property", vec![]));
+    assert_eq!(
+        (&*rig.problems().await[0], rig.asked(Service::Inspect)),
+        ("no_property", vec![])
+    );
 }
 
 #[tokio::test]
@@ -133,12 +180,21 @@ async fn tiers_set_the_pace_and_three_not_founds_retire_only_an_unlisted_url() {
     rig.pass().await;
     rig.check(&["unlisted"]).await;
     rig.daily_passes(2).await;
-    assert_eq!(sorted(rig.column("urls", "tier").await), ["hot", "hot", "stable"]);
-    assert_eq!(rig.column("urls?monitoring=retired", "url").await, ["unlisted"]);
+    assert_eq!(
+        sorted(rig.column("urls", "tier").await),
+        ["hot", "hot", "stable"]
+    );
+    assert_eq!(
+        rig.column("urls?monitoring=retired", "url").await,
+        ["unlisted"]
+    );
     assert_eq!(rig.problems().await, ["pages_not_found"]);
     rig.asked(Service::Inspect);
     rig.daily_passes(7).await;
-    assert_eq!(sorted(rig.asked(Service::Inspect)), [vec!["p0"], vec!["p1"; 7], vec!["p2"; 3]].concat());
+    assert_eq!(
+        sorted(rig.asked(Service::Inspect)),
+        [vec!["p0"], vec!["p1"; 7], vec!["p2"; 3]].concat()
+    );
 
     rig.pass_after(55 * 24 * 60).await;
     assert_eq!(rig.page("p1").await["tier"], "archive");
@@ -151,17 +207,31 @@ async fn the_queue_shows_the_order_that_is_worked() {
     rig.list("sitemap.xml", &["old@2020", "low", "high", "changed"]);
     rig.pass().await;
     rig.host.clock.advance(chrono::TimeDelta::days(1));
-    rig.list("sitemap.xml", &["old@2020", "low", "high", "changed@2026-06-01", "newest@2026-06-03"]);
-    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 0}})).await;
+    rig.list(
+        "sitemap.xml",
+        &[
+            "old@2020",
+            "low",
+            "high",
+            "changed@2026-06-01",
+            "newest@2026-06-03",
+        ],
+    );
+    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 0}}))
+        .await;
     rig.pass().await;
     rig.edit("low", json!({"priority": 5})).await;
     rig.edit("high", json!({"priority": 90})).await;
     let queue = rig.column("queue", "url").await;
     assert_eq!(
         (&queue[..], rig.problems().await),
-        (&["high", "low", "newest", "changed", "old"].map(String::from)[..], vec!["ration_short".into()])
+        (
+            &["high", "low", "newest", "changed", "old"].map(String::from)[..],
+            vec!["ration_short".into()]
+        )
     );
-    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 100}})).await;
+    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 100}}))
+        .await;
     rig.asked(Service::Inspect);
     rig.pass().await;
     assert_eq!(rig.asked(Service::Inspect), queue);
@@ -170,9 +240,20 @@ async fn the_queue_shows_the_order_that_is_worked() {
 #[tokio::test]
 async fn an_oversized_reply_is_no_verdict() {
     let rig = site(1).await;
-    rig.world().fail(Service::Inspect, "", 1, Reply::json(200, json!({"padding": "x".repeat(2 << 20)})));
+    rig.world().fail(
+        Service::Inspect,
+        "",
+        1,
+        Reply::json(200, json!({"padding": "x".repeat(2 << 20)})),
+    );
     rig.pass().await;
     let page = rig.page("p0").await;
     assert_eq!(page["status"], "unchecked");
-    assert!(page["last_failure"]["cause"].as_str().unwrap().contains("over 2 MB"), "{page}");
+    assert!(
+        page["last_failure"]["cause"]
+            .as_str()
+            .unwrap()
+            .contains("over 2 MB"),
+        "{page}"
+    );
 }

@@ -11,7 +11,9 @@ use crate::NONE;
 use crate::alerts::{told, with_slack};
 
 fn give_clicks(rig: &Rig, paths: &[String], clicks: u32) {
-    paths.iter().for_each(|path| rig.world().index.get_mut(&url(path)).unwrap().daily_clicks = clicks);
+    paths
+        .iter()
+        .for_each(|path| rig.world().index.get_mut(&url(path)).unwrap().daily_clicks = clicks);
 }
 
 #[tokio::test]
@@ -19,15 +21,23 @@ async fn a_first_pass_takes_pages_with_clicks_first_and_gives_an_estimate_and_a_
     let rig = Rig::new().await;
     let paths = rig.indexed_pages("shop/", 400);
     give_clicks(&rig, &paths[..20], 2);
-    rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}})).await;
+    rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}}))
+        .await;
     rig.pass().await;
     let (asked, stats) = (rig.asked(Service::Inspect), rig.get("stats").await);
     assert!(paths[..20].iter().all(|path| asked.contains(path)));
     assert_eq!(
-        (&stats["estimate"]["indexed_share"], &stats["cycle_days"], &rig.page("shop/p0").await["clicks"]),
+        (
+            &stats["estimate"]["indexed_share"],
+            &stats["cycle_days"],
+            &rig.page("shop/p0").await["clicks"]
+        ),
         (&json!(1.0), &json!(4), &json!(56))
     );
-    assert_eq!(stats["suggestions"], json!([{"property": url("shop/"), "urls": 400, "cycle_days": 2}]));
+    assert_eq!(
+        stats["suggestions"],
+        json!([{"property": url("shop/"), "urls": 400, "cycle_days": 2}])
+    );
     rig.assert_totals("s").await;
     rig.assert_backup_restores().await;
 }
@@ -38,13 +48,27 @@ async fn no_property_idles_while_a_url_that_it_covers_is_due() {
     rig.world().grant(&rig.key, &url("blog/"), "siteFullUser");
     rig.list(
         "sitemap.xml",
-        &(0..70).map(|n| if n < 12 { format!("blog/{n}@2020") } else { format!("shop/{n}") }).collect::<Vec<_>>(),
+        &(0..70)
+            .map(|n| {
+                if n < 12 {
+                    format!("blog/{n}@2020")
+                } else {
+                    format!("shop/{n}")
+                }
+            })
+            .collect::<Vec<_>>(),
     );
-    rig.add(json!({"inspection": {"daily_limit": 10, "manual_reserve": 0}})).await;
+    rig.add(json!({"inspection": {"daily_limit": 10, "manual_reserve": 0}}))
+        .await;
     rig.pass().await;
     let stats = rig.get("stats").await;
     assert_eq!(
-        [&stats["quota"][0]["used"], &stats["quota"][1]["used"], &stats["by_status"]["unknown"], &stats["cycle_days"]],
+        [
+            &stats["quota"][0]["used"],
+            &stats["quota"][1]["used"],
+            &stats["by_status"]["unknown"],
+            &stats["cycle_days"]
+        ],
         [10, 10, 20, 6]
     );
     assert_eq!(rig.problems().await, ["ration_short"]);
@@ -59,7 +83,12 @@ async fn a_busy_page_that_falls_silent_is_inspected_at_once_but_missing_data_is_
     rig.pass().await;
     rig.daily_passes(2).await;
     rig.asked(Service::Inspect);
-    rig.world().fail(Service::Analytics, "", usize::MAX, Reply::json(200, json!({})));
+    rig.world().fail(
+        Service::Analytics,
+        "",
+        usize::MAX,
+        Reply::json(200, json!({})),
+    );
     rig.daily_passes(2).await;
     rig.world().faults.clear();
     rig.crawl(&["p3"], Coverage::Crawled);
@@ -85,12 +114,20 @@ async fn a_folder_that_drops_is_one_incident() {
     }
     let messages = told(&rig);
     assert!(
-        messages.len() == 2 && messages[1].contains("Incident") && messages[1].contains("likely about 59 of 59"),
+        messages.len() == 2
+            && messages[1].contains("Incident")
+            && messages[1].contains("likely about 59 of 59"),
         "{messages:?}"
     );
     rig.daily_passes(6).await;
     rig.pass_after(61).await;
-    assert_eq!((told(&rig), &rig.get("stats").await["views"]["recently_dropped"]), (vec![], &json!(60)));
+    assert_eq!(
+        (
+            told(&rig),
+            &rig.get("stats").await["views"]["recently_dropped"]
+        ),
+        (vec![], &json!(60))
+    );
 }
 
 #[test]
@@ -98,29 +135,50 @@ fn the_interval_holds_the_truth_on_92_in_100_sites() {
     let now = Rig::START.parse().unwrap();
     let page = |n: usize| {
         Candidate::of(
-            &UrlRecord { url: format!("https://a.test/{n}"), first_seen: now, ..UrlRecord::default() },
+            &UrlRecord {
+                url: format!("https://a.test/{n}"),
+                first_seen: now,
+                ..UrlRecord::default()
+            },
             1,
             Default::default(),
         )
         .unwrap()
     };
-    let (mut random, pages) = (fastrand::Rng::with_seed(1), (0..3000).map(page).collect::<Vec<_>>());
+    let (mut random, pages) = (
+        fastrand::Rng::with_seed(1),
+        (0..3000).map(page).collect::<Vec<_>>(),
+    );
     let holds = |site: &i64| {
         // The pages that the queue prefers are the ones more often indexed, which biases any other figure.
         let (share, mut pages) = (random.f64(), pages.clone());
-        pages.iter_mut().for_each(|page| page.traffic.clicks = u32::from(random.f64() < share));
+        pages
+            .iter_mut()
+            .for_each(|page| page.traffic.clicks = u32::from(random.f64() < share));
         let today = quota_day(now + chrono::TimeDelta::days(*site));
-        let (day, budget) =
-            (indexwatch_core::time::day_number(today), Budget { today, ration: 600, room: 600, traffic_through: 0 });
+        let (day, budget) = (
+            indexwatch_core::time::day_number(today),
+            Budget {
+                today,
+                ration: 600,
+                room: 600,
+                traffic_through: 0,
+            },
+        );
         pages.iter_mut().for_each(|page| page.known_on = day);
         let plan = plan(&pages, budget);
         assert!(plan.picks.iter().any(|pick| pick.reason == Reason::Sample));
-        let drawn: Vec<_> =
-            plan.picks[..600].iter().filter(|pick| pick.id.lot(day) < plan.sample_below).map(|pick| pick.id).collect();
+        let drawn: Vec<_> = plan.picks[..600]
+            .iter()
+            .filter(|pick| pick.id.lot(day) < plan.sample_below)
+            .map(|pick| pick.id)
+            .collect();
         let indexed = pages.iter().filter(|page| page.traffic.clicks > 0);
         let estimate = Estimate::of(
-            indexed.clone().filter(|page| page.id.lot(day) < plan.sample_below && drawn.contains(&page.id)).count()
-                as u32,
+            indexed
+                .clone()
+                .filter(|page| page.id.lot(day) < plan.sample_below && drawn.contains(&page.id))
+                .count() as u32,
             drawn.len() as u32,
         )
         .unwrap();
@@ -133,8 +191,15 @@ fn the_interval_holds_the_truth_on_92_in_100_sites() {
 
 #[test]
 fn the_plan_loses_less_than_oldest_first_and_leaves_nothing_for_four_cycles() {
-    let setting = Setting { pages: 2000, ration: 190, days: 150, warm_up: 50, folders_drop: false };
-    let [product, oldest] = [Policy::Product, Policy::OldestFirst].map(|policy| simulate(setting, policy, 1));
+    let setting = Setting {
+        pages: 2000,
+        ration: 190,
+        days: 150,
+        warm_up: 50,
+        folders_drop: false,
+    };
+    let [product, oldest] =
+        [Policy::Product, Policy::OldestFirst].map(|policy| simulate(setting, policy, 1));
     assert!(
         product.loss * 2.0 < oldest.loss && product.oldest_verdict_days <= 4 * 2000 / 190,
         "{product:?} {oldest:?}"
@@ -144,18 +209,34 @@ fn the_plan_loses_less_than_oldest_first_and_leaves_nothing_for_four_cycles() {
 #[tokio::test]
 async fn each_main_folder_has_an_estimate_from_its_own_part_of_the_sample() {
     let rig = Rig::new().await;
-    let (shop, blog) = (rig.indexed_pages("shop/", 120), rig.indexed_pages("blog/", 80));
+    let (shop, blog) = (
+        rig.indexed_pages("shop/", 120),
+        rig.indexed_pages("blog/", 80),
+    );
     rig.crawl(&blog, Coverage::Crawled);
     rig.list("sitemap.xml", &[shop, blog].concat());
-    rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}})).await;
+    rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}}))
+        .await;
     rig.pass().await;
     let stats = rig.get("stats").await;
     assert_eq!(stats["folders"][0]["folder"], url("shop/"));
     assert_eq!(stats["folders"][1]["folder"], url("blog/"));
     let [site, shop, blog] = [&stats, &stats["folders"][0], &stats["folders"][1]]
         .map(|part| serde_json::from_value::<Estimate>(part["estimate"].clone()).unwrap());
-    assert_eq!((shop.indexed_share, shop.high, blog.indexed_share, blog.low), (1.0, 1.0, 0.0, 0.0));
-    assert!(shop.low < 0.9 && blog.high > 0.1, "so few draws leave much doubt: {shop:?} {blog:?}");
-    assert_eq!(Some(site), Estimate::of(shop.sample, shop.sample + blog.sample));
-    assert!((5..=15).contains(&site.sample), "about a tenth of the ration: {site:?}");
+    assert_eq!(
+        (shop.indexed_share, shop.high, blog.indexed_share, blog.low),
+        (1.0, 1.0, 0.0, 0.0)
+    );
+    assert!(
+        shop.low < 0.9 && blog.high > 0.1,
+        "so few draws leave much doubt: {shop:?} {blog:?}"
+    );
+    assert_eq!(
+        Some(site),
+        Estimate::of(shop.sample, shop.sample + blog.sample)
+    );
+    assert!(
+        (5..=15).contains(&site.sample),
+        "about a tenth of the ration: {site:?}"
+    );
 }

@@ -11,7 +11,9 @@ use crate::{NONE, numbered, starting_with};
 async fn listed_pages_that_are_not_found_stay_a_loss_and_their_recovery_is_seen() {
     let rig = Rig::new().await;
     let paths = rig.indexed_pages("", 20);
-    paths.iter().for_each(|path| rig.world().index.get_mut(&url(path)).unwrap().daily_clicks = 1);
+    paths
+        .iter()
+        .for_each(|path| rig.world().index.get_mut(&url(path)).unwrap().daily_clicks = 1);
     rig.add(json!({})).await;
     rig.pass().await;
     rig.crawl(&paths[..10], Coverage::Soft404);
@@ -20,22 +22,43 @@ async fn listed_pages_that_are_not_found_stay_a_loss_and_their_recovery_is_seen(
     }
     let stats = rig.get("stats").await;
     assert_eq!(
-        (&stats["total"], &stats["by_status"]["not_found"], &stats["retired"]),
+        (
+            &stats["total"],
+            &stats["by_status"]["not_found"],
+            &stats["retired"]
+        ),
         (&json!(20), &json!(10), &json!(0))
     );
-    assert_eq!((&stats["views"]["recently_dropped"], &stats["clicks_at_risk"]), (&json!(10), &json!(280)));
-    assert!(rig.notice("pages_not_found").await.contains("10 watched URLs"));
+    assert_eq!(
+        (
+            &stats["views"]["recently_dropped"],
+            &stats["clicks_at_risk"]
+        ),
+        (&json!(10), &json!(280))
+    );
+    assert!(
+        rig.notice("pages_not_found")
+            .await
+            .contains("10 watched URLs")
+    );
 
     let mut inspected_on = Vec::new();
     for day in 7..=30 {
         rig.asked(Service::Inspect);
         rig.daily_passes(1).await;
-        inspected_on.extend(rig.asked(Service::Inspect).contains(&paths[0]).then_some(day));
+        inspected_on.extend(
+            rig.asked(Service::Inspect)
+                .contains(&paths[0])
+                .then_some(day),
+        );
     }
     assert_eq!(inspected_on, [8, 10, 12, 14, 16, 23, 30]);
     rig.crawl(&paths, Coverage::Indexed);
     rig.daily_passes(7).await;
-    assert_eq!((rig.problems().await, &rig.get("stats").await["by_status"]), (vec![], &json!({"indexed": 20})));
+    assert_eq!(
+        (rig.problems().await, &rig.get("stats").await["by_status"]),
+        (vec![], &json!({"indexed": 20}))
+    );
     rig.assert_totals("s").await;
 }
 
@@ -45,7 +68,8 @@ async fn a_short_ration_still_looks_at_fresh_losses_every_other_day() {
     let lost = numbered("lost/", 5);
     rig.list("sitemap.xml", &lost);
     rig.crawl(&lost, Coverage::Indexed);
-    rig.add(json!({"inspection": {"daily_limit": 30, "manual_reserve": 10}})).await;
+    rig.add(json!({"inspection": {"daily_limit": 30, "manual_reserve": 10}}))
+        .await;
     rig.pass().await;
     rig.crawl(&lost, Coverage::NotFound);
     rig.daily_passes(3).await;
@@ -70,7 +94,10 @@ async fn a_url_that_was_checked_first_is_new_once_listed_and_removed_once_unlist
     rig.list("sitemap.xml", &["old"]);
     rig.pass_after(60).await;
     assert_eq!(
-        (sent_to_indexnow(&rig), &rig.page("early").await["monitoring"]),
+        (
+            sent_to_indexnow(&rig),
+            &rig.page("early").await["monitoring"]
+        ),
         (vec!["early".into()], &json!("removed"))
     );
 }
@@ -96,7 +123,11 @@ async fn a_persons_choice_holds_whenever_it_was_made_and_clearing_it_leaves_no_t
         ("checked", "retired", "active"),
     ] {
         assert_eq!(rig.page(path).await["monitoring"], chosen, "{path}");
-        assert_eq!(rig.edit(path, json!({"monitoring": null})).await["monitoring"], automatic, "{path}");
+        assert_eq!(
+            rig.edit(path, json!({"monitoring": null})).await["monitoring"],
+            automatic,
+            "{path}"
+        );
     }
     rig.assert_totals("s").await;
 }
@@ -104,7 +135,12 @@ async fn a_persons_choice_holds_whenever_it_was_made_and_clearing_it_leaves_no_t
 #[tokio::test]
 async fn a_dead_page_retires_once_it_has_aged_out_of_the_only_feed_that_listed_it() {
     let rig = Rig::new().await;
-    let feed = |path: &str| format!("<rss><channel><item><link>{}</link></item></channel></rss>", url(path));
+    let feed = |path: &str| {
+        format!(
+            "<rss><channel><item><link>{}</link></item></channel></rss>",
+            url(path)
+        )
+    };
     rig.world().serve(&url("sitemap.xml"), feed("dead"));
     rig.crawl(&["dead"], Coverage::NotFound);
     rig.add(json!({})).await;
@@ -112,7 +148,10 @@ async fn a_dead_page_retires_once_it_has_aged_out_of_the_only_feed_that_listed_i
     assert_eq!(rig.page("dead").await["monitoring"], "active");
     rig.world().serve(&url("sitemap.xml"), feed("next"));
     rig.daily_passes(1).await;
-    assert_eq!((&rig.page("dead").await["monitoring"], rig.problems().await), (&json!("retired"), vec![]));
+    assert_eq!(
+        (&rig.page("dead").await["monitoring"], rig.problems().await),
+        (&json!("retired"), vec![])
+    );
 }
 
 #[tokio::test]
@@ -128,14 +167,29 @@ async fn flipping_between_discovered_and_unknown_is_no_change() {
     }
     for path in ["a", "b"] {
         let page = rig.page(path).await;
-        let verdicts = page["history"].as_array().unwrap().iter().filter(|entry| entry["kind"] == "verdict").count();
+        let verdicts = page["history"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|entry| entry["kind"] == "verdict")
+            .count();
         assert_eq!((verdicts, &page["tier"]), (1, &json!("archive")), "{path}");
     }
-    assert_eq!((&rig.page("a").await["status"], rig.column("events", "kind").await), (&json!("not_indexed"), vec![]));
+    assert_eq!(
+        (
+            &rig.page("a").await["status"],
+            rig.column("events", "kind").await
+        ),
+        (&json!("not_indexed"), vec![])
+    );
     rig.crawl(&["a"], Coverage::Unknown);
     for _ in 0..3 {
         rig.check(&["a"]).await;
     }
-    assert_eq!(rig.page("a").await["status"], "unknown", "several in a row are believed");
+    assert_eq!(
+        rig.page("a").await["status"],
+        "unknown",
+        "several in a row are believed"
+    );
     assert_eq!(rig.problems().await, NONE);
 }

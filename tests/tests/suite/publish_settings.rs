@@ -13,7 +13,8 @@ fn faults(run: &Value) -> Vec<String> {
     let mut found = Vec::new();
     for page in run["pages"].as_array().unwrap() {
         for fault in page["faults"].as_array().unwrap() {
-            let words = [&page["url"], &fault["id"], &fault["result"]].map(|word| word.as_str().unwrap());
+            let words =
+                [&page["url"], &fault["id"], &fault["result"]].map(|word| word.as_str().unwrap());
             found.push(words.join(" ").replace(&url(""), ""));
         }
     }
@@ -27,36 +28,68 @@ async fn tracked_pages_follow_new_ones_first_if_changed_and_then_if_unindexed_in
         team.deploy(path);
     }
     team.rig.crawl(&["guide"], Coverage::Indexed);
-    assert_eq!(team.publish().await["queue"], json!([]), "untracked long-tail pages are never listed");
+    assert_eq!(
+        team.publish().await["queue"],
+        json!([]),
+        "untracked long-tail pages are never listed"
+    );
     team.rig.host.clock.advance(TimeDelta::days(1));
 
-    let tracked = [("/", 1), ("/third", 3), ("/also-second", 2), ("/first", 1), ("/guide", 3)]
-        .map(|(path, tier)| json!({"url": path, "tier": tier}));
-    team.rig.ok("PATCH", "", json!({"publish": {"tracked": tracked}})).await;
-    team.rig.world().merge("Revise the guide", &[("modified", "content/guide.md")]);
+    let tracked = [
+        ("/", 1),
+        ("/third", 3),
+        ("/also-second", 2),
+        ("/first", 1),
+        ("/guide", 3),
+    ]
+    .map(|(path, tier)| json!({"url": path, "tier": tier}));
+    team.rig
+        .ok("PATCH", "", json!({"publish": {"tracked": tracked}}))
+        .await;
+    team.rig
+        .world()
+        .merge("Revise the guide", &[("modified", "content/guide.md")]);
     team.add("compare/new");
     team.add("blog/untracked");
     team.publish().await;
-    assert_eq!(team.rig.column("request-queue", "url").await, ["compare/new", "guide", "first", "also-second"]);
+    assert_eq!(
+        team.rig.column("request-queue", "url").await,
+        ["compare/new", "guide", "first", "also-second"]
+    );
     let changelog = team.changelog().await;
-    assert!(changelog.contains("/guide (PR #1) [long-tail], tracked;"), "{changelog}");
+    assert!(
+        changelog.contains("/guide (PR #1) [long-tail], tracked;"),
+        "{changelog}"
+    );
     assert_eq!(changelog.matches(", tracked;").count(), 1, "{changelog}");
 }
 
 #[tokio::test]
 async fn a_new_buyer_page_that_answers_no_question_is_warned_of_only_where_questions_are_tracked() {
-    for (question, expected) in [(Some("Which is best?"), vec!["compare/stray tracked warn"]), (None, vec![])] {
+    for (question, expected) in [
+        (Some("Which is best?"), vec!["compare/stray tracked warn"]),
+        (None, vec![]),
+    ] {
         let mut team = Team::at(Rig::START).await;
         let tracked = json!([{"url": "/compare/answer", "question": question}]);
-        team.rig.ok("PATCH", "", json!({"publish": {"tracked": tracked}})).await;
+        team.rig
+            .ok("PATCH", "", json!({"publish": {"tracked": tracked}}))
+            .await;
         for path in ["compare/answer", "compare/stray", "blog/post"] {
             team.add(path);
         }
-        team.rig.world().merge("Refresh", &[("modified", "content/compare/old.md")]);
+        team.rig
+            .world()
+            .merge("Refresh", &[("modified", "content/compare/old.md")]);
         let run = team.publish().await;
         assert_eq!(run["pages"].as_array().unwrap().len(), 4);
         assert_eq!(faults(&run), expected);
-        assert_eq!(run["report"].to_string().contains("answers no tracked question"), question.is_some());
+        assert_eq!(
+            run["report"]
+                .to_string()
+                .contains("answers no tracked question"),
+            question.is_some()
+        );
     }
 }
 
@@ -64,24 +97,58 @@ async fn a_new_buyer_page_that_answers_no_question_is_warned_of_only_where_quest
 async fn a_json_ld_type_is_expected_only_of_the_pages_that_its_pattern_matches() {
     let mut team = Team::at(Rig::START).await;
     let expected = json!([{"pages": "/compare/**", "type": "Product"}, {"pages": "/blog/*", "type": "BlogPosting"}]);
-    team.rig.ok("PATCH", "", json!({"publish": {"checks": {"json_ld": expected}}})).await;
-    for path in ["compare/product", "compare/a/article", "blog/article", "blog/a/article"] {
+    team.rig
+        .ok(
+            "PATCH",
+            "",
+            json!({"publish": {"checks": {"json_ld": expected}}}),
+        )
+        .await;
+    for path in [
+        "compare/product",
+        "compare/a/article",
+        "blog/article",
+        "blog/a/article",
+    ] {
         team.add(path);
     }
-    team.rig.world().serve(&url("compare/product"), site::page(&url("compare/product"), "A product", "Product"));
+    team.rig.world().serve(
+        &url("compare/product"),
+        site::page(&url("compare/product"), "A product", "Product"),
+    );
     let run = team.publish().await;
     assert_eq!(run["pages"].as_array().unwrap().len(), 4);
-    assert_eq!(faults(&run), ["blog/article json_ld warn", "compare/a/article json_ld warn"]);
+    assert_eq!(
+        faults(&run),
+        [
+            "blog/article json_ld warn",
+            "compare/a/article json_ld warn"
+        ]
+    );
     let report = run["report"].to_string();
-    assert!(report.contains("lacks the type Product") && report.contains("lacks the type BlogPosting"), "{report}");
+    assert!(
+        report.contains("lacks the type Product") && report.contains("lacks the type BlogPosting"),
+        "{report}"
+    );
 }
 
 /// A team that has merged a page, and whose only IndexNow key is to be read from `file`.
 async fn with_key_file(file: &str) -> Team {
     let mut team = Team::at(Rig::START).await;
-    team.rig.world().repository.insert("static/key.txt".into(), "repository-key\n".into());
-    team.rig.world().serve(&url("repository-key.txt"), "repository-key");
-    team.rig.ok("PATCH", "", json!({"indexnow": null, "publish": {"github": {"indexnow_key_file": file}}})).await;
+    team.rig
+        .world()
+        .repository
+        .insert("static/key.txt".into(), "repository-key\n".into());
+    team.rig
+        .world()
+        .serve(&url("repository-key.txt"), "repository-key");
+    team.rig
+        .ok(
+            "PATCH",
+            "",
+            json!({"indexnow": null, "publish": {"github": {"indexnow_key_file": file}}}),
+        )
+        .await;
     team.add("compare/new");
     team
 }
@@ -91,7 +158,9 @@ async fn the_indexnow_key_may_come_from_the_repository() {
     let team = with_key_file("static/key.txt").await;
     assert_eq!(team.publish().await["errors"], json!([]));
     let calls = team.rig.world().calls_to(Service::Indexnow);
-    let [call] = &calls[..] else { panic!("one request: {calls:?}") };
+    let [call] = &calls[..] else {
+        panic!("one request: {calls:?}")
+    };
     assert_eq!(call.status, 202);
     assert_eq!(
         serde_json::from_str::<Value>(&call.body).unwrap(),
@@ -108,7 +177,13 @@ async fn the_indexnow_key_may_come_from_the_repository() {
 async fn a_key_file_that_the_repository_lacks_is_reported_and_the_other_steps_go_on() {
     let team = with_key_file("static/missing.txt").await;
     let run = team.publish().await;
-    assert!(run["errors"][0].as_str().unwrap().contains("static/missing.txt"), "{run}");
+    assert!(
+        run["errors"][0]
+            .as_str()
+            .unwrap()
+            .contains("static/missing.txt"),
+        "{run}"
+    );
     assert_eq!(run["queue"][0]["url"], url("compare/new"));
     assert_eq!(team.rig.asked(Service::Indexnow), NONE);
 }
@@ -119,7 +194,9 @@ async fn the_repositorys_key_is_not_used_once_the_settings_stop_naming_it() {
         let mut team = with_key_file("static/key.txt").await;
         team.publish().await;
         assert_eq!(team.rig.asked(Service::Indexnow).len(), 1);
-        team.rig.ok("PATCH", "", json!({"publish": {"github": github}})).await;
+        team.rig
+            .ok("PATCH", "", json!({"publish": {"github": github}}))
+            .await;
         team.deploy("blog/later");
         team.rig.pass_after(60).await;
         assert_eq!(team.rig.asked(Service::Indexnow), NONE, "{github}");

@@ -7,18 +7,32 @@ use crate::NONE;
 
 /// The indexed page p0 passes its checks straight after a merge, whose deploy then blocks it.
 async fn blocked_after_its_check(files: &[(&str, &str)]) -> Rig {
-    let (rig, page) = (Rig::new().await, site::page(&url("p0"), "A page", "Article"));
+    let (rig, page) = (
+        Rig::new().await,
+        site::page(&url("p0"), "A page", "Article"),
+    );
     rig.indexed_pages("", 1);
     rig.world().serve(&url("p0"), page.clone());
-    rig.ok("PUT", "/v1/credentials/github", json!({"kind": "github", "token": World::GITHUB_TOKEN})).await;
+    rig.ok(
+        "PUT",
+        "/v1/credentials/github",
+        json!({"kind": "github", "token": World::GITHUB_TOKEN}),
+    )
+    .await;
     let github = json!({"credential": "github", "repository": "acme/site"});
-    rig.add(json!({"publish": {"github": github, "routes": [{"file": "{name}.md", "url": "/{name}"}]}})).await;
+    rig.add(
+        json!({"publish": {"github": github, "routes": [{"file": "{name}.md", "url": "/{name}"}]}}),
+    )
+    .await;
     rig.pass().await;
     rig.host.clock.advance(TimeDelta::minutes(5));
     rig.world().merge("Oops", files);
     rig.ok("POST", "publish", json!({})).await;
     rig.host.finish_requested("s").await.unwrap();
-    rig.world().answer(&url("p0"), Reply::new(200, "text/html", page).with("x-robots-tag", "noindex"));
+    rig.world().answer(
+        &url("p0"),
+        Reply::new(200, "text/html", page).with("x-robots-tag", "noindex"),
+    );
     rig
 }
 
@@ -32,7 +46,8 @@ async fn events_after_an_hour(rig: &Rig) -> Vec<String> {
 #[tokio::test]
 async fn an_inconclusive_second_look_is_tried_again() {
     let rig = blocked_after_its_check(&[("modified", "p0.md")]).await;
-    rig.world().fail(Service::Site, "/p0", 1000, Reply::html(429));
+    rig.world()
+        .fail(Service::Site, "/p0", 1000, Reply::html(429));
     assert_eq!(events_after_an_hour(&rig).await, NONE);
     rig.world().faults.clear();
     assert_eq!(events_after_an_hour(&rig).await, ["unindexable"]);

@@ -10,7 +10,8 @@ async fn a_page_marked_as_requested_during_a_run_stays_requested() {
     rig.add(json!({"publish": {"buyer_pages": ["/new"]}})).await;
     rig.pass().await;
     rig.host.clock.advance(TimeDelta::minutes(5));
-    rig.world().serve(&url("new"), site::page(&url("new"), "A page", "Article"));
+    rig.world()
+        .serve(&url("new"), site::page(&url("new"), "A page", "Article"));
     rig.list("sitemap.xml", &["p0", "new"]);
     rig.ok("POST", "publish", json!({})).await;
     rig.host.finish_requested("s").await.unwrap();
@@ -31,7 +32,11 @@ async fn a_page_marked_as_requested_during_a_run_stays_requested() {
         () = inspecting => {}
         _ = &mut run => panic!("the run inspected nothing"),
     }
-    rig.ok("POST", "request-queue/done", json!({"by": "Ann"})).await;
+    rig.ok("POST", "request-queue/done", json!({"by": "Ann"}))
+        .await;
     run.await.unwrap();
-    assert_eq!(rig.get("request-queue").await["items"][0]["requested"]["by"], "Ann");
+    assert_eq!(
+        rig.get("request-queue").await["items"][0]["requested"]["by"],
+        "Ann"
+    );
 }

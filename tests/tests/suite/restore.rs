@@ -15,7 +15,8 @@ async fn a_ledger_from_the_future_counts_as_todays_and_blocks_no_later_day() {
         record["ledger"]["day"] = json!("2030-01-01");
         record["ledger"]["automatic"] = json!(7);
     }
-    rig.ok("POST", "/v1/restore", json!({"records": records})).await;
+    rig.ok("POST", "/v1/restore", json!({"records": records}))
+        .await;
     assert_eq!(rig.get("stats").await["quota"][0]["used"], 7);
     rig.host.clock.advance(TimeDelta::days(1));
     rig.asked(Service::Inspect);
@@ -31,6 +32,11 @@ async fn a_restored_site_says_at_once_that_its_key_is_missing() {
     rig.add(json!({})).await;
     rig.pass().await;
     copy.ok("DELETE", "/v1/credentials/key", json!(null)).await;
-    copy.ok("POST", "/v1/restore", json!({"records": rig.all("/v1/backup").await})).await;
+    copy.ok(
+        "POST",
+        "/v1/restore",
+        json!({"records": rig.all("/v1/backup").await}),
+    )
+    .await;
     assert_eq!(copy.problems().await, ["no_credential"]);
 }

@@ -9,7 +9,8 @@ async fn a_sitemap_that_cannot_be_sent_holds_up_no_other_and_is_not_forgotten() 
     let rig = Rig::new().await;
     rig.list("a.xml", &["a0"]);
     rig.list("b.xml", &["b0"]);
-    rig.add(json!({"sitemaps": [url("a.xml"), url("b.xml")], "resubmit_sitemaps": true})).await;
+    rig.add(json!({"sitemaps": [url("a.xml"), url("b.xml")], "resubmit_sitemaps": true}))
+        .await;
     rig.pass().await;
     let sent_after = async |hours: i64| {
         rig.tick_after(hours * 60).await;

@@ -13,12 +13,16 @@ fn origin(id: &str) -> String {
 fn list(rig: &Rig, id: &str, pages: usize, coverage: Coverage) {
     let urls: Vec<String> = (0..pages).map(|n| format!("{}p{n}", origin(id))).collect();
     urls.iter().for_each(|url| rig.world().crawl(url, coverage));
-    rig.world().serve(&format!("{}sitemap.xml", origin(id)), site::urlset(urls.iter().map(|url| (url, "2026-01-01"))));
+    rig.world().serve(
+        &format!("{}sitemap.xml", origin(id)),
+        site::urlset(urls.iter().map(|url| (url, "2026-01-01"))),
+    );
 }
 
 async fn two_sites(slow_pages: usize, coverage: Coverage, mut settings: Value) -> Rig {
     let rig = Rig::new().await;
-    rig.world().grant(&rig.key, "sc-domain:example.test", "siteOwner");
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteOwner");
     for (id, pages) in [("quick", 200), ("slow", slow_pages)] {
         list(&rig, id, pages, coverage);
         settings["id"] = id.into();
@@ -67,9 +71,14 @@ async fn a_sites_cycle_does_not_grow_on_a_day_when_it_leaves_its_share_to_the_ot
 #[tokio::test]
 async fn what_a_small_site_does_not_need_goes_to_the_large_one() {
     let rig = two_sites(10, Coverage::Indexed, ration_of_90()).await;
-    assert_eq!(race(&rig, Service::Inspect).await, [45, 10], "its size is not known yet");
+    assert_eq!(
+        race(&rig, Service::Inspect).await,
+        [45, 10],
+        "its size is not known yet"
+    );
     assert_eq!(race(&rig, Service::Inspect).await, [80, 10]);
-    rig.ok("PATCH", "/v1/sites/slow", json!({"paused": true})).await;
+    rig.ok("PATCH", "/v1/sites/slow", json!({"paused": true}))
+        .await;
     rig.host.pass("quick").await.unwrap();
     assert_eq!(rig.asked(Service::Inspect).len(), 90);
 }
@@ -82,12 +91,16 @@ async fn a_flood_of_news_on_one_site_leaves_the_other_its_share_on_the_timer() {
     rig.asked(Service::Inspect);
     rig.tick_for(24).await;
     let asked = rig.asked(Service::Inspect);
-    assert_eq!(["quick", "slow"].map(|id| starting_with(&origin(id), &asked)), [45, 45]);
+    assert_eq!(
+        ["quick", "slow"].map(|id| starting_with(&origin(id), &asked)),
+        [45, 45]
+    );
 }
 
 #[tokio::test]
 async fn sites_of_one_project_share_the_indexing_api_too() {
-    let settings = json!({"indexing_api": {"mode": "all", "acknowledge_risk": true, "daily_limit": 20}});
+    let settings =
+        json!({"indexing_api": {"mode": "all", "acknowledge_risk": true, "daily_limit": 20}});
     let rig = two_sites(200, Coverage::Crawled, settings).await;
     race(&rig, Service::Publish).await;
     assert_eq!(race(&rig, Service::Publish).await, [10, 10]);

@@ -10,7 +10,8 @@ const KEY: &str = "0123456789abcdef";
 
 pub async fn owned(settings: Value) -> Rig {
     let rig = Rig::new().await;
-    rig.world().grant(&rig.key, "sc-domain:example.test", "siteOwner");
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteOwner");
     rig.world().serve(&url(&format!("{KEY}.txt")), KEY);
     rig.indexed_pages("", 3);
     rig.add(settings).await;
@@ -47,21 +48,44 @@ fn indexnow_urls(rig: &Rig) -> Vec<Vec<String>> {
 #[tokio::test]
 async fn indexnow_hears_of_changes_by_host_and_never_of_the_first_import() {
     let rig = owned(json!({"indexnow": {"key": KEY}, "resubmit_sitemaps": true})).await;
-    assert_eq!((indexnow_urls(&rig).len(), rig.asked(Service::SubmitSitemap).len()), (0, 0));
+    assert_eq!(
+        (
+            indexnow_urls(&rig).len(),
+            rig.asked(Service::SubmitSitemap).len()
+        ),
+        (0, 0)
+    );
     let twin = "http://www.example.test/twin".to_owned();
     rig.world().serve(
         &url("sitemap.xml"),
-        site::urlset([(url("p0"), "2026-01-01"), (url("p1"), "2026-06-02"), (url("new"), ""), (twin.clone(), "")]),
+        site::urlset([
+            (url("p0"), "2026-01-01"),
+            (url("p1"), "2026-06-02"),
+            (url("new"), ""),
+            (twin.clone(), ""),
+        ]),
     );
     rig.pass_after(60).await;
     assert_eq!(indexnow_urls(&rig), [vec!["new", "p1", "p2"], vec![&twin]]);
-    assert_eq!(rig.problems().await, ["indexnow_failed"], "the twin has no key file");
-    rig.world().serve(&format!("http://www.example.test/{KEY}.txt"), KEY);
+    assert_eq!(
+        rig.problems().await,
+        ["indexnow_failed"],
+        "the twin has no key file"
+    );
+    rig.world()
+        .serve(&format!("http://www.example.test/{KEY}.txt"), KEY);
     rig.pass_after(60).await;
-    assert_eq!((indexnow_urls(&rig), rig.problems().await), (vec![vec![twin]], vec![]));
+    assert_eq!(
+        (indexnow_urls(&rig), rig.problems().await),
+        (vec![vec![twin]], vec![])
+    );
     rig.list("sitemap.xml", &["p0", "newer"]);
     rig.pass_after(60).await;
-    assert_eq!(rig.asked(Service::SubmitSitemap), ["sitemap.xml"], "once a day");
+    assert_eq!(
+        rig.asked(Service::SubmitSitemap),
+        ["sitemap.xml"],
+        "once a day"
+    );
     rig.daily_passes(1).await;
     assert_eq!(rig.asked(Service::SubmitSitemap), ["sitemap.xml"]);
 }
@@ -81,27 +105,47 @@ async fn indexnow_is_asked_again_only_where_that_can_help() {
         rig.indexed_pages("", 4);
         rig.pass_after(60).await;
         rig.pass_after(60).await;
-        assert_eq!(indexnow_urls(&rig).len(), 1 + usize::from(again), "{}", reply.status);
+        assert_eq!(
+            indexnow_urls(&rig).len(),
+            1 + usize::from(again),
+            "{}",
+            reply.status
+        );
     }
 }
 
 #[tokio::test]
 async fn a_submitted_page_reads_seen_submitted_crawled_indexed() {
     let rig = owned(json!({"indexing_api": {"mode": "eligible"}})).await;
-    rig.world().serve(&url("job"), site::page(&url("job"), "A job", "JobPosting"));
-    rig.world().serve(&url("post"), site::page(&url("post"), "JobPosting", "Article"));
+    rig.world()
+        .serve(&url("job"), site::page(&url("job"), "A job", "JobPosting"));
+    rig.world().serve(
+        &url("post"),
+        site::page(&url("post"), "JobPosting", "Article"),
+    );
     rig.list("sitemap.xml", &["p0", "p1", "p2", "job", "post"]);
     rig.pass_after(60).await;
     rig.host.clock.advance(chrono::TimeDelta::hours(1));
     rig.crawl(&["job"], Coverage::Indexed);
     let id = rig.page("job").await["id"].take();
-    assert!(rig.get(&format!("urls/{}/metadata", id.as_str().unwrap())).await["metadata"].is_null());
+    assert!(
+        rig.get(&format!("urls/{}/metadata", id.as_str().unwrap()))
+            .await["metadata"]
+            .is_null()
+    );
     rig.daily_passes(1).await;
     assert_eq!(rig.asked(Service::Publish), ["job"]);
     let history = rig.page("job").await["history"].take();
-    let kinds: Vec<_> =
-        history.as_array().unwrap().iter().map(|it| it["status"].as_str().or(it["kind"].as_str()).unwrap()).collect();
-    assert_eq!(kinds, ["seen", "submitted", "unknown", "crawled", "indexed"]);
+    let kinds: Vec<_> = history
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["status"].as_str().or(it["kind"].as_str()).unwrap())
+        .collect();
+    assert_eq!(
+        kinds,
+        ["seen", "submitted", "unknown", "crawled", "indexed"]
+    );
 }
 
 #[tokio::test]
@@ -111,8 +155,19 @@ async fn the_unindexed_are_sent_once_in_14_days_and_only_a_gone_page_is_deleted(
     rig.world().serve(&url("p1"), "still here");
     rig.list("sitemap.xml", &["p0"]);
     rig.daily_passes(14).await;
-    let sent: Vec<_> = rig.world().calls_to(Service::Publish).into_iter().map(|call| (call.scope, call.url)).collect();
-    assert_eq!(sent, [("URL_DELETED".into(), url("p2")), ("URL_UPDATED".into(), url("p0"))]);
+    let sent: Vec<_> = rig
+        .world()
+        .calls_to(Service::Publish)
+        .into_iter()
+        .map(|call| (call.scope, call.url))
+        .collect();
+    assert_eq!(
+        sent,
+        [
+            ("URL_DELETED".into(), url("p2")),
+            ("URL_UPDATED".into(), url("p0"))
+        ]
+    );
     rig.daily_passes(1).await;
     assert_eq!(rig.asked(Service::Publish).len(), 3);
 }
@@ -120,10 +175,20 @@ async fn the_unindexed_are_sent_once_in_14_days_and_only_a_gone_page_is_deleted(
 #[tokio::test]
 async fn each_part_has_its_own_outcome_and_what_does_not_fit_waits() {
     let rig = owned(all()).await;
-    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 0}})).await;
-    rig.world().fail(Service::Publish, "/bad", 1, Reply::google(400, "INVALID_ARGUMENT", "Invalid attribute."));
-    rig.world().fail(Service::Publish, "/unanswered", 1, Reply::default());
-    let paths: Vec<String> = (0..3).map(|n| format!("p{n}")).chain(["bad".into(), "unanswered".into()]).collect();
+    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 0}}))
+        .await;
+    rig.world().fail(
+        Service::Publish,
+        "/bad",
+        1,
+        Reply::google(400, "INVALID_ARGUMENT", "Invalid attribute."),
+    );
+    rig.world()
+        .fail(Service::Publish, "/unanswered", 1, Reply::default());
+    let paths: Vec<String> = (0..3)
+        .map(|n| format!("p{n}"))
+        .chain(["bad".into(), "unanswered".into()])
+        .collect();
     rig.list("sitemap.xml", &[&paths[..], &["fine".into()]].concat());
     rig.pass_after(60).await;
     let outcomes = rig
@@ -132,18 +197,39 @@ async fn each_part_has_its_own_outcome_and_what_does_not_fit_waits() {
         .into_iter()
         .zip(rig.column("submissions", "outcome").await)
         .map(|(url, outcome)| format!("{url} {outcome}"));
-    assert_eq!(sorted(outcomes.collect()), ["bad refused", "fine notified", "unanswered unknown"]);
-    rig.list("sitemap.xml", &(0..220).map(|n| format!("n{n}")).chain(paths).chain(["fine".into()]).collect::<Vec<_>>());
+    assert_eq!(
+        sorted(outcomes.collect()),
+        ["bad refused", "fine notified", "unanswered unknown"]
+    );
+    rig.list(
+        "sitemap.xml",
+        &(0..220)
+            .map(|n| format!("n{n}"))
+            .chain(paths)
+            .chain(["fine".into()])
+            .collect::<Vec<_>>(),
+    );
     rig.pass_after(60).await;
-    assert_eq!((rig.asked(Service::Publish).len(), rig.asked(Service::Batch).len()), (200, 3));
+    assert_eq!(
+        (
+            rig.asked(Service::Publish).len(),
+            rig.asked(Service::Batch).len()
+        ),
+        (200, 3)
+    );
     assert_eq!(rig.all("queue?kind=submit").await.len(), 24);
-    assert!(rig.problems().await.contains(&"indexing_quota_spent".into()));
+    assert!(
+        rig.problems()
+            .await
+            .contains(&"indexing_quota_spent".into())
+    );
 }
 
 #[tokio::test]
 async fn lost_ownership_a_disabled_api_and_a_spent_day_are_told_apart_and_monitoring_goes_on() {
     let rig = owned(all()).await;
-    rig.world().grant(&rig.key, "sc-domain:example.test", "siteFullUser");
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteFullUser");
     rig.indexed_pages("", 4);
     let says = async |words: &str| {
         rig.pass_after(61).await;
@@ -152,31 +238,60 @@ async fn lost_ownership_a_disabled_api_and_a_spent_day_are_told_apart_and_monito
     };
     says("Owner permission").await;
     assert_eq!(rig.page("p3").await["status"], "indexed");
-    rig.world().grant(&rig.key, "sc-domain:example.test", "siteOwner");
-    rig.world().accounts.values_mut().for_each(|account| account.indexing_disabled = true);
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteOwner");
+    rig.world()
+        .accounts
+        .values_mut()
+        .for_each(|account| account.indexing_disabled = true);
     says("Indexing API is disabled").await;
-    rig.world().accounts.values_mut().for_each(|account| account.indexing_disabled = false);
+    rig.world()
+        .accounts
+        .values_mut()
+        .for_each(|account| account.indexing_disabled = false);
     let day = rig.world().pacific_day();
     rig.world().notices.insert(("project".into(), day), 200);
     says("quota for the project project is spent").await;
     rig.daily_passes(1).await;
     assert_eq!(
-        (rig.problems().await, rig.column("queue?kind=submit", "url").await),
+        (
+            rig.problems().await,
+            rig.column("queue?kind=submit", "url").await
+        ),
         (vec![], NONE.map(String::from).into())
     );
 }
 
 #[tokio::test]
 async fn each_url_goes_to_indexnow_under_the_nearest_key_file_above_it() {
-    let rig = owned(json!({"indexnow": {"key": KEY, "key_locations": ["/blog/key.txt", "/blog/de/key.txt"]}})).await;
+    let rig = owned(
+        json!({"indexnow": {"key": KEY, "key_locations": ["/blog/key.txt", "/blog/de/key.txt"]}}),
+    )
+    .await;
     rig.world().serve(&url("blog/key.txt"), KEY);
     rig.world().serve(&url("blog/de/key.txt"), KEY);
-    rig.list("sitemap.xml", &["p0", "p1", "p2", "blogroll", "blog/a", "blog/fr/b", "blog/de/c"]);
+    rig.list(
+        "sitemap.xml",
+        &[
+            "p0",
+            "p1",
+            "p2",
+            "blogroll",
+            "blog/a",
+            "blog/fr/b",
+            "blog/de/c",
+        ],
+    );
     rig.pass_after(60).await;
     let calls = rig.world().calls_to(Service::Indexnow);
     let requests = calls.iter().zip(indexnow_urls(&rig)).map(|(call, paths)| {
         let body: Value = serde_json::from_str(&call.body).unwrap();
-        format!("{} {}: {}", call.status, body["keyLocation"].as_str().unwrap(), paths.join(" "))
+        format!(
+            "{} {}: {}",
+            call.status,
+            body["keyLocation"].as_str().unwrap(),
+            paths.join(" ")
+        )
     });
     assert_eq!(
         sorted(requests.collect()),
@@ -192,18 +307,35 @@ async fn each_url_goes_to_indexnow_under_the_nearest_key_file_above_it() {
 async fn indexnow_gets_at_most_10_000_urls_in_a_request_and_each_url_once() {
     let rig = owned(json!({"indexnow": {"key": KEY}})).await;
     let context = rig.host.context();
-    let (keys, at) = (context.site("s").await.unwrap().unwrap().keys(), context.now());
+    let (keys, at) = (
+        context.site("s").await.unwrap().unwrap().keys(),
+        context.now(),
+    );
     let paths: Vec<String> = (0..10_001).map(|n| format!("n{n}")).collect();
     let waiting = |path: &String| {
-        let change = Unsent { url: url(path), kind: ChangeKind::New, at };
+        let change = Unsent {
+            url: url(path),
+            kind: ChangeKind::New,
+            at,
+        };
         keys.unsent_change(UrlId::of(&change.url), at).put(&change)
     };
-    context.store.write_all(paths.iter().map(waiting).collect()).await.unwrap();
+    context
+        .store
+        .write_all(paths.iter().map(waiting).collect())
+        .await
+        .unwrap();
     rig.pass_after(60).await;
     rig.pass_after(60).await;
     let requests = indexnow_urls(&rig);
-    assert_eq!(requests.iter().map(Vec::len).collect::<Vec<_>>(), [10_000, 1]);
-    assert!(sorted(requests.concat()) == sorted(paths), "some URL was left out");
+    assert_eq!(
+        requests.iter().map(Vec::len).collect::<Vec<_>>(),
+        [10_000, 1]
+    );
+    assert!(
+        sorted(requests.concat()) == sorted(paths),
+        "some URL was left out"
+    );
     assert_eq!(rig.problems().await, NONE);
 }
 
@@ -212,9 +344,15 @@ async fn turning_indexnow_off_clears_its_problem_by_the_next_tick() {
     let rig = owned(json!({"indexnow": {"key": "never-served"}})).await;
     rig.indexed_pages("", 4);
     rig.pass_after(60).await;
-    rig.ok("PATCH", "", json!({"inspection": {"concurrency": 2}})).await;
-    assert_eq!(rig.problems().await, ["indexnow_failed"], "another setting clears nothing");
-    rig.ok("PATCH", "", json!({"indexnow": {"key": null}})).await;
+    rig.ok("PATCH", "", json!({"inspection": {"concurrency": 2}}))
+        .await;
+    assert_eq!(
+        rig.problems().await,
+        ["indexnow_failed"],
+        "another setting clears nothing"
+    );
+    rig.ok("PATCH", "", json!({"indexnow": {"key": null}}))
+        .await;
     rig.tick_after(5).await;
     assert_eq!(rig.problems().await, NONE);
 }
@@ -222,12 +360,19 @@ async fn turning_indexnow_off_clears_its_problem_by_the_next_tick() {
 #[tokio::test]
 async fn turning_the_indexing_api_off_clears_its_problem_by_the_next_tick() {
     let rig = owned(all()).await;
-    rig.world().grant(&rig.key, "sc-domain:example.test", "siteFullUser");
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteFullUser");
     rig.indexed_pages("", 4);
     rig.pass_after(60).await;
-    rig.ok("PATCH", "", json!({"inspection": {"concurrency": 2}})).await;
-    assert_eq!(rig.problems().await, ["indexing_failed"], "another setting clears nothing");
-    rig.ok("PATCH", "", json!({"indexing_api": {"mode": "off"}})).await;
+    rig.ok("PATCH", "", json!({"inspection": {"concurrency": 2}}))
+        .await;
+    assert_eq!(
+        rig.problems().await,
+        ["indexing_failed"],
+        "another setting clears nothing"
+    );
+    rig.ok("PATCH", "", json!({"indexing_api": {"mode": "off"}}))
+        .await;
     rig.tick_after(5).await;
     assert_eq!(rig.problems().await, NONE);
 }
@@ -235,7 +380,8 @@ async fn turning_the_indexing_api_off_clears_its_problem_by_the_next_tick() {
 #[tokio::test]
 async fn a_passing_failure_of_the_indexing_api_clears_when_nothing_waits_any_more() {
     let rig = owned(all()).await;
-    rig.world().serve(&url("new"), site::page(&url("new"), "New", "Article"));
+    rig.world()
+        .serve(&url("new"), site::page(&url("new"), "New", "Article"));
     rig.crawl(&["new"], Coverage::Indexed);
     rig.list("sitemap.xml", &["p0", "p1", "p2", "new"]);
     rig.world().fail(Service::Batch, "", 1, Reply::html(502));

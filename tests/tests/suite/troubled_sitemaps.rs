@@ -8,7 +8,10 @@ use serde_json::{Value, json};
 use crate::{NONE, numbered, sorted, starting_with};
 
 fn serve_index(rig: &Rig, files: &[impl AsRef<str>]) {
-    rig.world().serve(&url("sitemap.xml"), site::index(files.iter().map(|file| url(file.as_ref()))));
+    rig.world().serve(
+        &url("sitemap.xml"),
+        site::index(files.iter().map(|file| url(file.as_ref()))),
+    );
 }
 
 /// The file's `{fetch}` and `{now}` differ on every fetch.
@@ -24,11 +27,21 @@ async fn add_with_indexnow(rig: &Rig, mut settings: Value) {
 }
 
 pub fn sent_to_indexnow(rig: &Rig) -> Vec<String> {
-    let calls: Vec<_> = rig.world().calls.extract_if(.., |call| call.service == Service::Indexnow).collect();
+    let calls: Vec<_> = rig
+        .world()
+        .calls
+        .extract_if(.., |call| call.service == Service::Indexnow)
+        .collect();
     let urls = |body: &str| {
-        serde_json::from_value::<Vec<String>>(serde_json::from_str::<Value>(body).unwrap()["urlList"].take())
+        serde_json::from_value::<Vec<String>>(
+            serde_json::from_str::<Value>(body).unwrap()["urlList"].take(),
+        )
     };
-    calls.iter().flat_map(|call| urls(&call.body).unwrap()).map(|sent| sent.replace(&url(""), "")).collect()
+    calls
+        .iter()
+        .flat_map(|call| urls(&call.body).unwrap())
+        .map(|sent| sent.replace(&url(""), ""))
+        .collect()
 }
 
 async fn total(rig: &Rig) -> u64 {
@@ -47,7 +60,10 @@ async fn a_file_with_session_ids_is_named_holds_back_no_removal_and_still_brings
     rig.pass().await;
     rig.list("pages.xml", &pages[100..]);
     rig.pass_after(60).await;
-    assert_eq!(starting_with("p", &rig.column("urls?monitoring=removed", "url").await), 100);
+    assert_eq!(
+        starting_with("p", &rig.column("urls?monitoring=removed", "url").await),
+        100
+    );
     rig.pass_after(60).await;
     assert!(rig.notice("sitemap_churning").await.contains("session.xml"));
 
@@ -57,8 +73,14 @@ async fn a_file_with_session_ids_is_named_holds_back_no_removal_and_still_brings
     mixed.push("real".into());
     list_dynamically(&rig, "session.xml", &mixed);
     rig.tick_for(8).await;
-    assert_eq!((sent_to_indexnow(&rig), rig.asked(Service::Inspect)), (vec!["real".into()], vec!["real".into()]));
-    assert_eq!((total(&rig).await, rig.get("stats").await["removed"].take()), (51, removed));
+    assert_eq!(
+        (sent_to_indexnow(&rig), rig.asked(Service::Inspect)),
+        (vec!["real".into()], vec!["real".into()])
+    );
+    assert_eq!(
+        (total(&rig).await, rig.get("stats").await["removed"].take()),
+        (51, removed)
+    );
 
     rig.list("session.xml", &["real", "s"]);
     rig.tick_for(3).await;
@@ -70,7 +92,10 @@ async fn a_file_with_session_ids_is_named_holds_back_no_removal_and_still_brings
 async fn a_feed_with_session_ids_stops_growing_and_a_busy_one_loses_nothing() {
     for (link, expected) in [("item?sid={fetch}", 3), ("item-{fetch}", 8)] {
         let rig = Rig::new().await;
-        let feed = format!("<rss><channel><item><link>{}</link></item></channel></rss>", url(link));
+        let feed = format!(
+            "<rss><channel><item><link>{}</link></item></channel></rss>",
+            url(link)
+        );
         rig.world().serve(&url("sitemap.xml"), feed).dynamic = true;
         rig.add(json!({})).await;
         rig.daily_passes(8).await;
@@ -94,7 +119,10 @@ async fn a_file_that_always_fails_holds_back_only_its_own_urls_after_a_day() {
     rig.tick_for(23).await;
     assert_eq!(total(&rig).await, 5);
     rig.tick_for(2).await;
-    assert_eq!(sorted(rig.column("urls", "url").await), ["own", "shared", "stays"]);
+    assert_eq!(
+        sorted(rig.column("urls", "url").await),
+        ["own", "shared", "stays"]
+    );
     assert_eq!(rig.problems().await, ["sitemap_failed"]);
 }
 
@@ -110,20 +138,37 @@ async fn a_file_that_is_not_read_whole_keeps_its_urls_through_a_restore() {
         rig.pass().await;
 
         let copy = Rig::new().await;
-        copy.ok("POST", "/v1/restore", json!({"records": rig.all("/v1/backup").await})).await;
+        copy.ok(
+            "POST",
+            "/v1/restore",
+            json!({"records": rig.all("/v1/backup").await}),
+        )
+        .await;
         serve_index(&copy, &["a.xml", "b.xml"]);
         copy.list("a.xml", &["stays"]);
-        copy.world().serve(&url("b.xml"), latin1(site::urlset([(url("café"), ""), (url("crème"), "")])));
+        copy.world().serve(
+            &url("b.xml"),
+            latin1(site::urlset([(url("café"), ""), (url("crème"), "")])),
+        );
         if fails {
-            copy.world().fail(Service::Site, "b.xml", usize::MAX, Reply::html(500));
+            copy.world()
+                .fail(Service::Site, "b.xml", usize::MAX, Reply::html(500));
         }
         copy.daily_passes(4).await;
-        assert_eq!(sorted(copy.column("urls", "url").await), ["caf%C3%A9", "cr%C3%A8me", "stays"], "{fails}");
+        assert_eq!(
+            sorted(copy.column("urls", "url").await),
+            ["caf%C3%A9", "cr%C3%A8me", "stays"],
+            "{fails}"
+        );
 
         copy.world().faults.clear();
         copy.list("b.xml", &["crème"]);
         copy.daily_passes(1).await;
-        assert_eq!(sorted(copy.column("urls", "url").await), ["cr%C3%A8me", "stays"], "{fails}");
+        assert_eq!(
+            sorted(copy.column("urls", "url").await),
+            ["cr%C3%A8me", "stays"],
+            "{fails}"
+        );
     }
 }
 
@@ -162,13 +207,30 @@ async fn max_urls_holds_while_urls_wait_to_be_removed_and_a_full_site_can_swap_t
     rig.pass().await;
     rig.list("a.xml", &numbered("c", 6));
     rig.pass_after(60).await;
-    assert_eq!((starting_with("c", &rig.column("urls", "url").await), total(&rig).await), (6, 10));
+    assert_eq!(
+        (
+            starting_with("c", &rig.column("urls", "url").await),
+            total(&rig).await
+        ),
+        (6, 10)
+    );
     assert_eq!(rig.problems().await, NONE);
-    let refused = rig.send("POST", "checks", json!({"urls": [url("one-more")]})).await;
-    assert!(refused.status == 409 && refused.text.contains("max_urls"), "{}", refused.text);
+    let refused = rig
+        .send("POST", "checks", json!({"urls": [url("one-more")]}))
+        .await;
+    assert!(
+        refused.status == 409 && refused.text.contains("max_urls"),
+        "{}",
+        refused.text
+    );
     let removed = rig.page("a0").await;
     let path = format!("urls/{}", removed["id"].as_str().unwrap());
-    assert_eq!(rig.send("PATCH", &path, json!({"monitoring": "active"})).await.status, 409);
+    assert_eq!(
+        rig.send("PATCH", &path, json!({"monitoring": "active"}))
+            .await
+            .status,
+        409
+    );
 
     rig.world().answer(&url("b.xml"), Reply::html(500));
     rig.list("a.xml", &numbered("d", 6));
@@ -185,30 +247,57 @@ async fn dates_that_are_the_time_of_the_fetch_cost_a_few_calls_a_day_at_most() {
     let rig = Rig::new().await;
     let steady = numbered("p", 60);
     serve_index(&rig, &["pages.xml", "a.xml", "b.xml"]);
-    list_dynamically(&rig, "pages.xml", &[steady.clone(), vec!["home@{now}".into()]].concat());
+    list_dynamically(
+        &rig,
+        "pages.xml",
+        &[steady.clone(), vec!["home@{now}".into()]].concat(),
+    );
     for file in ["a", "b"] {
-        let stamped: Vec<String> = numbered(file, 10).iter().map(|path| format!("{path}@{{now}}")).collect();
+        let stamped: Vec<String> = numbered(file, 10)
+            .iter()
+            .map(|path| format!("{path}@{{now}}"))
+            .collect();
         list_dynamically(&rig, &format!("{file}.xml"), &stamped);
     }
-    add_with_indexnow(&rig, json!({"inspection": {"daily_limit": 200, "manual_reserve": 10}})).await;
+    add_with_indexnow(
+        &rig,
+        json!({"inspection": {"daily_limit": 200, "manual_reserve": 10}}),
+    )
+    .await;
     rig.tick_for(14).await;
     assert_eq!(sent_to_indexnow(&rig), ["home"; 3]);
     rig.asked(Service::Inspect);
     rig.tick_for(24).await;
     let asked = rig.asked(Service::Inspect);
     assert!(steady.iter().all(|path| asked.contains(path)));
-    assert!(starting_with("home", &asked) <= 2 && starting_with("a", &asked) == 10, "{asked:?}");
+    assert!(
+        starting_with("home", &asked) <= 2 && starting_with("a", &asked) == 10,
+        "{asked:?}"
+    );
     assert_eq!(sent_to_indexnow(&rig), ["home"]);
     let notice = rig.notice("lastmod_unreliable").await;
-    assert!(["a.xml", "b.xml", "pages.xml"].iter().all(|file| notice.contains(file)), "{notice}");
+    assert!(
+        ["a.xml", "b.xml", "pages.xml"]
+            .iter()
+            .all(|file| notice.contains(file)),
+        "{notice}"
+    );
 }
 
 #[tokio::test]
 async fn a_real_change_to_most_of_a_steady_file_counts_until_it_becomes_a_habit() {
     let rig = Rig::new().await;
     let dated = |day: u32| {
-        let date = |n: usize| if n < 400 { format!("2026-06-{day:02}") } else { "2026-01-01".into() };
-        (0..450).map(|n| format!("p{n}@{}", date(n))).collect::<Vec<_>>()
+        let date = |n: usize| {
+            if n < 400 {
+                format!("2026-06-{day:02}")
+            } else {
+                "2026-01-01".into()
+            }
+        };
+        (0..450)
+            .map(|n| format!("p{n}@{}", date(n)))
+            .collect::<Vec<_>>()
     };
     rig.list("sitemap.xml", &dated(1));
     add_with_indexnow(&rig, json!({"credential": null})).await;
@@ -226,7 +315,8 @@ async fn three_hundred_files_that_hang_cost_a_refresh_minutes_and_then_rest() {
     let files = [numbered("hangs-", 300), vec!["sound.xml".into()]].concat();
     serve_index(&rig, &files);
     rig.list("sound.xml", &["a"]);
-    rig.world().fail(Service::Site, "/hangs-", usize::MAX, Reply::too_late());
+    rig.world()
+        .fail(Service::Site, "/hangs-", usize::MAX, Reply::too_late());
     rig.add(json!({"credential": null})).await;
     for _ in 0..3 {
         let start = rig.host.clock.now();
@@ -234,27 +324,49 @@ async fn three_hundred_files_that_hang_cost_a_refresh_minutes_and_then_rest() {
         let minutes = (rig.host.clock.now() - start).num_minutes();
         assert!(minutes <= 21 && total(&rig).await == 1, "{minutes}");
     }
-    assert!(rig.problem("sitemap_failed").await["message"].as_str().unwrap().contains("299 more failed"));
+    assert!(
+        rig.problem("sitemap_failed").await["message"]
+            .as_str()
+            .unwrap()
+            .contains("299 more failed")
+    );
     rig.asked(Service::Site);
     rig.list("sound.xml", &["a", "b"]);
     rig.tick_after(60).await;
-    assert_eq!((starting_with("hangs-", &rig.asked(Service::Site)), total(&rig).await), (0, 2));
+    assert_eq!(
+        (
+            starting_with("hangs-", &rig.asked(Service::Site)),
+            total(&rig).await
+        ),
+        (0, 2)
+    );
 }
 
 #[tokio::test]
 async fn the_usual_names_are_tried_when_nothing_names_a_sitemap() {
     for name in ["sitemap_index.xml", "sitemap-index.xml", "wp-sitemap.xml"] {
         let rig = Rig::new().await;
-        rig.world().serve(&url("sitemap_index.xml"), "<html>Every address answers 200</html>");
-        rig.world().serve(&url(name), site::index([url("posts.xml")]));
+        rig.world().serve(
+            &url("sitemap_index.xml"),
+            "<html>Every address answers 200</html>",
+        );
+        rig.world()
+            .serve(&url(name), site::index([url("posts.xml")]));
         rig.list("posts.xml", &["post"]);
         rig.crawl(&["post"], Coverage::Indexed);
         rig.add(json!({})).await;
         for _ in 0..2 {
             rig.asked(Service::Site);
             rig.pass_after(60).await;
-            assert_eq!((total(&rig).await, rig.problems().await), (1, vec![]), "{name}");
-            assert_eq!(sorted(rig.column("sitemaps", "url").await), ["posts.xml", name]);
+            assert_eq!(
+                (total(&rig).await, rig.problems().await),
+                (1, vec![]),
+                "{name}"
+            );
+            assert_eq!(
+                sorted(rig.column("sitemaps", "url").await),
+                ["posts.xml", name]
+            );
         }
         assert_eq!(
             rig.asked(Service::Site),
@@ -271,10 +383,21 @@ async fn an_entry_that_cannot_be_decoded_is_named_and_removes_nothing() {
     rig.add(json!({})).await;
     rig.pass().await;
     let text = site::urlset([(url("café"), ""), (url("plain"), ""), (url("new"), "")]);
-    rig.world().serve(&url("sitemap.xml"), text.chars().map(|c| c as u8).collect::<Vec<u8>>());
+    rig.world().serve(
+        &url("sitemap.xml"),
+        text.chars().map(|c| c as u8).collect::<Vec<u8>>(),
+    );
     rig.pass_after(60).await;
-    assert_eq!(sorted(rig.column("urls", "url").await), ["caf%C3%A9", "new", "plain"]);
-    assert!(rig.all("sitemaps").await[0]["warnings"][0].as_str().unwrap().contains("example.test/caf\u{fffd}"));
+    assert_eq!(
+        sorted(rig.column("urls", "url").await),
+        ["caf%C3%A9", "new", "plain"]
+    );
+    assert!(
+        rig.all("sitemaps").await[0]["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("example.test/caf\u{fffd}")
+    );
     assert_eq!(rig.problems().await, NONE);
 }
 
@@ -289,13 +412,21 @@ async fn a_site_whose_last_list_is_gone_keeps_its_urls_and_its_problem() {
         rig.world().resources.remove(&url(missing));
         rig.daily_passes(10).await;
         assert_eq!(total(&rig).await, 2, "{missing}");
-        assert!(rig.problem("sitemap_failed").await["message"].as_str().unwrap().contains(missing));
+        assert!(
+            rig.problem("sitemap_failed").await["message"]
+                .as_str()
+                .unwrap()
+                .contains(missing)
+        );
         assert_eq!(rig.column("events", "kind").await, ["sitemap_failed"]);
 
         serve_index(&rig, &["pages.xml"]);
         rig.list("pages.xml", &["stays"]);
         rig.daily_passes(1).await;
-        assert_eq!((rig.column("urls", "url").await, rig.problems().await), (vec!["stays".into()], vec![]));
+        assert_eq!(
+            (rig.column("urls", "url").await, rig.problems().await),
+            (vec!["stays".into()], vec![])
+        );
     }
 }
 
@@ -305,7 +436,10 @@ async fn a_steady_file_over_max_urls_stays_refused_and_is_not_called_churning() 
     rig.list("sitemap.xml", &numbered("p", 9));
     rig.add(json!({"max_urls": 10})).await;
     rig.pass().await;
-    rig.list("sitemap.xml", &[numbered("p", 8), numbered("n", 5)].concat());
+    rig.list(
+        "sitemap.xml",
+        &[numbered("p", 8), numbered("n", 5)].concat(),
+    );
     for _ in 0..6 {
         rig.pass_after(60).await;
         assert_eq!(rig.problems().await, ["sitemap_failed"]);

@@ -24,11 +24,21 @@ async fn the_canonical_view_lists_the_pages_whose_own_canonical_google_passed_ov
     }
     rig.add(json!({})).await;
     rig.pass().await;
-    assert_eq!(sorted(rig.column("urls?view=canonical_overruled", "url").await), ["duplicate", "indexed-copy"]);
+    assert_eq!(
+        sorted(rig.column("urls?view=canonical_overruled", "url").await),
+        ["duplicate", "indexed-copy"]
+    );
 
-    rig.world().index.get_mut(&url("indexed-copy")).unwrap().canonical = None;
+    rig.world()
+        .index
+        .get_mut(&url("indexed-copy"))
+        .unwrap()
+        .canonical = None;
     rig.check(&["indexed-copy"]).await;
-    assert_eq!(rig.column("urls?view=canonical_overruled", "url").await, ["duplicate"]);
+    assert_eq!(
+        rig.column("urls?view=canonical_overruled", "url").await,
+        ["duplicate"]
+    );
     assert_eq!(rig.get("stats").await["views"]["canonical_overruled"], 1);
 }
 
@@ -37,7 +47,11 @@ async fn the_crawl_risk_view_lists_indexed_pages_uncrawled_for_100_days_at_their
     let rig = Rig::new().await;
     let now = rig.world().now();
     let pages = [
-        ("nearly", Coverage::Indexed, TimeDelta::days(100) - TimeDelta::hours(1)),
+        (
+            "nearly",
+            Coverage::Indexed,
+            TimeDelta::days(100) - TimeDelta::hours(1),
+        ),
         ("just", Coverage::Indexed, TimeDelta::days(100)),
         ("long", Coverage::Indexed, TimeDelta::days(400)),
         ("unindexed", Coverage::Crawled, TimeDelta::days(400)),
@@ -50,18 +64,29 @@ async fn the_crawl_risk_view_lists_indexed_pages_uncrawled_for_100_days_at_their
     rig.add(json!({})).await;
     rig.pass().await;
     rig.host.clock.advance(TimeDelta::days(1));
-    assert_eq!(sorted(rig.column("urls?view=crawl_risk", "url").await), ["just", "long"]);
+    assert_eq!(
+        sorted(rig.column("urls?view=crawl_risk", "url").await),
+        ["just", "long"]
+    );
 
     rig.crawl(&["long"], Coverage::Indexed);
     rig.pass().await;
-    assert_eq!(sorted(rig.column("urls?view=crawl_risk", "url").await), ["just", "nearly"]);
+    assert_eq!(
+        sorted(rig.column("urls?view=crawl_risk", "url").await),
+        ["just", "nearly"]
+    );
     assert_eq!(rig.get("stats").await["views"]["crawl_risk"], 2);
 }
 
 #[tokio::test]
 async fn the_portfolio_goes_by_clicks_at_risk_and_puts_sound_sites_last() {
     let rig = Rig::new().await;
-    let mut ids = ["a-sound", "b-no-sitemap", "c-two-small-drops", "d-one-costly-drop"];
+    let mut ids = [
+        "a-sound",
+        "b-no-sitemap",
+        "c-two-small-drops",
+        "d-one-costly-drop",
+    ];
     rig.list("a-sound.xml", &["busy"]);
     rig.list("c-two-small-drops.xml", &["small", "slight"]);
     rig.list("d-one-costly-drop.xml", &["costly"]);
@@ -70,7 +95,8 @@ async fn the_portfolio_goes_by_clicks_at_risk_and_puts_sound_sites_last() {
         rig.world().index.get_mut(&url(path)).unwrap().daily_clicks = clicks;
     }
     for id in ids {
-        rig.add(json!({"id": id, "sitemaps": [url(&format!("{id}.xml"))]})).await;
+        rig.add(json!({"id": id, "sitemaps": [url(&format!("{id}.xml"))]}))
+            .await;
         rig.host.pass(id).await.unwrap();
     }
     rig.crawl(&["small", "slight", "costly"], Coverage::Crawled);
@@ -81,12 +107,33 @@ async fn the_portfolio_goes_by_clicks_at_risk_and_puts_sound_sites_last() {
         }
     }
 
-    let signed_in = rig.request("POST", "/signin", &[], format!("token={TOKEN}")).await;
-    let cookie = signed_in.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
-    let page = rig.request("GET", "/", &[("cookie", cookie)], String::new()).await.text;
+    let signed_in = rig
+        .request("POST", "/signin", &[], format!("token={TOKEN}"))
+        .await;
+    let cookie = signed_in.headers["set-cookie"]
+        .to_str()
+        .unwrap()
+        .split(';')
+        .next()
+        .unwrap();
+    let page = rig
+        .request("GET", "/", &[("cookie", cookie)], String::new())
+        .await
+        .text;
     ids.sort_by_key(|id| page.find(&format!("href=\"/sites/{id}\"")).unwrap());
-    assert_eq!(ids, ["d-one-costly-drop", "c-two-small-drops", "b-no-sitemap", "a-sound"]);
-    assert!(page.contains(">252 clicks at risk") && page.contains(">56 clicks at risk"), "{page}");
+    assert_eq!(
+        ids,
+        [
+            "d-one-costly-drop",
+            "c-two-small-drops",
+            "b-no-sitemap",
+            "a-sound"
+        ]
+    );
+    assert!(
+        page.contains(">252 clicks at risk") && page.contains(">56 clicks at risk"),
+        "{page}"
+    );
 }
 
 #[tokio::test]
@@ -95,15 +142,35 @@ async fn a_site_is_not_called_sound_while_its_pages_stay_lost() {
     let paths = rig.indexed_pages("", 5);
     rig.add(json!({})).await;
     rig.pass().await;
-    for (lost, badge) in [(1, "Dropped pages have not recovered"), (4, "Most pages are not indexed"), (0, "Sound")] {
+    for (lost, badge) in [
+        (1, "Dropped pages have not recovered"),
+        (4, "Most pages are not indexed"),
+        (0, "Sound"),
+    ] {
         rig.crawl(&paths, Coverage::Indexed);
         rig.crawl(&paths[..lost], Coverage::Crawled);
         rig.daily_passes(20).await;
-        let signed_in = rig.request("POST", "/signin", &[], format!("token={TOKEN}")).await;
-        let cookie = signed_in.headers["set-cookie"].to_str().unwrap().split(';').next().unwrap();
-        let page = rig.request("GET", "/", &[("cookie", cookie)], String::new()).await.text;
+        let signed_in = rig
+            .request("POST", "/signin", &[], format!("token={TOKEN}"))
+            .await;
+        let cookie = signed_in.headers["set-cookie"]
+            .to_str()
+            .unwrap()
+            .split(';')
+            .next()
+            .unwrap();
+        let page = rig
+            .request("GET", "/", &[("cookie", cookie)], String::new())
+            .await
+            .text;
         assert!(page.contains(badge), "{page}");
-        assert_eq!((page.contains(">Sound<"), page.contains("Nothing needs attention")), (lost == 0, lost == 0));
+        assert_eq!(
+            (
+                page.contains(">Sound<"),
+                page.contains("Nothing needs attention")
+            ),
+            (lost == 0, lost == 0)
+        );
         assert_eq!(rig.get("stats").await["still_dropped"], lost);
     }
 }

@@ -20,8 +20,12 @@ const BATCH_RECORDS: usize = 500;
 pub async fn write(client: &Client, path: &Path, output: Output) -> Result<bool> {
     let cannot_write = || format!("cannot write {}", path.display());
     // An earlier backup under the same name is replaced only by a whole one.
-    let draft = tempfile::NamedTempFile::new_in(std::path::absolute(path)?.parent().with_context(cannot_write)?)
-        .with_context(cannot_write)?;
+    let draft = tempfile::NamedTempFile::new_in(
+        std::path::absolute(path)?
+            .parent()
+            .with_context(cannot_write)?,
+    )
+    .with_context(cannot_write)?;
     let mut writer = Writer::new(BufWriter::new(draft.as_file()))?;
     client
         .pages("/v1/backup", usize::MAX, |page| {
@@ -37,14 +41,35 @@ pub async fn write(client: &Client, path: &Path, output: Output) -> Result<bool>
     let records = writer.finish().with_context(cannot_write)?;
     draft.as_file().sync_all()?;
     draft.persist(path).with_context(cannot_write)?;
-    let said = || format!("Wrote {} to {}. Secrets are not in it.", count(records, "record"), path.display());
-    output.show(&json!({"file": path.to_string_lossy(), "records": records}), said).map(|()| true)
+    let said = || {
+        format!(
+            "Wrote {} to {}. Secrets are not in it.",
+            count(records, "record"),
+            path.display()
+        )
+    };
+    output
+        .show(
+            &json!({"file": path.to_string_lossy(), "records": records}),
+            said,
+        )
+        .map(|()| true)
 }
 
 pub async fn restore(client: &Client, path: &Path, output: Output) -> Result<bool> {
-    let open = || File::open(path).map(BufReader::new).with_context(|| format!("cannot read {}", path.display()));
-    let contents = backup::verify(open()?).map_err(|cause| anyhow!("{cause}. Nothing was restored"))?;
-    for site in client.all("/v1/sites").await?.iter().filter(|site| site["restoring"] != true) {
+    let open = || {
+        File::open(path)
+            .map(BufReader::new)
+            .with_context(|| format!("cannot read {}", path.display()))
+    };
+    let contents =
+        backup::verify(open()?).map_err(|cause| anyhow!("{cause}. Nothing was restored"))?;
+    for site in client
+        .all("/v1/sites")
+        .await?
+        .iter()
+        .filter(|site| site["restoring"] != true)
+    {
         if contents.sites.iter().any(|id| site["id"] == **id) {
             bail!(
                 "the site {} exists already; remove it first, or restore elsewhere. Nothing was restored",
@@ -52,24 +77,41 @@ pub async fn restore(client: &Client, path: &Path, output: Output) -> Result<boo
             );
         }
     }
-    let (mut lines, mut batch, mut bytes) = (backup::records(open()?, &contents).peekable(), Vec::new(), 0);
+    let (mut lines, mut batch, mut bytes) = (
+        backup::records(open()?, &contents).peekable(),
+        Vec::new(),
+        0,
+    );
     while let Some(line) = lines.next() {
         let line = line.map_err(anyhow::Error::msg)?;
         bytes += line.len();
         batch.push(line);
         if bytes >= BATCH_BYTES || batch.len() == BATCH_RECORDS || lines.peek().is_none() {
             let body = format!("{{\"records\":[{}]}}", batch.join(","));
-            let sent = client.send(Method::POST, "/v1/restore", body.into()).await.and_then(|response| response.ok());
+            let sent = client
+                .send(Method::POST, "/v1/restore", body.into())
+                .await
+                .and_then(|response| response.ok());
             sent.context("the restore stopped part of the way; remove the sites that it finished, and run it again")?;
             (batch, bytes) = (Vec::new(), 0);
         }
     }
     let stored = client.all("/v1/credentials").await?;
-    let missing: Vec<&String> =
-        contents.credentials.iter().filter(|name| stored.iter().all(|it| it["name"] != ***name)).collect();
-    let steps: String =
-        missing.iter().map(|name| format!("\nStore its secret again: indexwatch credential add {name} FILE")).collect();
-    let said = || format!("Restored {}.{steps}", count(contents.sites.len() as u64, "site"));
+    let missing: Vec<&String> = contents
+        .credentials
+        .iter()
+        .filter(|name| stored.iter().all(|it| it["name"] != ***name))
+        .collect();
+    let steps: String = missing
+        .iter()
+        .map(|name| format!("\nStore its secret again: indexwatch credential add {name} FILE"))
+        .collect();
+    let said = || {
+        format!(
+            "Restored {}.{steps}",
+            count(contents.sites.len() as u64, "site")
+        )
+    };
     output
         .show(&json!({"sites": contents.sites, "records": contents.records, "missing_credentials": missing}), said)
         .map(|()| true)

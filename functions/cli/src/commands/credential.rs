@@ -13,7 +13,8 @@ use crate::client::Client;
 use crate::output::{Output, Usage, columns, text};
 
 pub fn read(path: &Path) -> Result<Value> {
-    Credential::from_file(&super::read_input(path)?).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+    Credential::from_file(&super::read_input(path)?)
+        .map_err(|cause| anyhow!("{}: {cause}", path.display()))
 }
 
 fn route(name: &str) -> Result<String> {
@@ -24,24 +25,35 @@ fn route(name: &str) -> Result<String> {
 pub async fn perform(client: &Client, command: CredentialCommand, output: Output) -> Result<bool> {
     match command {
         CredentialCommand::Add { name, file } => {
-            let info = client.call(Method::PUT, &route(&name)?, &read(&file)?).await?;
-            let next = info["client_email"]
-                .as_str()
-                .map(|email| format!(" In Search Console, add {email} as a Full user of each property."));
+            let info = client
+                .call(Method::PUT, &route(&name)?, &read(&file)?)
+                .await?;
+            let next = info["client_email"].as_str().map(|email| {
+                format!(" In Search Console, add {email} as a Full user of each property.")
+            });
             output.show(&info, || {
-                format!("Stored the {} credential {name}.{}", text(&info["kind"]), next.unwrap_or_default())
+                format!(
+                    "Stored the {} credential {name}.{}",
+                    text(&info["kind"]),
+                    next.unwrap_or_default()
+                )
             })
         }
         CredentialCommand::List => {
             let all = client.all("/v1/credentials").await?;
-            let none = "There is no credential yet. Add one: indexwatch credential add NAME key.json";
+            let none =
+                "There is no credential yet. Add one: indexwatch credential add NAME key.json";
             output.show(&json!({"items": all, "next_cursor": null}), || {
                 columns(&all, &["name", "kind", "client_email", "project_id"], none)
             })
         }
         CredentialCommand::Remove { name } => {
-            client.call(Method::DELETE, &route(&name)?, &Value::Null).await?;
-            output.show(&json!({"name": name, "deleted": true}), || format!("Removed {name}."))
+            client
+                .call(Method::DELETE, &route(&name)?, &Value::Null)
+                .await?;
+            output.show(&json!({"name": name, "deleted": true}), || {
+                format!("Removed {name}.")
+            })
         }
     }
     .map(|()| true)

@@ -16,12 +16,21 @@ use crate::output::{Output, Usage, cell, items, note, text};
 
 const REPORT_EVERY: Duration = Duration::from_secs(5);
 
-pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, output: Output) -> Result<bool> {
+pub async fn perform(
+    client: &Client,
+    site: Option<&str>,
+    key: Option<&Path>,
+    output: Output,
+) -> Result<bool> {
     let known = match site {
         Some(name) => client.find_site(name).await?,
         None => None,
     };
-    let new_url = site.filter(|_| known.is_none()).map(site_url).transpose().map_err(Usage)?;
+    let new_url = site
+        .filter(|_| known.is_none())
+        .map(site_url)
+        .transpose()
+        .map_err(Usage)?;
     let credential = match key {
         Some(path) => Some(store_key(client, path).await?),
         None => None,
@@ -29,7 +38,15 @@ pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, ou
     let sites = match (known, new_url) {
         (Some(known), _) => vec![known],
         (None, Some(url)) => {
-            vec![client.call(Method::POST, "/v1/sites", &json!({"url": url, "credential": credential})).await?]
+            vec![
+                client
+                    .call(
+                        Method::POST,
+                        "/v1/sites",
+                        &json!({"url": url, "credential": credential}),
+                    )
+                    .await?,
+            ]
         }
         (None, None) => client.all("/v1/sites").await?,
     };
@@ -52,13 +69,26 @@ pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, ou
             && settings["credential"].as_str() != credential.as_deref()
             && (site.is_some() || settings["credential"].is_null())
         {
-            client.call(Method::PATCH, &format!("/v1/sites/{id}"), &json!({"credential": credential})).await?;
+            client
+                .call(
+                    Method::PATCH,
+                    &format!("/v1/sites/{id}"),
+                    &json!({"credential": credential}),
+                )
+                .await?;
         }
         if settings["paused"] == true || settings["restoring"] == true {
-            note(format_args!("{id}: skipped, because it is paused or half restored"));
+            note(format_args!(
+                "{id}: skipped, because it is paused or half restored"
+            ));
             continue;
         }
-        runs.push((id.to_owned(), client.call(Method::POST, &format!("/v1/sites/{id}/runs"), &Value::Null).await?));
+        runs.push((
+            id.to_owned(),
+            client
+                .call(Method::POST, &format!("/v1/sites/{id}/runs"), &Value::Null)
+                .await?,
+        ));
     }
     follow(client, &mut runs).await?;
     let mut summaries = unreadable;
@@ -67,8 +97,13 @@ pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, ou
         summary["run"] = run;
         summaries.push(summary);
     }
-    output
-        .show(&json!({"sites": summaries}), || summaries.iter().map(status::describe).collect::<Vec<_>>().join("\n"))?;
+    output.show(&json!({"sites": summaries}), || {
+        summaries
+            .iter()
+            .map(status::describe)
+            .collect::<Vec<_>>()
+            .join("\n")
+    })?;
     Ok(summaries.iter().all(status::is_sound))
 }
 
@@ -76,10 +111,18 @@ pub async fn perform(client: &Client, site: Option<&str>, key: Option<&Path>, ou
 async fn store_key(client: &Client, path: &Path) -> Result<String> {
     let body = credential::read(path)?;
     if body["kind"] != "google" {
-        bail!("--key takes a service account's JSON key; store other credentials with `indexwatch credential add`");
+        bail!(
+            "--key takes a service account's JSON key; store other credentials with `indexwatch credential add`"
+        );
     }
-    let (email, stored) = (text(&body["key"]["client_email"]), client.all("/v1/credentials").await?);
-    let short: String = slug(email.split('@').next().unwrap_or_default()).chars().take(50).collect();
+    let (email, stored) = (
+        text(&body["key"]["client_email"]),
+        client.all("/v1/credentials").await?,
+    );
+    let short: String = slug(email.split('@').next().unwrap_or_default())
+        .chars()
+        .take(50)
+        .collect();
     let name = match stored.iter().find(|it| it["client_email"] == email) {
         Some(same) => text(&same["name"]).to_owned(),
         None if !short.is_empty() && stored.iter().all(|it| it["name"] != *short) => short,
@@ -96,14 +139,22 @@ async fn follow(client: &Client, runs: &mut [(String, Value)]) -> Result<()> {
     let mut reported: HashMap<String, (Value, Instant)> = HashMap::new();
     while runs.iter().any(|(_, run)| run["state"] != "done") {
         for (id, run) in runs.iter_mut().filter(|(_, run)| run["state"] != "done") {
-            if reported.get(id).is_none_or(|(step, at)| *step != run["step"] || at.elapsed() >= REPORT_EVERY) {
+            if reported
+                .get(id)
+                .is_none_or(|(step, at)| *step != run["step"] || at.elapsed() >= REPORT_EVERY)
+            {
                 reported.insert(id.clone(), (run["step"].clone(), Instant::now()));
                 note(format_args!(
                     "{id}: {}",
-                    progress(text(&run["step"]), &client.get(&format!("/v1/sites/{id}/stats")).await?)
+                    progress(
+                        text(&run["step"]),
+                        &client.get(&format!("/v1/sites/{id}/stats")).await?
+                    )
                 ));
             }
-            *run = client.poll(id, &format!("/v1/sites/{id}/runs/{}", text(&run["id"]))).await?;
+            *run = client
+                .poll(id, &format!("/v1/sites/{id}/runs/{}", text(&run["id"])))
+                .await?;
         }
         client.pause().await;
     }
@@ -119,7 +170,11 @@ fn progress(step: &str, stats: &Value) -> String {
     match step {
         "refresh" => format!("reading sitemaps ({} URLs so far)", cell(&stats["total"])),
         "plan" => "planning the day".into(),
-        "inspect" => format!("inspecting ({} due, {} left in today's ration)", cell(&stats["due"]), cell(&left.into())),
+        "inspect" => format!(
+            "inspecting ({} due, {} left in today's ration)",
+            cell(&stats["due"]),
+            cell(&left.into())
+        ),
         "notify" | "" => "delivering alerts".into(),
         _ => "telling search engines what changed".into(),
     }

@@ -25,10 +25,21 @@ const NAMES: [&str; 6] = ["key", "id", "credential", "webhook", "channel", "bran
 
 pub async fn perform(client: &Client, command: SiteCommand, output: Output) -> Result<bool> {
     match command {
-        SiteCommand::Add { url, id, credential, sitemaps, properties, settings } => {
+        SiteCommand::Add {
+            url,
+            id,
+            credential,
+            sitemaps,
+            properties,
+            settings,
+        } => {
             let body = json!({"url": url, "id": id.unwrap_or_default(), "credential": credential, "sitemaps": sitemaps, "properties": properties});
-            let site = client.call(Method::POST, "/v1/sites", &with_settings(body, &settings)?).await?;
-            show(&site, output, || format!("Added {0}. Next: indexwatch run {0}", text(&site["id"])))?;
+            let site = client
+                .call(Method::POST, "/v1/sites", &with_settings(body, &settings)?)
+                .await?;
+            show(&site, output, || {
+                format!("Added {0}. Next: indexwatch run {0}", text(&site["id"]))
+            })?;
         }
         SiteCommand::List => {
             let sites = client.all("/v1/sites").await?;
@@ -43,11 +54,15 @@ pub async fn perform(client: &Client, command: SiteCommand, output: Output) -> R
         }
         SiteCommand::Set { site, settings } => {
             let patch = with_settings(json!({}), &settings)?;
-            let site = client.call(Method::PATCH, &path(client, &site).await?, &patch).await?;
+            let site = client
+                .call(Method::PATCH, &path(client, &site).await?, &patch)
+                .await?;
             show(&site, output, || format!("Changed {}.", text(&site["id"])))?;
         }
         SiteCommand::Remove { site } => {
-            let removed = client.call(Method::DELETE, &path(client, &site).await?, &Value::Null).await?;
+            let removed = client
+                .call(Method::DELETE, &path(client, &site).await?, &Value::Null)
+                .await?;
             if let Some(host) = client.host() {
                 host.tidy().await?;
             }
@@ -56,14 +71,33 @@ pub async fn perform(client: &Client, command: SiteCommand, output: Output) -> R
         SiteCommand::Import { file, credential } => {
             let query = serde_urlencoded::to_string([("credential", credential)])?;
             let report = client
-                .send(Method::POST, &format!("/v1/site-imports?{query}"), super::read_input(&file)?)
+                .send(
+                    Method::POST,
+                    &format!("/v1/site-imports?{query}"),
+                    super::read_input(&file)?,
+                )
                 .await?
                 .json()?;
-            let [added, existing, errors] = ["added", "existing", "errors"].map(|field| items(&report[field]));
-            errors.iter().for_each(|row| note(format_args!("line {}: {}", row["line"], text(&row["error"]))));
-            let names: String = added.iter().map(|id| format!("Added {}\n", cell(id))).collect();
+            let [added, existing, errors] =
+                ["added", "existing", "errors"].map(|field| items(&report[field]));
+            errors.iter().for_each(|row| {
+                note(format_args!(
+                    "line {}: {}",
+                    row["line"],
+                    text(&row["error"])
+                ))
+            });
+            let names: String = added
+                .iter()
+                .map(|id| format!("Added {}\n", cell(id)))
+                .collect();
             output.show(&report, || {
-                format!("{names}{} added, {} already there, {} refused.", added.len(), existing.len(), errors.len())
+                format!(
+                    "{names}{} added, {} already there, {} refused.",
+                    added.len(),
+                    existing.len(),
+                    errors.len()
+                )
             })?;
             return Ok(errors.is_empty());
         }
@@ -76,7 +110,9 @@ async fn path(client: &Client, site: &str) -> Result<String> {
 }
 
 fn show(site: &Value, output: Output, text: impl FnOnce() -> String) -> Result<()> {
-    items(&site["warnings"]).iter().for_each(|warning| note(format_args!("warning: {}", cell(warning))));
+    items(&site["warnings"])
+        .iter()
+        .for_each(|warning| note(format_args!("warning: {}", cell(warning))));
     output.show(site, text)
 }
 
@@ -84,12 +120,14 @@ fn show(site: &Value, output: Output, text: impl FnOnce() -> String) -> Result<(
 fn with_settings(mut document: Value, settings: &[String]) -> Result<Value> {
     for setting in settings {
         if let Ok(Value::Object(fields)) = serde_json::from_str(setting) {
-            fields.into_iter().for_each(|(name, value)| document[name] = value);
+            fields
+                .into_iter()
+                .for_each(|(name, value)| document[name] = value);
             continue;
         }
-        let (path, raw) = setting
-            .split_once('=')
-            .ok_or(Usage(format!("write a setting as NAME=VALUE, such as paused=true, not \"{setting}\"")))?;
+        let (path, raw) = setting.split_once('=').ok_or(Usage(format!(
+            "write a setting as NAME=VALUE, such as paused=true, not \"{setting}\""
+        )))?;
         let name = path.rsplit('.').next().unwrap_or(path);
         let value = match serde_json::from_str::<Value>(raw) {
             _ if raw.is_empty() => Value::Null,

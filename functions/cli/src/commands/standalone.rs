@@ -18,24 +18,47 @@ use crate::output::{Output, Usage, note, table};
 pub async fn sitemap(source: &str, output: Output) -> Result<bool> {
     let sitemap = match normalise(source) {
         None => sitemap::parse(super::open_input(Path::new(source))?)?,
-        Some(url) => match download(&Fetcher::new(&endpoints()?), &url, &Validators::default(), TIME_LIMIT).await {
+        Some(url) => match download(
+            &Fetcher::new(&endpoints()?),
+            &url,
+            &Validators::default(),
+            TIME_LIMIT,
+        )
+        .await
+        {
             Download::Read(sitemap, _) => sitemap,
-            Download::Missing(cause) | Download::Blank(cause) | Download::Failed(cause) => bail!("{cause}"),
+            Download::Missing(cause) | Download::Blank(cause) | Download::Failed(cause) => {
+                bail!("{cause}")
+            }
             Download::Unchanged => bail!("the server answered 304 unasked"),
         },
     };
-    let line =
-        |entry: &sitemap::Entry| format!("{}  {}\n", plain(&entry.loc), entry.lastmod.map(rfc3339).unwrap_or_default());
+    let line = |entry: &sitemap::Entry| {
+        format!(
+            "{}  {}\n",
+            plain(&entry.loc),
+            entry.lastmod.map(rfc3339).unwrap_or_default()
+        )
+    };
     output.show(&sitemap, || sitemap.entries.iter().map(line).collect())?;
     if !output.json {
-        note(format_args!("{:?}: {}", sitemap.kind, count(sitemap.entries.len() as u64, "item")));
-        sitemap.warnings.iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        note(format_args!(
+            "{:?}: {}",
+            sitemap.kind,
+            count(sitemap.entries.len() as u64, "item")
+        ));
+        sitemap
+            .warnings
+            .iter()
+            .for_each(|warning| note(format_args!("warning: {warning}")));
     }
     Ok(true)
 }
 
 pub async fn audit(address: &str, output: Output) -> Result<bool> {
-    let url = normalise(address).ok_or(Usage(format!("\"{address}\" is not a whole http or https address")))?;
+    let url = normalise(address).ok_or(Usage(format!(
+        "\"{address}\" is not a whole http or https address"
+    )))?;
     let fetcher = Fetcher::new(&endpoints()?);
     let mut auditor = Auditor::new(&fetcher);
     let mut evidence = auditor.look(&url).await;
@@ -44,13 +67,23 @@ pub async fn audit(address: &str, output: Output) -> Result<bool> {
         auditor.look_around(&mut evidence, listed).await;
     }
     let audit = evidence.judge(&Default::default(), SystemClock.now());
-    let rows = audit
-        .checks
-        .iter()
-        .map(|check| vec![check.result.to_string(), check.agent.clone(), check.id.clone(), check.detail.clone()]);
-    let indexable = audit.indexable.map_or("cannot tell", |indexable| if indexable { "yes" } else { "no" });
+    let rows = audit.checks.iter().map(|check| {
+        vec![
+            check.result.to_string(),
+            check.agent.clone(),
+            check.id.clone(),
+            check.detail.clone(),
+        ]
+    });
+    let indexable = audit.indexable.map_or(
+        "cannot tell",
+        |indexable| if indexable { "yes" } else { "no" },
+    );
     output.show(&audit, || {
-        format!("{}\nGoogle can index it: {indexable}", table(&["result", "agent", "check", "detail"], rows))
+        format!(
+            "{}\nGoogle can index it: {indexable}",
+            table(&["result", "agent", "check", "detail"], rows)
+        )
     })?;
     Ok(!audit.has_failure())
 }

@@ -18,9 +18,12 @@ pub async fn perform(client: &Client, site: Option<&str>, output: Output) -> Res
     match (site, sites.as_slice()) {
         (Some(_), [one]) => output.show(one, || describe(one))?,
         (_, []) => output.show(&json!({"sites": []}), || {
-            "There is no site yet. Add one: indexwatch run https://example.com --key key.json".into()
+            "There is no site yet. Add one: indexwatch run https://example.com --key key.json"
+                .into()
         })?,
-        _ => output.show(&json!({"sites": sites}), || sites.iter().map(describe).collect::<Vec<_>>().join("\n"))?,
+        _ => output.show(&json!({"sites": sites}), || {
+            sites.iter().map(describe).collect::<Vec<_>>().join("\n")
+        })?,
     }
     Ok(sites.iter().all(is_sound))
 }
@@ -30,22 +33,33 @@ pub async fn load(client: &Client, id: &str) -> Result<Value> {
     let mut stats = client.get(&format!("/v1/sites/{id}/stats")).await?;
     let files = client.all(&format!("/v1/sites/{id}/sitemaps")).await?;
     let notes = |field: &str, file: &Value| {
-        let all = file[field].as_array().cloned().unwrap_or(vec![file[field].clone()]);
-        all.iter().filter_map(Value::as_str).map(|note| format!("{}: {note}", text(&file["url"]))).collect::<Vec<_>>()
+        let all = file[field]
+            .as_array()
+            .cloned()
+            .unwrap_or(vec![file[field].clone()]);
+        all.iter()
+            .filter_map(Value::as_str)
+            .map(|note| format!("{}: {note}", text(&file["url"])))
+            .collect::<Vec<_>>()
     };
-    stats["sitemap_notes"] =
-        ["error", "warnings"].iter().flat_map(|field| files.iter().flat_map(|file| notes(field, file))).collect();
+    stats["sitemap_notes"] = ["error", "warnings"]
+        .iter()
+        .flat_map(|field| files.iter().flat_map(|file| notes(field, file)))
+        .collect();
     Ok(stats)
 }
 
 pub fn is_sound(stats: &Value) -> bool {
-    items(&stats["problems"]).iter().all(|problem| problem["needs_person"] == false)
+    items(&stats["problems"])
+        .iter()
+        .all(|problem| problem["needs_person"] == false)
 }
 
 pub fn describe(stats: &Value) -> String {
     let number = |value: &Value| value.as_u64().unwrap_or(0);
     let total = number(&stats["total"]);
-    let share = |pages: &Value| format!("{:.1}%", 100.0 * number(pages) as f64 / total.max(1) as f64);
+    let share =
+        |pages: &Value| format!("{:.1}%", 100.0 * number(pages) as f64 / total.max(1) as f64);
     let statuses = stats["by_status"]
         .as_object()
         .into_iter()
@@ -54,7 +68,11 @@ pub fn describe(stats: &Value) -> String {
     let mut out = format!(
         "{}{}: {}\n\n",
         text(&stats["site"]),
-        if stats["paused"] == true { " (paused)" } else { "" },
+        if stats["paused"] == true {
+            " (paused)"
+        } else {
+            ""
+        },
         count(total, "URL")
     );
     out += &table(
@@ -63,12 +81,22 @@ pub fn describe(stats: &Value) -> String {
     );
     let quota = items(&stats["quota"]).iter().map(|quota| {
         let left = number(&quota["limit"]).saturating_sub(number(&quota["used"]));
-        [&quota["kind"], &quota["scope"], &quota["used"], &left.into(), &quota["limit"], &quota["resets_at"]]
-            .map(cell)
-            .to_vec()
+        [
+            &quota["kind"],
+            &quota["scope"],
+            &quota["used"],
+            &left.into(),
+            &quota["limit"],
+            &quota["resets_at"],
+        ]
+        .map(cell)
+        .to_vec()
     });
     if quota.len() > 0 {
-        out += &format!("\n{}", table(&["quota", "for", "used", "left", "limit", "resets"], quota));
+        out += &format!(
+            "\n{}",
+            table(&["quota", "for", "used", "left", "limit", "resets"], quota)
+        );
     }
     out + "\n" + &facts(stats).join("\n") + "\n"
 }
@@ -77,8 +105,9 @@ fn facts(stats: &Value) -> Vec<String> {
     let some = |value: &Value| value.as_u64().filter(|number| *number > 0);
     let percent = |share: &Value| format!("{:.1}%", 100.0 * share.as_f64().unwrap_or(0.0));
     let (run, estimate, views) = (&stats["run"], &stats["estimate"], &stats["views"]);
-    let cycle =
-        some(&stats["cycle_days"]).map_or(String::new(), |days| format!(" A full cycle takes {}.", count(days, "day")));
+    let cycle = some(&stats["cycle_days"]).map_or(String::new(), |days| {
+        format!(" A full cycle takes {}.", count(days, "day"))
+    });
     let lines = [
         run.is_object().then(|| {
             format!(
@@ -123,14 +152,25 @@ fn facts(stats: &Value) -> Vec<String> {
         )
     });
     let sitemap_notes = items(&stats["sitemap_notes"]);
-    let more = (sitemap_notes.len() > SITEMAP_NOTES)
-        .then(|| format!("…and {} more; --json has them all.", sitemap_notes.len() - SITEMAP_NOTES));
-    let sitemap_notes =
-        sitemap_notes.iter().take(SITEMAP_NOTES).map(|note| format!("Sitemap {}", cell(note))).chain(more);
+    let more = (sitemap_notes.len() > SITEMAP_NOTES).then(|| {
+        format!(
+            "…and {} more; --json has them all.",
+            sitemap_notes.len() - SITEMAP_NOTES
+        )
+    });
+    let sitemap_notes = sitemap_notes
+        .iter()
+        .take(SITEMAP_NOTES)
+        .map(|note| format!("Sitemap {}", cell(note)))
+        .chain(more);
     let problems = items(&stats["problems"]).iter().rev().map(|problem| {
         format!(
             "{} {}: {}",
-            if problem["needs_person"] == true { "PROBLEM" } else { "Notice" },
+            if problem["needs_person"] == true {
+                "PROBLEM"
+            } else {
+                "Notice"
+            },
             cell(&problem["code"]),
             cell(&problem["message"])
         )

@@ -25,13 +25,20 @@ use crate::output::{Output, note};
 use crate::server;
 
 pub async fn perform(serve: bool, listen: Option<SocketAddr>, output: Output) -> Result<bool> {
-    let listener = if serve { Some(bind(listen).await?) } else { None };
+    let listener = if serve {
+        Some(bind(listen).await?)
+    } else {
+        None
+    };
     // The story ends a little before now, so that the clock can catch up and never has to go back.
-    let clock = SteppedClock::at(SystemClock.now() - TimeDelta::days(story::DAYS - 1) - TimeDelta::hours(2));
+    let clock = SteppedClock::at(
+        SystemClock.now() - TimeDelta::days(story::DAYS - 1) - TimeDelta::hours(2),
+    );
     let ticking = clock.clone();
     let sandbox = Sandbox::start(move || ticking.now()).await?;
 
-    let mut endpoints = Endpoints::read(|name| sandbox.variable(name)).map_err(anyhow::Error::msg)?;
+    let mut endpoints =
+        Endpoints::read(|name| sandbox.variable(name)).map_err(anyhow::Error::msg)?;
     endpoints.only_web_server = Some(sandbox.web_server().await?);
     let scratch = tempfile::tempdir()?;
     let host = SteppedHost::new(
@@ -41,19 +48,35 @@ pub async fn perform(serve: bool, listen: Option<SocketAddr>, output: Output) ->
         clock,
     );
 
-    note(format_args!("Simulating {} days of three sites. Nothing leaves this machine.", story::DAYS));
+    note(format_args!(
+        "Simulating {} days of three sites. Nothing leaves this machine.",
+        story::DAYS
+    ));
     story::play(&host, &sandbox).await?;
     host.clock.move_to(SystemClock.now());
 
     let token = client::variable("INDEXWATCH_TOKEN").map_or_else(random_secret, Ok)?;
     let router = client::router(host.services.clone(), &token);
-    let client = Client::InProcess { router: router.clone(), token: token.clone(), host: None };
+    let client = Client::InProcess {
+        router: router.clone(),
+        token: token.clone(),
+        host: None,
+    };
     let mut sites = Vec::new();
     for id in client.site_ids(None).await? {
         sites.push(status::load(&client, &id).await?);
     }
-    let url = listener.as_ref().map(TcpListener::local_addr).transpose()?.map(|address| format!("http://{address}/"));
-    let messages: Vec<String> = sandbox.world().messages.iter().map(|message| message.text.clone()).collect();
+    let url = listener
+        .as_ref()
+        .map(TcpListener::local_addr)
+        .transpose()?
+        .map(|address| format!("http://{address}/"));
+    let messages: Vec<String> = sandbox
+        .world()
+        .messages
+        .iter()
+        .map(|message| message.text.clone())
+        .collect();
     output.show(
         &json!({"sites": sites, "slack": messages, "url": url, "token": url.as_ref().map(|_| &token)}),
         || {

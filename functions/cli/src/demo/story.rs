@@ -12,8 +12,10 @@ use serde_json::json;
 pub const DAYS: i64 = 21;
 const CHANNEL: &str = "C0SEO";
 const INDEXNOW_KEY: &str = "5f2c9d7e41b8a630";
-const WORDS: [&str; 12] =
-    ["alder", "birch", "cedar", "dune", "ember", "fjord", "glade", "heath", "inlet", "juniper", "kestrel", "larch"];
+const WORDS: [&str; 12] = [
+    "alder", "birch", "cedar", "dune", "ember", "fjord", "glade", "heath", "inlet", "juniper",
+    "kestrel", "larch",
+];
 
 struct Site {
     id: &'static str,
@@ -23,10 +25,20 @@ struct Site {
 }
 
 impl Site {
-    fn new(id: &'static str, host: &'static str, folders: &[(&str, usize)], world: &mut World) -> Site {
-        let mut site = Site { id, host, pages: Vec::new() };
+    fn new(
+        id: &'static str,
+        host: &'static str,
+        folders: &[(&str, usize)],
+        world: &mut World,
+    ) -> Site {
+        let mut site = Site {
+            id,
+            host,
+            pages: Vec::new(),
+        };
         let paths = folders.iter().flat_map(|(folder, pages)| {
-            (0..*pages).map(move |n| format!("{folder}{}-{}", WORDS[n % WORDS.len()], n / WORDS.len() + 1))
+            (0..*pages)
+                .map(move |n| format!("{folder}{}-{}", WORDS[n % WORDS.len()], n / WORDS.len() + 1))
         });
         for (n, path) in [String::new()].into_iter().chain(paths).enumerate() {
             let url = site.add(&path, world.now() - TimeDelta::days(30 + n as i64), world);
@@ -39,10 +51,26 @@ impl Site {
             };
             let crawled_at = Some(world.now() - TimeDelta::days(2 + (n as i64 * 7) % 95));
             let canonical = (coverage == Coverage::Duplicate).then(|| site.pages[n - 1].0.clone());
-            let daily_clicks = if coverage == Coverage::Indexed { 40 / (n as u32 + 1) } else { 0 };
-            world.index.insert(url, Known { coverage, crawled_at, canonical, daily_clicks, silent_from: None });
+            let daily_clicks = if coverage == Coverage::Indexed {
+                40 / (n as u32 + 1)
+            } else {
+                0
+            };
+            world.index.insert(
+                url,
+                Known {
+                    coverage,
+                    crawled_at,
+                    canonical,
+                    daily_clicks,
+                    silent_from: None,
+                },
+            );
         }
-        world.serve(&site.url("robots.txt"), "User-agent: *\nAllow: /\nSitemap: /sitemap.xml\n");
+        world.serve(
+            &site.url("robots.txt"),
+            "User-agent: *\nAllow: /\nSitemap: /sitemap.xml\n",
+        );
         world.serve(&site.url("cover.png"), "image");
         world.serve(&site.url(&format!("{INDEXNOW_KEY}.txt")), INDEXNOW_KEY);
         site
@@ -54,8 +82,19 @@ impl Site {
 
     fn add(&mut self, path: &str, changed_at: Time, world: &mut World) -> String {
         let url = self.url(path);
-        let kind = if path.starts_with("jobs/") { "JobPosting" } else { "Article" };
-        world.serve(&url, site::page(&url, &format!("{} | {}", path.replace(['/', '-'], " "), self.id), kind));
+        let kind = if path.starts_with("jobs/") {
+            "JobPosting"
+        } else {
+            "Article"
+        };
+        world.serve(
+            &url,
+            site::page(
+                &url,
+                &format!("{} | {}", path.replace(['/', '-'], " "), self.id),
+                kind,
+            ),
+        );
         self.pages.push((url.clone(), changed_at));
         url
     }
@@ -66,7 +105,14 @@ impl Site {
         let (first, second) = self.pages.split_at(self.pages.len().min(15));
         for (file, pages) in files.iter().zip([first, second]) {
             world
-                .serve(file, site::urlset(pages.iter().map(|(url, changed_at)| (url, changed_at.to_rfc3339()))))
+                .serve(
+                    file,
+                    site::urlset(
+                        pages
+                            .iter()
+                            .map(|(url, changed_at)| (url, changed_at.to_rfc3339())),
+                    ),
+                )
                 .etag = true;
         }
     }
@@ -84,12 +130,22 @@ pub async fn play(host: &SteppedHost, sandbox: &Sandbox) -> Result<()> {
         // A drop is confirmed half an hour later.
         host.clock.advance(TimeDelta::minutes(61));
         if day == DAYS - 1 {
-            publish::start(&host.context(), &sites::get(&host.context(), cast[1].id).await?).await?;
+            publish::start(
+                &host.context(),
+                &sites::get(&host.context(), cast[1].id).await?,
+            )
+            .await?;
             host.finish_requested(cast[1].id).await?;
         }
         for site in &cast {
             let context = host.context();
-            if context.store.tally(&sites::get(&context, site.id).await?.keys()).await?.confirming() > 0 {
+            if context
+                .store
+                .tally(&sites::get(&context, site.id).await?.keys())
+                .await?
+                .confirming()
+                > 0
+            {
                 host.pass(site.id).await?;
             }
         }
@@ -107,18 +163,39 @@ async fn set_up(host: &SteppedHost, sandbox: &Sandbox) -> Result<[Site; 3]> {
                 &[("guides/", 20), ("products/", 150), ("reviews/", 60)],
                 world,
             ),
-            Site::new("ledgerly", "ledgerly.example", &[("blog/", 14), ("compare/", 5), ("jobs/", 2)], world),
-            Site::new("harbor-dental", "harbor-dental.example", &[("treatments/", 12), ("team/", 5)], world),
+            Site::new(
+                "ledgerly",
+                "ledgerly.example",
+                &[("blog/", 14), ("compare/", 5), ("jobs/", 2)],
+                world,
+            ),
+            Site::new(
+                "harbor-dental",
+                "harbor-dental.example",
+                &[("treatments/", 12), ("team/", 5)],
+                world,
+            ),
         ];
         let key = world.add_account("monitor", "demo-agency");
-        cast.iter().for_each(|site| world.grant(&key, &format!("sc-domain:{}", site.host), "siteOwner"));
+        cast.iter()
+            .for_each(|site| world.grant(&key, &format!("sc-domain:{}", site.host), "siteOwner"));
         world.channels.insert(CHANNEL.into());
         (cast, key)
     };
     let context = host.context();
     credentials::put(&context, "agency", &json!({"kind": "google", "key": key})).await?;
-    credentials::put(&context, "slack", &json!({"kind": "slack", "token": World::SLACK_TOKEN})).await?;
-    credentials::put(&context, "github", &json!({"kind": "github", "token": World::GITHUB_TOKEN})).await?;
+    credentials::put(
+        &context,
+        "slack",
+        &json!({"kind": "slack", "token": World::SLACK_TOKEN}),
+    )
+    .await?;
+    credentials::put(
+        &context,
+        "github",
+        &json!({"kind": "github", "token": World::GITHUB_TOKEN}),
+    )
+    .await?;
     let own_settings = [
         // A small ration makes 231 URLs behave as 9,000 would.
         json!({"inspection": {"daily_limit": 60, "manual_reserve": 10}}),
@@ -142,7 +219,9 @@ async fn set_up(host: &SteppedHost, sandbox: &Sandbox) -> Result<[Site; 3]> {
 fn happen(day: i64, cast: &mut [Site; 3], world: &mut World) {
     let ([shop, saas, clinic], now) = (&mut *cast, world.now());
     let mut crawl = |site: &Site, pages: &[usize], coverage| {
-        pages.iter().for_each(|page| world.crawl(&site.pages[*page].0, coverage))
+        pages
+            .iter()
+            .for_each(|page| world.crawl(&site.pages[*page].0, coverage))
     };
     match day {
         4 => crawl(shop, &[7, 19, 33, 48, 60], Coverage::Indexed),
@@ -162,12 +241,22 @@ fn happen(day: i64, cast: &mut [Site; 3], world: &mut World) {
         }
         7 => drop(saas.add("jobs/platform-engineer", now, world)),
         20 => {
-            for path in ["compare/spreadsheets", "compare/paper-ledgers", "blog/year-end-checklist"] {
+            for path in [
+                "compare/spreadsheets",
+                "compare/paper-ledgers",
+                "blog/year-end-checklist",
+            ] {
                 saas.add(path, now, world);
-                world.merge(&format!("Add {path}"), &[("added", &format!("content/{path}.md"))]);
+                world.merge(
+                    &format!("Add {path}"),
+                    &[("added", &format!("content/{path}.md"))],
+                );
             }
             saas.pages[16].1 = now;
-            world.merge("Update prices", &[("modified", "content/compare/birch-1.md")]);
+            world.merge(
+                "Update prices",
+                &[("modified", "content/compare/birch-1.md")],
+            );
         }
         12 => drop(shop.pages.remove(200)),
         _ => {}

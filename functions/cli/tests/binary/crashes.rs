@@ -10,13 +10,21 @@ async fn until(mut reached: impl AsyncFnMut() -> bool) {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     };
-    tokio::time::timeout(Duration::from_secs(300), wait).await.unwrap();
+    tokio::time::timeout(Duration::from_secs(300), wait)
+        .await
+        .unwrap();
 }
 
 async fn assert_finishes(machine: &Machine, total: usize) {
     let stats = machine.ok("run").await["sites"][0].take();
     assert_eq!(
-        (&stats["total"], machine.ok("urls s").await["items"].as_array().unwrap().len()),
+        (
+            &stats["total"],
+            machine.ok("urls s").await["items"]
+                .as_array()
+                .unwrap()
+                .len()
+        ),
         (&json!(total), total)
     );
 }
@@ -29,7 +37,13 @@ async fn a_kill_during_the_import_loses_nothing_and_makes_no_news() {
     until(async || machine.ok("api GET /v1/sites/s/stats").await["total"] != 0).await;
     child.kill().await.unwrap();
     assert_finishes(&machine, 4000).await;
-    assert!(machine.ok("urls s").await["items"].as_array().unwrap().iter().all(|page| page["changed_at"].is_null()));
+    assert!(
+        machine.ok("urls s").await["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|page| page["changed_at"].is_null())
+    );
 }
 
 #[tokio::test]
@@ -41,9 +55,18 @@ async fn a_kill_during_inspection_costs_at_most_the_window() {
     until(async || machine.inspected().len() >= 15).await;
     child.kill().await.unwrap();
     assert_finishes(&machine, 60).await;
-    let (stats, sent) = (machine.ok("status s").await, machine.inspected().len() as u64);
-    assert!(stats["by_status"] == json!({"indexed": 60}) && sent <= 66, "{sent} {stats}");
-    assert!((sent..=69).contains(&stats["quota"][0]["used"].as_u64().unwrap()), "{sent} {stats}");
+    let (stats, sent) = (
+        machine.ok("status s").await,
+        machine.inspected().len() as u64,
+    );
+    assert!(
+        stats["by_status"] == json!({"indexed": 60}) && sent <= 66,
+        "{sent} {stats}"
+    );
+    assert!(
+        (sent..=69).contains(&stats["quota"][0]["used"].as_u64().unwrap()),
+        "{sent} {stats}"
+    );
 }
 
 #[tokio::test]
@@ -60,7 +83,10 @@ async fn ctrl_c_saves_the_calls_under_way_and_returns_unsent_quota() {
         .unwrap();
     assert_eq!(child.wait().await.unwrap().code(), Some(1));
     let (stats, sent) = (machine.ok("status s").await, machine.inspected().len());
-    assert!(sent < 300 && stats["quota"][0]["used"] == sent && stats["by_status"]["indexed"] == sent, "{sent} {stats}");
+    assert!(
+        sent < 300 && stats["quota"][0]["used"] == sent && stats["by_status"]["indexed"] == sent,
+        "{sent} {stats}"
+    );
 }
 
 #[tokio::test]
@@ -70,14 +96,26 @@ async fn a_full_disk_is_an_error_and_the_next_run_finishes() {
     // A limit on the size of files fails writes as a full disk does, and needs no privileges.
     let mut limited = tokio::process::Command::new("sh");
     limited
-        .args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$0\" run", env!("CARGO_BIN_EXE_indexwatch")])
+        .args([
+            "-c",
+            "trap '' XFSZ; ulimit -f 1000; exec \"$0\" run",
+            env!("CARGO_BIN_EXE_indexwatch"),
+        ])
         .current_dir(machine.home.path());
     let ran = crate::finish(
-        limited
-            .env_clear()
-            .envs(machine.command("run").as_std().get_envs().map(|(name, value)| (name, value.unwrap()))),
+        limited.env_clear().envs(
+            machine
+                .command("run")
+                .as_std()
+                .get_envs()
+                .map(|(name, value)| (name, value.unwrap())),
+        ),
     )
     .await;
-    assert!(ran.code == 1 && ran.err.contains("Free some space"), "{}", ran.err);
+    assert!(
+        ran.code == 1 && ran.err.contains("Free some space"),
+        "{}",
+        ran.err
+    );
     assert_finishes(&machine, 3000).await;
 }

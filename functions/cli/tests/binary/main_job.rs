@@ -11,7 +11,9 @@ async fn one_command_goes_from_an_address_and_a_key_to_a_table() {
     let machine = Machine::with_pages(12).await;
     let keyless = machine.run("run ORIGIN").await;
     assert!(
-        keyless.code == 1 && keyless.out.contains("12 URLs") && keyless.out.contains("--key key.json"),
+        keyless.code == 1
+            && keyless.out.contains("12 URLs")
+            && keyless.out.contains("--key key.json"),
         "{}",
         keyless.out
     );
@@ -25,13 +27,33 @@ async fn one_command_goes_from_an_address_and_a_key_to_a_table() {
         ran.out
     );
     assert!(ran.err.contains("reading sitemaps"));
-    assert_eq!(machine.ok("run ORIGIN --key key.json").await["sites"][0]["run"]["inspected"], 0);
-    assert_eq!(machine.ok("check ORIGINp1#top").await["items"][0]["status"], "indexed");
-    assert_eq!(machine.ok("urls ORIGIN --status indexed -q P1").await["items"].as_array().unwrap().len(), 3);
+    assert_eq!(
+        machine.ok("run ORIGIN --key key.json").await["sites"][0]["run"]["inspected"],
+        0
+    );
+    assert_eq!(
+        machine.ok("check ORIGINp1#top").await["items"][0]["status"],
+        "indexed"
+    );
+    assert_eq!(
+        machine.ok("urls ORIGIN --status indexed -q P1").await["items"]
+            .as_array()
+            .unwrap()
+            .len(),
+        3
+    );
     assert_eq!(machine.run("export ORIGIN").await.out.lines().count(), 13);
     assert_eq!(machine.ok("doctor").await["sites"][0]["sound"], true);
-    let secret = machine.home.path().join("data/secrets/monitor.json").metadata().unwrap();
-    assert_eq!(std::os::unix::fs::PermissionsExt::mode(&secret.permissions()) & 0o777, 0o600);
+    let secret = machine
+        .home
+        .path()
+        .join("data/secrets/monitor.json")
+        .metadata()
+        .unwrap();
+    assert_eq!(
+        std::os::unix::fs::PermissionsExt::mode(&secret.permissions()) & 0o777,
+        0o600
+    );
 }
 
 #[tokio::test]
@@ -48,7 +70,11 @@ async fn wrong_usage_exits_2_and_a_failure_1_with_its_cause() {
         ("check ORIGIN", 1, "site add"),
     ] {
         let ran = machine.run(&format!("{line} --json")).await;
-        assert!(ran.code == code && ran.json["error"].as_str().unwrap().contains(cause), "{line}: {}", ran.out);
+        assert!(
+            ran.code == code && ran.json["error"].as_str().unwrap().contains(cause),
+            "{line}: {}",
+            ran.out
+        );
     }
     let missing = machine.run("api GET /v1/sites/nobody").await;
     assert_eq!((missing.code, &missing.json["status"]), (1, &json!(404)));
@@ -57,10 +83,22 @@ async fn wrong_usage_exits_2_and_a_failure_1_with_its_cause() {
 #[tokio::test]
 async fn private_hosts_are_refused_by_address_and_by_name_whatever_the_proxy() {
     let machine = Machine::with_pages(1).await;
-    for origin in [machine.origin.clone(), machine.origin.replace("127.0.0.1", "localhost")] {
+    for origin in [
+        machine.origin.clone(),
+        machine.origin.replace("127.0.0.1", "localhost"),
+    ] {
         let mut command = machine.command(&format!("sitemap {origin}sitemap.xml"));
-        let ran = finish(command.env_remove("INDEXWATCH_ALLOW_PRIVATE_HOSTS").env("http_proxy", &machine.origin)).await;
-        assert!(ran.code == 1 && ran.err.contains("not a public address"), "{}", ran.err);
+        let ran = finish(
+            command
+                .env_remove("INDEXWATCH_ALLOW_PRIVATE_HOSTS")
+                .env("http_proxy", &machine.origin),
+        )
+        .await;
+        assert!(
+            ran.code == 1 && ran.err.contains("not a public address"),
+            "{}",
+            ran.err
+        );
     }
     assert!(machine.sandbox.world().calls.is_empty());
 }
@@ -69,10 +107,21 @@ async fn private_hosts_are_refused_by_address_and_by_name_whatever_the_proxy() {
 async fn three_processes_at_once_inspect_nothing_twice() {
     let machine = Machine::with_pages(150).await;
     machine.sandbox.world().latency = Box::new(|_| Duration::from_millis(100));
-    machine.add("inspection.daily_limit=110 inspection.manual_reserve=10 inspection.concurrency=5").await;
+    machine
+        .add("inspection.daily_limit=110 inspection.manual_reserve=10 inspection.concurrency=5")
+        .await;
     tokio::join!(machine.ok("run"), machine.ok("run s"), machine.ok("run"));
     let inspected = machine.inspected();
-    assert_eq!((inspected.len(), inspected.iter().collect::<std::collections::BTreeSet<_>>().len()), (100, 100));
+    assert_eq!(
+        (
+            inspected.len(),
+            inspected
+                .iter()
+                .collect::<std::collections::BTreeSet<_>>()
+                .len()
+        ),
+        (100, 100)
+    );
     assert!((2..=5).contains(&machine.sandbox.world().most_at_once));
 }
 
@@ -84,8 +133,16 @@ async fn the_same_command_manages_a_server() {
         .env("INDEXWATCH_TOKEN", "secret")
         .spawn()
         .unwrap();
-    let ready = BufReader::new(server.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
-    let url = serde_json::from_str::<serde_json::Value>(&ready).unwrap()["url"].as_str().unwrap().to_owned();
+    let ready = BufReader::new(server.stdout.take().unwrap())
+        .lines()
+        .next_line()
+        .await
+        .unwrap()
+        .unwrap();
+    let url = serde_json::from_str::<serde_json::Value>(&ready).unwrap()["url"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let remote = async |token| {
         finish(
             machine
@@ -97,7 +154,10 @@ async fn the_same_command_manages_a_server() {
         .await
     };
     assert!(remote("wrong").await.err.contains("INDEXWATCH_TOKEN"));
-    assert_eq!(remote("secret").await.json["sites"][0]["by_status"], json!({"indexed": 5}));
+    assert_eq!(
+        remote("secret").await.json["sites"][0]["by_status"],
+        json!({"indexed": 5})
+    );
     assert!(!machine.home.path().join("unused").exists());
 }
 
@@ -107,20 +167,38 @@ async fn a_webhook_is_signed_and_keeps_its_id_across_retries() {
     let machine = Machine::with_pages(1).await;
     machine.write("hook.json", json!({"kind": "webhook", "url": format!("http://{}/hooks/private-path", machine.sandbox.services), "secret": SECRET}).to_string());
     machine.ok("credential add hook hook.json").await;
-    machine.add("alerts.webhook=hook sitemaps=/missing.xml").await;
-    machine.sandbox.world().fail(Service::Webhook, "", 1, Reply::html(503));
+    machine
+        .add("alerts.webhook=hook sitemaps=/missing.xml")
+        .await;
+    machine
+        .sandbox
+        .world()
+        .fail(Service::Webhook, "", 1, Reply::html(503));
     let first = machine.run("run").await;
-    assert!(first.out.contains("alert_failed") && !first.out.contains("private-path"), "{}", first.out);
+    assert!(
+        first.out.contains("alert_failed") && !first.out.contains("private-path"),
+        "{}",
+        first.out
+    );
     for _ in 0..2 {
         assert!(!machine.run("run").await.out.contains("alert_failed"));
     }
     let [failed, delivered] = &machine.sandbox.world().calls_to(Service::Webhook)[..] else {
         panic!("a standing problem is told once")
     };
-    assert_eq!((&failed.headers["webhook-id"], &failed.body), (&delivered.headers["webhook-id"], &delivered.body));
-    let headers =
-        delivered.headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-    standardwebhooks::Webhook::new(SECRET).unwrap().verify(delivered.body.as_bytes(), &headers).unwrap();
+    assert_eq!(
+        (&failed.headers["webhook-id"], &failed.body),
+        (&delivered.headers["webhook-id"], &delivered.body)
+    );
+    let headers = delivered
+        .headers
+        .iter()
+        .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()))
+        .collect();
+    standardwebhooks::Webhook::new(SECRET)
+        .unwrap()
+        .verify(delivered.body.as_bytes(), &headers)
+        .unwrap();
 }
 
 #[tokio::test]
@@ -129,7 +207,9 @@ async fn the_demo_tells_its_story_with_the_real_jobs() {
     assert_eq!(demo["sites"].as_array().unwrap().len(), 3);
     let slack = demo["slack"].to_string();
     assert!(
-        ["dropped: blocked", "A sitemap failed", "Request indexing"].iter().all(|words| slack.contains(words)),
+        ["dropped: blocked", "A sitemap failed", "Request indexing"]
+            .iter()
+            .all(|words| slack.contains(words)),
         "{slack}"
     );
 }

@@ -14,19 +14,30 @@ const REPLIES: &str = include_str!("../format-1/replies.json");
 fn lay_out_folder(machine: &Machine, table: &str) {
     std::fs::create_dir(machine.home.path().join("data")).unwrap();
     machine.write("data/format", "1\n");
-    rusqlite::Connection::open(machine.home.path().join("data/table.sqlite")).unwrap().execute_batch(table).unwrap();
+    rusqlite::Connection::open(machine.home.path().join("data/table.sqlite"))
+        .unwrap()
+        .execute_batch(table)
+        .unwrap();
 }
 
 fn rows(table: &Path) -> Vec<String> {
     let table = rusqlite::Connection::open(table).unwrap();
-    let mut query = table.prepare("SELECT item_json FROM indexwatch ORDER BY pk, sk").unwrap();
-    query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    let mut query = table
+        .prepare("SELECT item_json FROM indexwatch ORDER BY pk, sk")
+        .unwrap();
+    query
+        .query_map([], |row| row.get(0))
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// A later release may add fields, and nothing else.
 fn keeps(new: &Value, old: &Value) -> bool {
     match (new, old) {
-        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(name, old)| keeps(&new[name], old)),
+        (Value::Object(_), Value::Object(fields)) => {
+            fields.iter().all(|(name, old)| keeps(&new[name], old))
+        }
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| keeps(new, old))
         }
@@ -39,7 +50,10 @@ async fn assert_whole(machine: &Machine) {
     assert!(replies.len() > 10);
     for (route, old) in replies {
         let new = machine.ok(&format!("api GET {route}")).await;
-        assert!(keeps(&new, &old), "{route}: {new} has lost something of {old}");
+        assert!(
+            keeps(&new, &old),
+            "{route}: {new} has lost something of {old}"
+        );
     }
 }
 
@@ -63,7 +77,10 @@ async fn the_table_is_copied_once_without_secrets_before_it_is_upgraded() {
     assert_eq!(machine.run("site list").await.err, "");
 
     let copy = data.join("format-1-copy");
-    let mut names: Vec<_> = std::fs::read_dir(&copy).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    let mut names: Vec<_> = std::fs::read_dir(&copy)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name())
+        .collect();
     names.sort();
     assert_eq!(names, ["format", "table.sqlite"]);
     assert_eq!(std::fs::read_to_string(copy.join("format")).unwrap(), "1\n");

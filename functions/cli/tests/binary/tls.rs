@@ -18,13 +18,21 @@ async fn start_server(endless: bool) -> (u16, String) {
         .with_no_client_auth()
         .with_single_cert(vec![made.cert.der().clone()], key)
         .unwrap();
-    let (acceptor, listener) = (TlsAcceptor::from(Arc::new(config)), TcpListener::bind("127.0.0.1:0").await.unwrap());
+    let (acceptor, listener) = (
+        TlsAcceptor::from(Arc::new(config)),
+        TcpListener::bind("127.0.0.1:0").await.unwrap(),
+    );
     let port = listener.local_addr().unwrap().port();
     tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
-            let Ok(mut stream) = acceptor.accept(stream).await else { continue };
+            let Ok(mut stream) = acceptor.accept(stream).await else {
+                continue;
+            };
             assert!(stream.read(&mut [0; 4096]).await.unwrap() > 0);
-            stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nhttps://example.com/a\n").await.unwrap();
+            stream
+                .write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\nhttps://example.com/a\n")
+                .await
+                .unwrap();
             while endless && stream.write_all(&[b' '; 65536]).await.is_ok() {}
             stream.shutdown().await.ok();
         }
@@ -35,13 +43,18 @@ async fn start_server(endless: bool) -> (u16, String) {
 #[tokio::test]
 async fn only_a_trusted_certificate_is_accepted_and_an_endless_reply_is_refused() {
     let machine = Machine::with_pages(0).await;
-    let ((plain, trusted), (endless, other)) = (start_server(false).await, start_server(true).await);
-    for (port, roots, expected) in
-        [(plain, &trusted, "https://example.com/a"), (plain, &other, "certificate"), (endless, &other, "100 MB")]
-    {
+    let ((plain, trusted), (endless, other)) =
+        (start_server(false).await, start_server(true).await);
+    for (port, roots, expected) in [
+        (plain, &trusted, "https://example.com/a"),
+        (plain, &other, "certificate"),
+        (endless, &other, "100 MB"),
+    ] {
         machine.write("roots.pem", roots);
         let ran = finish(
-            machine.command(&format!("sitemap https://127.0.0.1:{port}/ --json")).env("SSL_CERT_FILE", "roots.pem"),
+            machine
+                .command(&format!("sitemap https://127.0.0.1:{port}/ --json"))
+                .env("SSL_CERT_FILE", "roots.pem"),
         )
         .await;
         assert!(ran.out.contains(expected), "{}", ran.out);

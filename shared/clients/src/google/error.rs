@@ -26,7 +26,9 @@ impl KeyFault {
                 "Google does not know the service account {account}. A new account can take a few minutes to work, so if you have just made it, wait and try again. Otherwise create one in Google Cloud, download its key and {new_key}."
             ),
             KeyFault::Other(cause) => {
-                format!("Google refuses the key of {account} ({cause}). Create a new JSON key and {new_key}.")
+                format!(
+                    "Google refuses the key of {account} ({cause}). Create a new JSON key and {new_key}."
+                )
             }
         }
     }
@@ -56,18 +58,29 @@ pub enum GoogleError {
 
 impl GoogleError {
     pub(super) fn of_token_reply(status: u16, body: &Value) -> Self {
-        let (code, description) = (body["error"].as_str(), body["error_description"].as_str().unwrap_or_default());
-        let passing = matches!(code, None | Some("internal_failure" | "server_error" | "temporarily_unavailable"));
+        let (code, description) = (
+            body["error"].as_str(),
+            body["error_description"].as_str().unwrap_or_default(),
+        );
+        let passing = matches!(
+            code,
+            None | Some("internal_failure" | "server_error" | "temporarily_unavailable")
+        );
         GoogleError::Key(match status {
             _ if passing || matches!(status, 408 | 429 | 500..) => {
                 return GoogleError::Transient(format!("HTTP {status} from the token service"));
             }
-            _ if description.contains("short-lived") || description.contains("reasonable timeframe") => {
+            _ if description.contains("short-lived")
+                || description.contains("reasonable timeframe") =>
+            {
                 KeyFault::ClockSkew
             }
             _ if description.contains("Invalid JWT Signature") => KeyFault::KeyDeleted,
             _ if description.contains("account not found") => KeyFault::AccountDeleted,
-            _ => KeyFault::Other(clip(&format!("{}: {description}", code.unwrap_or_default()), 120)),
+            _ => KeyFault::Other(clip(
+                &format!("{}: {description}", code.unwrap_or_default()),
+                120,
+            )),
         })
     }
 
@@ -77,7 +90,10 @@ impl GoogleError {
         let Some(message) = error["message"].as_str().map(|message| clip(message, 300)) else {
             return match status {
                 401 => GoogleError::TokenExpired,
-                429 => GoogleError::Quota { per_minute: true, message: "too many requests".into() },
+                429 => GoogleError::Quota {
+                    per_minute: true,
+                    message: "too many requests".into(),
+                },
                 _ => GoogleError::Transient(format!("HTTP {status}")),
             };
         };
@@ -85,13 +101,22 @@ impl GoogleError {
         let says = |words: &[&str]| words.iter().any(|word| whole.contains(word));
         match status {
             401 => GoogleError::TokenExpired,
-            403 if says(&["SERVICE_DISABLED", "has not been used in project", "accessNotConfigured"]) => {
+            403 if says(&[
+                "SERVICE_DISABLED",
+                "has not been used in project",
+                "accessNotConfigured",
+            ]) =>
+            {
                 GoogleError::ApiDisabled
             }
             _ if status == 429
-                || (status == 403 && says(&["ateLimitExceeded", "quotaExceeded", "dailyLimitExceeded"])) =>
+                || (status == 403
+                    && says(&["ateLimitExceeded", "quotaExceeded", "dailyLimitExceeded"])) =>
             {
-                GoogleError::Quota { per_minute: !says(&["per day", "PerDay", "dailyLimitExceeded"]), message }
+                GoogleError::Quota {
+                    per_minute: !says(&["per day", "PerDay", "dailyLimitExceeded"]),
+                    message,
+                }
             }
             403 => GoogleError::Forbidden(message),
             404 => GoogleError::NotFound(message),
@@ -121,12 +146,24 @@ mod tests {
         for (body, daily) in [
             ("", false),
             ("<html>Too many requests</html>", false),
-            (r#"{"error": {"message": "Resource has been exhausted"}}"#, false),
-            (r#"{"error": {"message": "Quota exceeded for limit 'Requests per minute'"}}"#, false),
-            (r#"{"error": {"message": "Quota exceeded for limit 'Publish requests per day'"}}"#, true),
+            (
+                r#"{"error": {"message": "Resource has been exhausted"}}"#,
+                false,
+            ),
+            (
+                r#"{"error": {"message": "Quota exceeded for limit 'Requests per minute'"}}"#,
+                false,
+            ),
+            (
+                r#"{"error": {"message": "Quota exceeded for limit 'Publish requests per day'"}}"#,
+                true,
+            ),
         ] {
             let error = GoogleError::of_reply(429, body.as_bytes());
-            assert!(matches!(error, GoogleError::Quota { per_minute, .. } if per_minute != daily), "{body}");
+            assert!(
+                matches!(error, GoogleError::Quota { per_minute, .. } if per_minute != daily),
+                "{body}"
+            );
         }
     }
 }

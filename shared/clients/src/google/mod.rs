@@ -46,20 +46,31 @@ type Result<T> = std::result::Result<T, GoogleError>;
 
 /// The one retry layer. Calls that spend quota do not pass through it, since each attempt needs its own unit.
 async fn retried<T, F: Future<Output = Result<T>>>(call: impl FnMut() -> F) -> Result<T> {
-    let waits =
-        ExponentialBuilder::default().with_min_delay(Duration::from_millis(200)).with_max_times(2).with_jitter();
-    call.retry(waits).when(|error| matches!(error, GoogleError::Transient(_))).await
+    let waits = ExponentialBuilder::default()
+        .with_min_delay(Duration::from_millis(200))
+        .with_max_times(2)
+        .with_jitter();
+    call.retry(waits)
+        .when(|error| matches!(error, GoogleError::Transient(_)))
+        .await
 }
 
 impl Google {
     pub(crate) fn new(http: Http, endpoints: Endpoints) -> Self {
-        Self { http, endpoints, tokens: Mutex::default() }
+        Self {
+            http,
+            endpoints,
+            tokens: Mutex::default(),
+        }
     }
 
     pub async fn token(&self, account: &ServiceAccount, scope: Scope, now: Time) -> Result<Token> {
         let (mut tokens, now) = (self.tokens.lock().await, now.timestamp());
         let key = (account.fingerprint.clone(), scope);
-        if let Some((token, _)) = tokens.get(&key).filter(|(_, renew_at)| (renew_at - 3600..*renew_at).contains(&now)) {
+        if let Some((token, _)) = tokens
+            .get(&key)
+            .filter(|(_, renew_at)| (renew_at - 3600..*renew_at).contains(&now))
+        {
             return Ok(token.clone());
         }
         let scope = match scope {
@@ -68,27 +79,48 @@ impl Google {
             Scope::Indexing => "https://www.googleapis.com/auth/indexing",
         };
         let claims = json!({"iss": account.email, "scope": scope, "aud": AUDIENCE, "iat": now, "exp": now + 3600});
-        let assertion = account.sign(&claims).ok_or(GoogleError::Key(KeyFault::Other("it cannot sign".into())))?;
+        let assertion = account
+            .sign(&claims)
+            .ok_or(GoogleError::Key(KeyFault::Other("it cannot sign".into())))?;
         let (token, lifetime) = retried(|| self.exchange(&assertion)).await?;
-        tokens.insert(key, (token.clone(), now + (lifetime - RENEW_EARLY_SECONDS).max(lifetime / 2)));
+        tokens.insert(
+            key,
+            (
+                token.clone(),
+                now + (lifetime - RENEW_EARLY_SECONDS).max(lifetime / 2),
+            ),
+        );
         Ok(token)
     }
 
     async fn exchange(&self, assertion: &str) -> Result<(Token, i64)> {
-        let form = [("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"), ("assertion", assertion)];
+        let form = [
+            ("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"),
+            ("assertion", assertion),
+        ];
         let reply = self
             .http
             .send(|client| client.post(&self.endpoints.google_token).form(&form))
             .await
             .map_err(GoogleError::Transient)?;
         let body = reply.json();
-        match body["access_token"].as_str().filter(|_| reply.status == 200) {
-            Some(token) => Ok((Token(token.into()), body["expires_in"].as_i64().unwrap_or(3599).clamp(0, 3600))),
+        match body["access_token"]
+            .as_str()
+            .filter(|_| reply.status == 200)
+        {
+            Some(token) => Ok((
+                Token(token.into()),
+                body["expires_in"].as_i64().unwrap_or(3599).clamp(0, 3600),
+            )),
             None => Err(GoogleError::of_token_reply(reply.status, &body)),
         }
     }
 
-    async fn call(&self, token: &Token, request: impl FnOnce(&Client) -> RequestBuilder) -> Result<Reply> {
+    async fn call(
+        &self,
+        token: &Token,
+        request: impl FnOnce(&Client) -> RequestBuilder,
+    ) -> Result<Reply> {
         self.call_within(MAX_REPLY_MEGABYTES, token, request).await
     }
 
@@ -105,13 +137,19 @@ impl Google {
             .await
             .map_err(GoogleError::Transient)?;
         if reply.status == 401 {
-            self.tokens.lock().await.retain(|_, (cached, _)| cached.0.expose_secret() != secret);
+            self.tokens
+                .lock()
+                .await
+                .retain(|_, (cached, _)| cached.0.expose_secret() != secret);
         }
         match reply.status {
             200..=299 => Ok(reply),
-            status => {
-                Err(GoogleError::of_reply(status, String::from_utf8_lossy(&reply.body).replace(secret, "…").as_bytes()))
-            }
+            status => Err(GoogleError::of_reply(
+                status,
+                String::from_utf8_lossy(&reply.body)
+                    .replace(secret, "…")
+                    .as_bytes(),
+            )),
         }
     }
 
@@ -125,7 +163,10 @@ impl Google {
     ) -> Result<Reply> {
         let token = self.token(account, scope, now).await?;
         match retried(|| self.call(&token, &request)).await {
-            Err(GoogleError::TokenExpired) => self.call(&self.token(account, scope, now).await?, &request).await,
+            Err(GoogleError::TokenExpired) => {
+                self.call(&self.token(account, scope, now).await?, &request)
+                    .await
+            }
             result => result,
         }
     }

@@ -14,7 +14,11 @@ use crate::credential::ServiceAccount;
 use crate::http::Reply;
 
 pub const ANALYTICS_PAGE_ROWS: usize = 25_000;
-const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 /// A reply is kept in the history, whose items DynamoDB caps at 400 KB.
 /// A whole window of replies must fit the function's memory.
 const MAX_INSPECTION_MEGABYTES: usize = 2;
@@ -35,7 +39,9 @@ fn malformed() -> GoogleError {
 }
 
 fn object(reply: &Reply) -> Result<Value> {
-    Some(reply.json()).filter(Value::is_object).ok_or_else(malformed)
+    Some(reply.json())
+        .filter(Value::is_object)
+        .ok_or_else(malformed)
 }
 
 fn property(entry: &Value) -> Option<Property> {
@@ -47,7 +53,11 @@ fn property(entry: &Value) -> Option<Property> {
 
 impl Google {
     fn site_url(&self, property: &str) -> String {
-        format!("{}/webmasters/v3/sites/{}", self.endpoints.search_console, utf8_percent_encode(property, SEGMENT))
+        format!(
+            "{}/webmasters/v3/sites/{}",
+            self.endpoints.search_console,
+            utf8_percent_encode(property, SEGMENT)
+        )
     }
 
     /// One attempt, which takes one unit of quota whatever comes of it.
@@ -58,12 +68,19 @@ impl Google {
         url: &str,
         time_limit: Duration,
     ) -> Result<(Verdict, Value)> {
-        let endpoint = format!("{}/v1/urlInspection/index:inspect", self.endpoints.search_console);
+        let endpoint = format!(
+            "{}/v1/urlInspection/index:inspect",
+            self.endpoints.search_console
+        );
         let body = json!({"inspectionUrl": url, "siteUrl": property, "languageCode": "en-US"});
-        let request = |client: &reqwest::Client| client.post(endpoint).json(&body).timeout(time_limit);
-        let reply = self.call_within(MAX_INSPECTION_MEGABYTES, token, request).await?;
+        let request =
+            |client: &reqwest::Client| client.post(endpoint).json(&body).timeout(time_limit);
+        let reply = self
+            .call_within(MAX_INSPECTION_MEGABYTES, token, request)
+            .await?;
         let whole = object(&reply)?;
-        let verdict = Verdict::read(url, &whole).ok_or(GoogleError::Transient("a reply without a verdict".into()))?;
+        let verdict = Verdict::read(url, &whole)
+            .ok_or(GoogleError::Transient("a reply without a verdict".into()))?;
         let kept = if reply.body.len() > MAX_KEPT_REPLY_BYTES {
             json!({"omitted": "the reply was over 100 KB"})
         } else {
@@ -74,25 +91,59 @@ impl Google {
 
     pub async fn properties(&self, account: &ServiceAccount, now: Time) -> Result<Vec<Property>> {
         let endpoint = format!("{}/webmasters/v3/sites", self.endpoints.search_console);
-        let reply = object(&self.ask(account, Scope::Read, now, |client| client.get(&endpoint)).await?)?;
-        Ok(reply["siteEntry"].as_array().into_iter().flatten().filter_map(property).collect())
+        let reply = object(
+            &self
+                .ask(account, Scope::Read, now, |client| client.get(&endpoint))
+                .await?,
+        )?;
+        Ok(reply["siteEntry"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(property)
+            .collect())
     }
 
     /// The last word on access. `None` if the key has none.
-    pub async fn permission(&self, account: &ServiceAccount, name: &str, now: Time) -> Result<Option<Permission>> {
-        match self.ask(account, Scope::Read, now, |client| client.get(self.site_url(name))).await {
-            Ok(reply) => Ok(Some(property(&reply.json()).ok_or_else(malformed)?.permission)
-                .filter(|it| *it != Permission::Unverified)),
+    pub async fn permission(
+        &self,
+        account: &ServiceAccount,
+        name: &str,
+        now: Time,
+    ) -> Result<Option<Permission>> {
+        match self
+            .ask(account, Scope::Read, now, |client| {
+                client.get(self.site_url(name))
+            })
+            .await
+        {
+            Ok(reply) => Ok(
+                Some(property(&reply.json()).ok_or_else(malformed)?.permission)
+                    .filter(|it| *it != Permission::Unverified),
+            ),
             Err(GoogleError::NotFound(_)) => Ok(None),
             // Google answers 404 here, so a 403 counts only if it speaks of the user's permission.
-            Err(GoogleError::Forbidden(message)) if message.contains("have sufficient permission") => Ok(None),
+            Err(GoogleError::Forbidden(message))
+                if message.contains("have sufficient permission") =>
+            {
+                Ok(None)
+            }
             Err(error) => Err(error),
         }
     }
 
-    pub async fn sitemaps(&self, account: &ServiceAccount, property: &str, now: Time) -> Result<Vec<String>> {
+    pub async fn sitemaps(
+        &self,
+        account: &ServiceAccount,
+        property: &str,
+        now: Time,
+    ) -> Result<Vec<String>> {
         let endpoint = format!("{}/sitemaps", self.site_url(property));
-        let reply = object(&self.ask(account, Scope::Read, now, |client| client.get(&endpoint)).await?)?;
+        let reply = object(
+            &self
+                .ask(account, Scope::Read, now, |client| client.get(&endpoint))
+                .await?,
+        )?;
         Ok(reply["sitemap"]
             .as_array()
             .into_iter()
@@ -108,9 +159,15 @@ impl Google {
         sitemap: &str,
         now: Time,
     ) -> Result<u16> {
-        let endpoint = format!("{}/sitemaps/{}", self.site_url(property), utf8_percent_encode(sitemap, SEGMENT));
+        let endpoint = format!(
+            "{}/sitemaps/{}",
+            self.site_url(property),
+            utf8_percent_encode(sitemap, SEGMENT)
+        );
         Ok(self
-            .ask(account, Scope::Sitemaps, now, |client| client.put(&endpoint).header("content-length", 0))
+            .ask(account, Scope::Sitemaps, now, |client| {
+                client.put(&endpoint).header("content-length", 0)
+            })
             .await?
             .status)
     }
@@ -134,7 +191,13 @@ impl Google {
             "startDate": days.0, "endDate": days.1, "dimensions": ["page"], "type": "web", "dataState": "final",
             "rowLimit": ANALYTICS_PAGE_ROWS, "startRow": start_row,
         });
-        let reply = self.ask(account, Scope::Read, now, |client| client.post(&endpoint).json(&body)).await?;
-        Ok(serde_json::from_slice::<Rows>(&reply.body).map_err(|_| malformed())?.rows)
+        let reply = self
+            .ask(account, Scope::Read, now, |client| {
+                client.post(&endpoint).json(&body)
+            })
+            .await?;
+        Ok(serde_json::from_slice::<Rows>(&reply.body)
+            .map_err(|_| malformed())?
+            .rows)
     }
 }

@@ -39,44 +39,90 @@ pub struct Alert {
 impl Alert {
     pub fn new(site: &str, site_url: &str, mut events: Vec<Event>) -> Alert {
         events.sort_by_key(|event| {
-            (Reverse(event.clicks), Reverse(event.priority), event.url.as_ref().map(String::len), event.at)
+            (
+                Reverse(event.clicks),
+                Reverse(event.priority),
+                event.url.as_ref().map(String::len),
+                event.at,
+            )
         });
         let mut grouped = BTreeMap::<_, Vec<Event>>::new();
         for event in events {
             let folder = event.url.as_deref().map(|url| folder(url).to_owned());
-            grouped.entry((event.kind, event.status, folder)).or_default().push(event);
+            grouped
+                .entry((event.kind, event.status, folder))
+                .or_default()
+                .push(event);
         }
-        let mut groups: Vec<Group> =
-            grouped.into_iter().map(|((kind, status, folder), events)| group(kind, status, folder, events)).collect();
-        groups
-            .sort_by_key(|it| (it.kind, Reverse(it.clicks), Reverse(it.events[0].priority), Reverse(it.events.len())));
-        Alert { site: site.to_owned(), site_url: site_url.to_owned(), groups }
+        let mut groups: Vec<Group> = grouped
+            .into_iter()
+            .map(|((kind, status, folder), events)| group(kind, status, folder, events))
+            .collect();
+        groups.sort_by_key(|it| {
+            (
+                it.kind,
+                Reverse(it.clicks),
+                Reverse(it.events[0].priority),
+                Reverse(it.events.len()),
+            )
+        });
+        Alert {
+            site: site.to_owned(),
+            site_url: site_url.to_owned(),
+            groups,
+        }
     }
 }
 
-fn group(kind: EventKind, status: Option<Status>, folder: Option<String>, events: Vec<Event>) -> Group {
+fn group(
+    kind: EventKind,
+    status: Option<Status>,
+    folder: Option<String>,
+    events: Vec<Event>,
+) -> Group {
     let place = folder.as_deref().unwrap_or_default();
     let pages = format!("{} in {place}", count(events.len() as u64, "page"));
     let advice = status.map(Status::next_step);
     let (mut headline, next_step) = match kind {
-        EventKind::AccessLost => ("Access to Search Console is lost".into(), Some("Run `indexwatch doctor`.")),
-        EventKind::Blind => ("Monitoring is blind: drops would go unseen".into(), Some("Run `indexwatch doctor`.")),
-        EventKind::Problem => ("The site needs a person".into(), Some("Run `indexwatch status`.")),
-        EventKind::AlertExpired => ("An alert was never delivered".into(), Some("Read `indexwatch events`.")),
-        EventKind::SitemapFailed => {
-            ("A sitemap failed".into(), Some("Mend the cause that is named; the file's URLs stay watched meanwhile."))
-        }
+        EventKind::AccessLost => (
+            "Access to Search Console is lost".into(),
+            Some("Run `indexwatch doctor`."),
+        ),
+        EventKind::Blind => (
+            "Monitoring is blind: drops would go unseen".into(),
+            Some("Run `indexwatch doctor`."),
+        ),
+        EventKind::Problem => (
+            "The site needs a person".into(),
+            Some("Run `indexwatch status`."),
+        ),
+        EventKind::AlertExpired => (
+            "An alert was never delivered".into(),
+            Some("Read `indexwatch events`."),
+        ),
+        EventKind::SitemapFailed => (
+            "A sitemap failed".into(),
+            Some("Mend the cause that is named; the file's URLs stay watched meanwhile."),
+        ),
         EventKind::Incident => (
             format!("Incident: many pages in {place} have dropped"),
             Some("Look for one cause: a template, robots.txt or a recent deploy."),
         ),
-        EventKind::Unindexable => {
-            (format!("{pages} can no longer be indexed"), Some("Mend or revert the change before Google crawls it."))
-        }
-        EventKind::Dropped => (format!("{pages} dropped: {}", status.map_or("", Status::label).to_lowercase()), advice),
-        EventKind::CanonicalOverruled => {
-            (format!("Google chose another canonical for {pages}"), Some(Status::Duplicate.next_step()))
-        }
+        EventKind::Unindexable => (
+            format!("{pages} can no longer be indexed"),
+            Some("Mend or revert the change before Google crawls it."),
+        ),
+        EventKind::Dropped => (
+            format!(
+                "{pages} dropped: {}",
+                status.map_or("", Status::label).to_lowercase()
+            ),
+            advice,
+        ),
+        EventKind::CanonicalOverruled => (
+            format!("Google chose another canonical for {pages}"),
+            Some(Status::Duplicate.next_step()),
+        ),
         EventKind::AccessBack => ("Access to Search Console is back".into(), None),
         EventKind::BlindEnded => ("Monitoring works again".into(), None),
         EventKind::ProblemEnded => ("A problem has ended".into(), None),

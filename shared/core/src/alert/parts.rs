@@ -45,14 +45,20 @@ impl Alert {
         };
         let capacity = MAX_BODY_BYTES - ENVELOPE_BYTES - json_bytes(&empty);
         let mut parts = Vec::new();
-        let mut current = Part { text: self.slack_text(), ..empty.clone() };
+        let mut current = Part {
+            text: self.slack_text(),
+            ..empty.clone()
+        };
         let mut used = json_bytes(&current.text);
         for mut group in self.groups {
             let events = std::mem::take(&mut group.events);
             let heading_bytes = json_bytes(&group);
             let mut is_begun = false;
             for event in events {
-                let event = Event { detail: clip(&event.detail, MAX_DETAIL_CHARACTERS), ..event };
+                let event = Event {
+                    detail: clip(&event.detail, MAX_DETAIL_CHARACTERS),
+                    ..event
+                };
                 let event_bytes = json_bytes(&event) + json_bytes(&event.url);
                 if used + heading_bytes + event_bytes > capacity {
                     parts.push(std::mem::replace(&mut current, empty.clone()));
@@ -60,7 +66,10 @@ impl Alert {
                     is_begun = false;
                 }
                 if !is_begun {
-                    current.groups.push(Group { clicks: 0, ..group.clone() });
+                    current.groups.push(Group {
+                        clicks: 0,
+                        ..group.clone()
+                    });
                     used += heading_bytes;
                     is_begun = true;
                 }
@@ -76,7 +85,9 @@ impl Alert {
 
 impl Part {
     fn add(&mut self, event: Event) {
-        let Some(group) = self.groups.last_mut() else { return };
+        let Some(group) = self.groups.last_mut() else {
+            return;
+        };
         self.urls.extend(event.url.clone());
         group.clicks += u64::from(event.clicks);
         group.events.push(event);
@@ -89,7 +100,11 @@ fn number(parts: &mut [Part]) {
         part.part = index + 1;
         part.parts = total;
         if index > 0 {
-            part.text = format!("*indexwatch: {}* (part {} of {total})", slack(&part.site_url), part.part);
+            part.text = format!(
+                "*indexwatch: {}* (part {} of {total})",
+                slack(&part.site_url),
+                part.part
+            );
         }
     }
 }
@@ -105,22 +120,44 @@ mod tests {
     #[test]
     fn every_event_is_in_one_part_and_no_part_is_too_large() {
         let event = |n: usize| {
-            let padding = if n.is_multiple_of(200) { 24_500 } else { n % 90 };
+            let padding = if n.is_multiple_of(200) {
+                24_500
+            } else {
+                n % 90
+            };
             let url = format!("https://a.test/{}/{n}{}", n % 7, "&".repeat(padding));
             Event {
                 clicks: n as u32,
-                ..Event::new(EventKind::Dropped, Some(&url), "語".repeat(padding), Time::default())
+                ..Event::new(
+                    EventKind::Dropped,
+                    Some(&url),
+                    "語".repeat(padding),
+                    Time::default(),
+                )
             }
         };
         let parts = Alert::new("a", "https://a.test/", (0..1000).map(event).collect()).into_parts();
         for part in &parts {
-            assert!(json_bytes(&json!({"text": part.text, "data": part})) < MAX_BODY_BYTES - 200, "{}", part.part);
+            assert!(
+                json_bytes(&json!({"text": part.text, "data": part})) < MAX_BODY_BYTES - 200,
+                "{}",
+                part.part
+            );
         }
         let groups = || parts.iter().flat_map(|part| &part.groups);
-        let mut clicks: Vec<u32> = groups().flat_map(|group| &group.events).map(|event| event.clicks).collect();
+        let mut clicks: Vec<u32> = groups()
+            .flat_map(|group| &group.events)
+            .map(|event| event.clicks)
+            .collect();
         clicks.sort();
         assert_eq!(clicks, Vec::from_iter(0..1000));
         assert_eq!(groups().map(|group| group.clicks).sum::<u64>(), 499_500);
-        assert!(parts[0].text.contains("In all: 1,000 dropped (499,500 clicks at risk)"), "{}", parts[0].text);
+        assert!(
+            parts[0]
+                .text
+                .contains("In all: 1,000 dropped (499,500 clicks at risk)"),
+            "{}",
+            parts[0].text
+        );
     }
 }

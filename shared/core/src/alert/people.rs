@@ -16,7 +16,10 @@ impl Alert {
         for (index, group) in self.groups.iter().enumerate() {
             let part = group.slack_text();
             if index == GROUPS_SHOWN || (index > 0 && text.len() + part.len() > LENGTH) {
-                let rest: usize = self.groups[index..].iter().map(|group| group.events.len()).sum();
+                let rest: usize = self.groups[index..]
+                    .iter()
+                    .map(|group| group.events.len())
+                    .sum();
                 text += &format!("\n…and {}.", count(rest as u64, "more event"));
                 is_cut = true;
                 break;
@@ -25,7 +28,11 @@ impl Alert {
             is_cut |= group.events.len() > PAGES_SHOWN;
         }
         if is_cut {
-            text += &format!("\n\nIn all: {}. `indexwatch events {}` lists them.", self.totals(), self.site);
+            text += &format!(
+                "\n\nIn all: {}. `indexwatch events {}` lists them.",
+                self.totals(),
+                self.site
+            );
         }
         text
     }
@@ -35,7 +42,11 @@ impl Alert {
         for groups in self.groups.chunk_by(|one, next| one.kind == next.kind) {
             let events: usize = groups.iter().map(|group| group.events.len()).sum();
             let clicks: u64 = groups.iter().map(|group| group.clicks).sum();
-            let mut total = format!("{} {}", thousands(events as u64), groups[0].kind.name().replace('_', " "));
+            let mut total = format!(
+                "{} {}",
+                thousands(events as u64),
+                groups[0].kind.name().replace('_', " ")
+            );
             if groups[0].kind == EventKind::Dropped && clicks > 0 {
                 total += &format!(" ({} at risk)", count(clicks, "click"));
             }
@@ -51,13 +62,23 @@ impl Group {
         for event in self.events.iter().take(PAGES_SHOWN) {
             // A problem's detail ends with its next step, so it gets more room.
             let room = if event.url.is_some() { 400 } else { 800 };
-            let facts = [event.url.as_deref(), Some(&event.detail), event.finding.as_deref()];
-            let line: Vec<_> = facts.into_iter().flatten().map(|fact| slack(&clip(fact, room))).collect();
+            let facts = [
+                event.url.as_deref(),
+                Some(&event.detail),
+                event.finding.as_deref(),
+            ];
+            let line: Vec<_> = facts
+                .into_iter()
+                .flatten()
+                .map(|fact| slack(&clip(fact, room)))
+                .collect();
             text += &format!("\n• {}", line.join(" · "));
         }
         if self.events.len() > PAGES_SHOWN {
             text += &format!("\n• and {} more", self.events.len() - PAGES_SHOWN);
         }
-        self.next_step.iter().fold(text, |text, step| format!("{text}\nNext: {step}"))
+        self.next_step
+            .iter()
+            .fold(text, |text, step| format!("{text}\nNext: {step}"))
     }
 }

@@ -8,12 +8,22 @@ use crate::time::Time;
 use crate::url::{normalise, same_page};
 
 /// Rules that hold a colon, and so are not crawlers' names.
-const VALUED_RULES: [&str; 4] = ["max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"];
+const VALUED_RULES: [&str; 4] = [
+    "max-snippet",
+    "max-image-preview",
+    "max-video-preview",
+    "unavailable_after",
+];
 
 /// Whether the text before a colon names a crawler, such as `MJ12bot` or `archive.org_bot`, and is no rule or time.
 fn is_crawler_name(name: &str) -> bool {
-    let is_rule = |word: &str| VALUED_RULES.contains(&word) || matches!(word, "noindex" | "nofollow" | "none");
-    let ends_in_hour = name.rsplit(' ').next().is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
+    let is_rule = |word: &str| {
+        VALUED_RULES.contains(&word) || matches!(word, "noindex" | "nofollow" | "none")
+    };
+    let ends_in_hour = name
+        .rsplit(' ')
+        .next()
+        .is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_digit()));
     !ends_in_hour && !name.split_whitespace().any(is_rule)
 }
 
@@ -23,16 +33,27 @@ pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
     let parts: Vec<&str> = rules.split([',', ';']).take(100).map(str::trim).collect();
     for (index, &part) in parts.iter().enumerate() {
         let mut rule = part;
-        if let Some((name, rest)) = part.split_once(':').filter(|(name, _)| is_crawler_name(name.trim())) {
-            (applies, rule) = (name.trim().eq_ignore_ascii_case(agent) || name.trim() == "robots", rest.trim());
+        if let Some((name, rest)) = part
+            .split_once(':')
+            .filter(|(name, _)| is_crawler_name(name.trim()))
+        {
+            (applies, rule) = (
+                name.trim().eq_ignore_ascii_case(agent) || name.trim() == "robots",
+                rest.trim(),
+            );
         }
-        let forbids = match rule.strip_prefix("unavailable_after").and_then(|rest| rest.trim_start().strip_prefix(':'))
+        let forbids = match rule
+            .strip_prefix("unavailable_after")
+            .and_then(|rest| rest.trim_start().strip_prefix(':'))
         {
             // The date may hold a comma of its own.
-            Some(start) => [start.to_owned(), format!("{start} {}", parts.get(index + 1).unwrap_or(&""))]
-                .iter()
-                .find_map(|text| date::parse(text).or_else(|| date::parse(&text.replacen('-', " ", 2))))
-                .is_some_and(|end| end < now),
+            Some(start) => [
+                start.to_owned(),
+                format!("{start} {}", parts.get(index + 1).unwrap_or(&"")),
+            ]
+            .iter()
+            .find_map(|text| date::parse(text).or_else(|| date::parse(&text.replacen('-', " ", 2))))
+            .is_some_and(|end| end < now),
             None => {
                 let words: Vec<&str> = rule.split_whitespace().collect();
                 words.contains(&"noindex") || (!rule.contains(':') && words.contains(&"none"))
@@ -47,10 +68,24 @@ pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
 
 pub(super) fn noindex(response: &Response, agent: &str, now: Time) -> Finding {
     let for_agent = |name: &str| name == "robots" || name.eq_ignore_ascii_case(agent);
-    let tags = response.page.meta.iter().filter(|(name, _)| for_agent(name)).map(|(_, rules)| ("a meta tag", rules));
-    let mut all = tags.chain(response.robots_headers.iter().map(|rules| ("X-Robots-Tag", rules)));
+    let tags = response
+        .page
+        .meta
+        .iter()
+        .filter(|(name, _)| for_agent(name))
+        .map(|(_, rules)| ("a meta tag", rules));
+    let mut all = tags.chain(
+        response
+            .robots_headers
+            .iter()
+            .map(|rules| ("X-Robots-Tag", rules)),
+    );
     match all.find(|(_, rules)| forbids_indexing(rules, agent, now)) {
-        Some((place, rules)) => ("noindex", Grade::Fail, format!("has noindex in {place} ({rules})")),
+        Some((place, rules)) => (
+            "noindex",
+            Grade::Fail,
+            format!("has noindex in {place} ({rules})"),
+        ),
         None => ("noindex", Grade::Pass, "has no noindex".into()),
     }
 }
@@ -60,13 +95,18 @@ pub(super) fn noindex(response: &Response, agent: &str, now: Time) -> Finding {
 pub fn link_targets<'a>(header: &'a str, relation: &str) -> Vec<&'a str> {
     let has_relation = |parameters: &str| {
         let mut related = false;
-        for (name, words) in parameters.split(';').filter_map(|parameter| parameter.split_once('=')) {
+        for (name, words) in parameters
+            .split(';')
+            .filter_map(|parameter| parameter.split_once('='))
+        {
             let name = name.trim().to_ascii_lowercase();
             if ALTERNATE_ATTRIBUTES.contains(&name.as_str()) {
                 return false;
             }
-            related |=
-                name == "rel" && words.split([' ', '"', '\'', ',']).any(|word| word.eq_ignore_ascii_case(relation));
+            related |= name == "rel"
+                && words
+                    .split([' ', '"', '\'', ','])
+                    .any(|word| word.eq_ignore_ascii_case(relation));
         }
         related
     };
@@ -80,8 +120,14 @@ pub fn link_targets<'a>(header: &'a str, relation: &str) -> Vec<&'a str> {
 }
 
 pub(super) fn canonical(response: &Response) -> Finding {
-    if response.page.canonicals.iter().any(|target| is_undecodable(target)) {
-        let detail = "its canonical is not in the page's declared encoding; declare the right charset";
+    if response
+        .page
+        .canonicals
+        .iter()
+        .any(|target| is_undecodable(target))
+    {
+        let detail =
+            "its canonical is not in the page's declared encoding; declare the right charset";
         return ("canonical", Grade::Inconclusive, detail.into());
     }
     let in_headers = response
@@ -89,10 +135,23 @@ pub(super) fn canonical(response: &Response) -> Finding {
         .iter()
         .flat_map(|header| link_targets(header, "canonical"))
         .filter_map(|target| response.url.join(target).ok());
-    let in_tags = response.page.canonicals.iter().filter_map(|target| response.page.resolve(&response.url, target));
-    let named: Vec<_> = in_tags.chain(in_headers).filter_map(|url| normalise(url.as_str())).collect();
-    let (grade, detail) = match named.iter().find(|url| !same_page(url.as_str(), response.url.as_str())) {
-        Some(other) => (Grade::Fail, format!("its canonical names another page, {other}")),
+    let in_tags = response
+        .page
+        .canonicals
+        .iter()
+        .filter_map(|target| response.page.resolve(&response.url, target));
+    let named: Vec<_> = in_tags
+        .chain(in_headers)
+        .filter_map(|url| normalise(url.as_str()))
+        .collect();
+    let (grade, detail) = match named
+        .iter()
+        .find(|url| !same_page(url.as_str(), response.url.as_str()))
+    {
+        Some(other) => (
+            Grade::Fail,
+            format!("its canonical names another page, {other}"),
+        ),
         None if named.is_empty() => (Grade::Warn, "has no canonical".into()),
         None => (Grade::Pass, "its canonical names itself".into()),
     };
@@ -141,7 +200,10 @@ mod tests {
     #[test]
     fn a_link_header_may_hold_several_links_and_commas() {
         assert_eq!(
-            link_targets(r#"</a.css>; rel=preload, <https://a.com/x,y>; rel="alternate Canonical""#, "canonical"),
+            link_targets(
+                r#"</a.css>; rel=preload, <https://a.com/x,y>; rel="alternate Canonical""#,
+                "canonical"
+            ),
             ["https://a.com/x,y"]
         );
     }

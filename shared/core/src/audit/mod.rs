@@ -20,7 +20,10 @@ use crate::url::{normalise, path, same_page};
 pub const GOOGLEBOT: &str = "Googlebot";
 /// Each crawler that we imitate: its robots.txt token and its user agent.
 pub const CRAWLERS: [(&str, &str); 2] = [
-    (GOOGLEBOT, "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"),
+    (
+        GOOGLEBOT,
+        "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)",
+    ),
     (
         "GPTBot",
         "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.4; +https://openai.com/gptbot",
@@ -73,11 +76,18 @@ impl Response {
     }
 
     fn findings(&self, agent: &str, rules: &PageRules, now: Time) -> Vec<Finding> {
-        let mut findings = vec![directives::noindex(self, agent, now), directives::canonical(self)];
+        let mut findings = vec![
+            directives::noindex(self, agent, now),
+            directives::canonical(self),
+        ];
         if let Some(cause) = &self.unreadable {
             // The headers can still prove a fault, but not its absence.
             findings.retain(|finding| finding.1 == Grade::Fail);
-            findings.push(("content", Grade::Inconclusive, format!("could not be read: {cause}")));
+            findings.push((
+                "content",
+                Grade::Inconclusive,
+                format!("could not be read: {cause}"),
+            ));
             return findings;
         }
         findings.extend(not_found::soft_404(&self.page));
@@ -121,12 +131,17 @@ pub struct Evidence {
 type Finding = (&'static str, Grade, String);
 
 fn is_ok(fetch: &Fetch) -> Option<&Response> {
-    fetch.as_ref().ok().filter(|response| response.status == 200)
+    fetch
+        .as_ref()
+        .ok()
+        .filter(|response| response.status == 200)
 }
 
 /// How firewalls turn a crawler's name away.
 pub fn is_refusal(fetch: &Fetch) -> bool {
-    fetch.as_ref().map_or(true, |response| matches!(response.status, 401 | 403 | 406 | 429 | 503))
+    fetch.as_ref().map_or(true, |response| {
+        matches!(response.status, 401 | 403 | 406 | 429 | 503)
+    })
 }
 
 impl Evidence {
@@ -144,8 +159,14 @@ impl Evidence {
 
     /// Everything is refused under every name, so it is our address that the site turns away.
     fn is_walled_off(&self) -> bool {
-        matches!(self.robots, RobotsFile::Refused(_) | RobotsFile::Failing(429))
-            && self.as_crawlers.iter().chain(&self.as_ourselves).all(is_refusal)
+        matches!(
+            self.robots,
+            RobotsFile::Refused(_) | RobotsFile::Failing(429)
+        ) && self
+            .as_crawlers
+            .iter()
+            .chain(&self.as_ourselves)
+            .all(is_refusal)
     }
 
     pub fn judge(&self, rules: &PageRules, now: Time) -> Audit {
@@ -159,7 +180,10 @@ impl Evidence {
             }));
         };
         for (index, (fetch, (agent, _))) in self.as_crawlers.iter().zip(CRAWLERS).enumerate() {
-            add(agent, vec![self.status(fetch, self.copy_for(index)), self.robots(agent)]);
+            add(
+                agent,
+                vec![self.status(fetch, self.copy_for(index)), self.robots(agent)],
+            );
             if let Some(response) = self.copy_for(index) {
                 add(agent, response.findings(agent, rules, now));
             }
@@ -173,14 +197,24 @@ impl Evidence {
             .filter(|check| check.agent == GOOGLEBOT && check.id != "sitemap")
             .map(|check| check.result)
             .min();
-        let unreachable = self.as_crawlers.first().is_none_or(Result::is_err) && self.copy_for(0).is_none();
-        let indexable = (!unreachable && worst != Some(Grade::Inconclusive)).then_some(worst != Some(Grade::Fail));
-        Audit { url: self.url.to_string(), indexable, checks }
+        let unreachable =
+            self.as_crawlers.first().is_none_or(Result::is_err) && self.copy_for(0).is_none();
+        let indexable = (!unreachable && worst != Some(Grade::Inconclusive))
+            .then_some(worst != Some(Grade::Fail));
+        Audit {
+            url: self.url.to_string(),
+            indexable,
+            checks,
+        }
     }
 
     fn status(&self, fetch: &Fetch, copy: Option<&Response>) -> Finding {
         if let Some(target) = copy.and_then(Response::refreshes_to) {
-            return ("status", Grade::Fail, format!("redirects to {target} by a meta refresh or a Refresh header"));
+            return (
+                "status",
+                Grade::Fail,
+                format!("redirects to {target} by a meta refresh or a Refresh header"),
+            );
         }
         let (grade, detail) = match fetch {
             Ok(response) if self.is_walled_off() => (
@@ -207,51 +241,86 @@ impl Evidence {
 
     fn robots(&self, agent: &str) -> Finding {
         let (grade, detail) = match &self.robots {
-            RobotsFile::Read(robots) => match robots.blocking_rule(agent, path(self.url.as_str())) {
-                Some(rule) => (Grade::Fail, format!("robots.txt blocks {agent} (Disallow: {rule})")),
-                None => (Grade::Pass, "robots.txt allows it".into()),
-            },
-            RobotsFile::Refused(status) | RobotsFile::Failing(status) if self.is_walled_off() => {
-                (Grade::Inconclusive, format!("robots.txt answers {status} to us"))
+            RobotsFile::Read(robots) => {
+                match robots.blocking_rule(agent, path(self.url.as_str())) {
+                    Some(rule) => (
+                        Grade::Fail,
+                        format!("robots.txt blocks {agent} (Disallow: {rule})"),
+                    ),
+                    None => (Grade::Pass, "robots.txt allows it".into()),
+                }
             }
-            RobotsFile::Refused(status) => (Grade::Pass, format!("robots.txt answers {status}, which sets no rules")),
-            RobotsFile::Failing(status) => {
-                (Grade::Fail, format!("robots.txt answers {status}, which keeps crawlers off the whole site"))
-            }
-            RobotsFile::Unreachable(cause) => (Grade::Inconclusive, format!("robots.txt could not be read: {cause}")),
+            RobotsFile::Refused(status) | RobotsFile::Failing(status) if self.is_walled_off() => (
+                Grade::Inconclusive,
+                format!("robots.txt answers {status} to us"),
+            ),
+            RobotsFile::Refused(status) => (
+                Grade::Pass,
+                format!("robots.txt answers {status}, which sets no rules"),
+            ),
+            RobotsFile::Failing(status) => (
+                Grade::Fail,
+                format!("robots.txt answers {status}, which keeps crawlers off the whole site"),
+            ),
+            RobotsFile::Unreachable(cause) => (
+                Grade::Inconclusive,
+                format!("robots.txt could not be read: {cause}"),
+            ),
         };
         ("robots", grade, detail)
     }
 }
 
 fn warn_if(id: &'static str, fault: Option<String>, sound: impl Into<String>) -> Finding {
-    fault.map_or((id, Grade::Pass, sound.into()), |fault| (id, Grade::Warn, fault))
+    fault.map_or((id, Grade::Pass, sound.into()), |fault| {
+        (id, Grade::Warn, fault)
+    })
 }
 
 fn surroundings(response: &Response, around: &Surroundings, rules: &PageRules) -> Vec<Finding> {
-    let image_fault =
-        response.page.meta("og:image").map_or(Some("has no OG image".into()), |_| around.image_fault.clone());
-    let broken =
-        (!around.broken_links.is_empty()).then(|| format!("has broken links: {}", around.broken_links.join(", ")));
+    let image_fault = response
+        .page
+        .meta("og:image")
+        .map_or(Some("has no OG image".into()), |_| {
+            around.image_fault.clone()
+        });
+    let broken = (!around.broken_links.is_empty())
+        .then(|| format!("has broken links: {}", around.broken_links.join(", ")));
     let mut findings = vec![
         warn_if("og_image", image_fault, "its OG image loads"),
-        warn_if("links", broken, format!("{} internal links resolve", around.links_tried)),
+        warn_if(
+            "links",
+            broken,
+            format!("{} internal links resolve", around.links_tried),
+        ),
     ];
-    let listing =
-        |id, place: &str, listed: bool, exceptions: &[String]| match any_match(exceptions, response.url.path()) {
-            true if !listed => (id, Grade::Pass, format!("left out of {place} on purpose")),
-            _ => warn_if(id, (!listed).then(|| format!("is not listed in {place}")), format!("listed in {place}")),
-        };
+    let listing = |id, place: &str, listed: bool, exceptions: &[String]| match any_match(
+        exceptions,
+        response.url.path(),
+    ) {
+        true if !listed => (id, Grade::Pass, format!("left out of {place} on purpose")),
+        _ => warn_if(
+            id,
+            (!listed).then(|| format!("is not listed in {place}")),
+            format!("listed in {place}"),
+        ),
+    };
     findings.push(match around.in_sitemap {
         Some(listed) => listing("sitemap", "the sitemap", listed, &rules.not_in_sitemap),
-        None => ("sitemap", Grade::Inconclusive, "the sitemaps could not all be read".into()),
+        None => (
+            "sitemap",
+            Grade::Inconclusive,
+            "the sitemaps could not all be read".into(),
+        ),
     });
-    findings.extend(
-        around
-            .llms_txt
-            .as_ref()
-            .map(|text| listing("llms_txt", "llms.txt", llms_txt_lists(text, &response.url), &rules.not_in_llms_txt)),
-    );
+    findings.extend(around.llms_txt.as_ref().map(|text| {
+        listing(
+            "llms_txt",
+            "llms.txt",
+            llms_txt_lists(text, &response.url),
+            &rules.not_in_llms_txt,
+        )
+    }));
     findings
 }
 
@@ -260,16 +329,30 @@ fn llms_txt_lists(text: &str, url: &Url) -> bool {
     let bare = |url: &Url| {
         let path = [".md", ".html", "/index", "/"]
             .iter()
-            .fold(url.path(), |path, ending| path.strip_suffix(ending).unwrap_or(path));
-        (url.host_str().unwrap_or_default().trim_start_matches("www.").to_owned(), standard_spelling(path).into_owned())
+            .fold(url.path(), |path, ending| {
+                path.strip_suffix(ending).unwrap_or(path)
+            });
+        (
+            url.host_str()
+                .unwrap_or_default()
+                .trim_start_matches("www.")
+                .to_owned(),
+            standard_spelling(path).into_owned(),
+        )
     };
-    let linked =
-        text.split("](").skip(1).filter_map(|rest| url.join("/").ok()?.join(rest.split([')', ' ']).next()?).ok());
+    let linked = text.split("](").skip(1).filter_map(|rest| {
+        url.join("/")
+            .ok()?
+            .join(rest.split([')', ' ']).next()?)
+            .ok()
+    });
     let spelled_out = text
         .split(|c: char| c.is_whitespace() || "()<>\"".contains(c))
         .filter(|word| word.starts_with("http"))
         .filter_map(normalise);
-    linked.chain(spelled_out).any(|link| bare(&link) == bare(url))
+    linked
+        .chain(spelled_out)
+        .any(|link| bare(&link) == bare(url))
 }
 
 impl Audit {
@@ -280,7 +363,11 @@ impl Audit {
     /// The checks that did not pass, worst first, each told once.
     pub fn faults(&self) -> Vec<Check> {
         let mut faults: Vec<Check> = Vec::new();
-        for check in self.checks.iter().filter(|check| check.result != Grade::Pass) {
+        for check in self
+            .checks
+            .iter()
+            .filter(|check| check.result != Grade::Pass)
+        {
             if faults.iter().all(|known| known.detail != check.detail) {
                 faults.push(check.clone());
             }

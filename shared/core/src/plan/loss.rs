@@ -24,7 +24,9 @@ pub fn worth(page: &Candidate) -> f32 {
 
 /// Days of trustworthy silence that the last verdict does not already explain.
 fn silent_days(page: &Candidate, through: i32) -> i32 {
-    i32::from(page.traffic.silent_days).min(through - page.known_on).max(0)
+    i32::from(page.traffic.silent_days)
+        .min(through - page.known_on)
+        .max(0)
 }
 
 pub fn fell_silent(page: &Candidate, through: i32) -> bool {
@@ -40,7 +42,11 @@ fn shown_again(page: &Candidate) -> bool {
 
 pub fn expected(page: &Candidate, today: i32, through: i32) -> f32 {
     let age = (today - page.known_on) as f32;
-    let slowed = if page.tier == Tier::Archive || !page.active { 0.5 } else { 1.0 };
+    let slowed = if page.tier == Tier::Archive || !page.active {
+        0.5
+    } else {
+        1.0
+    };
     slowed
         * match page.status {
             Status::Indexed => worth(page) * chance_dropped(page, today, through),
@@ -55,8 +61,11 @@ pub fn expected(page: &Candidate, today: i32, through: i32) -> f32 {
 fn chance_dropped(page: &Candidate, today: i32, through: i32) -> f32 {
     let silent = silent_days(page, through);
     let rate = page.traffic.rates().1;
-    let silent_odds: f32 = (1..=silent.min(WINDOW_DAYS)).map(|days| (rate * days as f32).min(30.0).exp()).sum();
-    let unobserved = (today - page.known_on.max(page.traffic.last_seen) - silent.min(WINDOW_DAYS)).max(0);
+    let silent_odds: f32 = (1..=silent.min(WINDOW_DAYS))
+        .map(|days| (rate * days as f32).min(30.0).exp())
+        .sum();
+    let unobserved =
+        (today - page.known_on.max(page.traffic.last_seen) - silent.min(WINDOW_DAYS)).max(0);
     let odds = DAILY_DROP * (silent_odds + unobserved as f32);
     odds / (1.0 + odds)
 }

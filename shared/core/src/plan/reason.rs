@@ -20,7 +20,10 @@ crate::named_enum! {
 }
 
 pub fn explain(reason: Reason, record: &UrlRecord, now: Time) -> String {
-    let age = match record.checked_at.map(|checked| (quota_day(now) - quota_day(checked)).num_days()) {
+    let age = match record
+        .checked_at
+        .map(|checked| (quota_day(now) - quota_day(checked)).num_days())
+    {
         None => "never checked".to_owned(),
         Some(..=0) => "checked today".to_owned(),
         Some(days) => format!("checked {} ago", count(days as u64, "day")),
@@ -31,7 +34,9 @@ pub fn explain(reason: Reason, record: &UrlRecord, now: Time) -> String {
         Reason::Quiet => format!("had search traffic, but none lately; {age}"),
         Reason::Valuable => format!("earns search traffic, so a drop would be costly; {age}"),
         Reason::ShownAgain => format!("has impressions again, so it may be back; {age}"),
-        Reason::Lost => format!("indexed until lately and now not found, so watched for its return; {age}"),
+        Reason::Lost => {
+            format!("indexed until lately and now not found, so watched for its return; {age}")
+        }
         Reason::Sample => format!("in today's random sample, for the coverage estimate; {age}"),
         Reason::OldestFirst => format!("among the longest waiting; {age}"),
         Reason::Uncovered => format!("{age}; waits for a Search Console property that covers it"),
@@ -43,8 +48,14 @@ pub fn explain(reason: Reason, record: &UrlRecord, now: Time) -> String {
 }
 
 fn own_reason(record: &UrlRecord, age: &str) -> String {
-    let is_new = record.change.is_some_and(|change| change.kind == ChangeKind::New);
-    match (record.rank(), record.wake.map(|wake| wake.cause), &record.failure) {
+    let is_new = record
+        .change
+        .is_some_and(|change| change.kind == ChangeKind::New);
+    match (
+        record.rank(),
+        record.wake.map(|wake| wake.cause),
+        &record.failure,
+    ) {
         (Rank::Confirm, ..) => "confirming a drop before anyone is told".into(),
         (Rank::Retry(_), _, Some(failure)) => format!("the last call failed: {}", failure.cause),
         (Rank::Override(_), ..) => match record.priority {
@@ -62,7 +73,10 @@ fn own_reason(record: &UrlRecord, age: &str) -> String {
         (_, Some(Cause::Submitted), _) => format!("following up a submission; {age}"),
         (Rank::Unchecked, ..) => age.into(),
         _ if record.is_gone() => {
-            format!("not found, so checked every {}; {age}", count(record.interval_days() as u64, "day"))
+            format!(
+                "not found, so checked every {}; {age}",
+                count(record.interval_days() as u64, "day")
+            )
         }
         _ => format!("tier {}; {age}", record.tier()),
     }

@@ -6,15 +6,25 @@ use crate::settings::publish::PageRules;
 
 /// Where the brand is spelt another way. Addresses and other joined words are left alone.
 pub fn misspellings(text: &str, rules: &PageRules) -> Vec<Range<usize>> {
-    let Some(right) = rules.brand.as_deref() else { return Vec::new() };
+    let Some(right) = rules.brand.as_deref() else {
+        return Vec::new();
+    };
     let lower = text.to_ascii_lowercase();
     let joined = |c: char| c.is_alphanumeric() || "/@_-`".contains(c);
     let mut places = Vec::new();
-    for form in rules.brand_misspellings.iter().map(String::as_str).chain([right]).filter(|form| !form.is_empty()) {
+    for form in rules
+        .brand_misspellings
+        .iter()
+        .map(String::as_str)
+        .chain([right])
+        .filter(|form| !form.is_empty())
+    {
         for (start, found) in lower.match_indices(&form.to_ascii_lowercase()) {
             let (before, after) = (&text[..start], &text[start + found.len()..]);
             let in_address = before.ends_with('.')
-                || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+                || after
+                    .strip_prefix('.')
+                    .is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
             if &text[start..start + found.len()] != right
                 && !before.ends_with(joined)
                 && !after.starts_with(joined)
@@ -49,6 +59,9 @@ mod tests {
             ..PageRules::default()
         };
         let text = "acmecloud, or acme cloud. See https://acmecloud.com/acmecloud";
-        assert_eq!(respell(text, &rules), "AcmeCloud, or AcmeCloud. See https://acmecloud.com/acmecloud");
+        assert_eq!(
+            respell(text, &rules),
+            "AcmeCloud, or AcmeCloud. See https://acmecloud.com/acmecloud"
+        );
     }
 }

@@ -13,7 +13,8 @@ use crate::time::{Day, Time, add_days};
 
 impl Schedule {
     pub fn day_of(&self, time: Time) -> Day {
-        time.with_timezone(&self.zone().unwrap_or(Tz::UTC)).date_naive()
+        time.with_timezone(&self.zone().unwrap_or(Tz::UTC))
+            .date_naive()
     }
 
     pub fn monday_of(&self, time: Time) -> Day {
@@ -24,15 +25,22 @@ impl Schedule {
     /// A time that the clocks skip runs an hour later, and one that they repeat runs once.
     pub fn run_on(&self, day: Day) -> Option<Time> {
         let (zone, local) = (self.zone()?, day.and_time(self.time()?));
-        let time = [0, 1]
-            .into_iter()
-            .find_map(|hours| zone.from_local_datetime(&(local + TimeDelta::hours(hours))).earliest());
-        time.filter(|_| self.weekdays().is_some_and(|days| days.contains(&day.weekday()))).map(|time| time.to_utc())
+        let time = [0, 1].into_iter().find_map(|hours| {
+            zone.from_local_datetime(&(local + TimeDelta::hours(hours)))
+                .earliest()
+        });
+        time.filter(|_| {
+            self.weekdays()
+                .is_some_and(|days| days.contains(&day.weekday()))
+        })
+        .map(|time| time.to_utc())
     }
 
     /// The last scheduled time before the day of `now`.
     pub fn previous_run(&self, now: Time) -> Time {
-        (1..=7).find_map(|back| self.run_on(add_days(self.day_of(now), -back))).unwrap_or(now)
+        (1..=7)
+            .find_map(|back| self.run_on(add_days(self.day_of(now), -back)))
+            .unwrap_or(now)
     }
 }
 
@@ -60,40 +68,79 @@ pub struct Week {
 }
 
 impl Week {
-    pub fn count(pages: &[Published], schedule: &Schedule, limits: Cadence, lowered: Lowered, now: Time) -> Week {
+    pub fn count(
+        pages: &[Published],
+        schedule: &Schedule,
+        limits: Cadence,
+        lowered: Lowered,
+        now: Time,
+    ) -> Week {
         let monday = schedule.monday_of(now);
         let of_class = |class| {
-            pages
-                .iter()
-                .filter(move |page| page.went_live() && page.class == class && schedule.day_of(page.at) >= monday)
+            pages.iter().filter(move |page| {
+                page.went_live() && page.class == class && schedule.day_of(page.at) >= monday
+            })
         };
-        let distinct = |class| of_class(class).map(|page| &page.url).collect::<BTreeSet<_>>().len();
-        let days = of_class(Class::LongTail).map(|page| schedule.day_of(page.at)).collect::<BTreeSet<_>>().len();
+        let distinct = |class| {
+            of_class(class)
+                .map(|page| &page.url)
+                .collect::<BTreeSet<_>>()
+                .len()
+        };
+        let days = of_class(Class::LongTail)
+            .map(|page| schedule.day_of(page.at))
+            .collect::<BTreeSet<_>>()
+            .len();
         let usage = |used: usize, limit: u32, lower: Option<u32>| Usage {
             used: used as u32,
             limit: lower.map_or(limit, |lower| lower.min(limit)),
         };
         Week {
             monday,
-            new: usage(distinct(Class::New), limits.new_per_week, lowered.new_per_week),
-            refresh: usage(distinct(Class::Refresh), limits.refresh_per_week, lowered.refresh_per_week),
-            long_tail_batches: usage(days, limits.long_tail_batches_per_week, lowered.long_tail_batches_per_week),
+            new: usage(
+                distinct(Class::New),
+                limits.new_per_week,
+                lowered.new_per_week,
+            ),
+            refresh: usage(
+                distinct(Class::Refresh),
+                limits.refresh_per_week,
+                lowered.refresh_per_week,
+            ),
+            long_tail_batches: usage(
+                days,
+                limits.long_tail_batches_per_week,
+                lowered.long_tail_batches_per_week,
+            ),
         }
     }
 
     pub fn parts(&self) -> [(&'static str, Usage); 3] {
-        [("new pages", self.new), ("refreshes", self.refresh), ("long-tail batches", self.long_tail_batches)]
+        [
+            ("new pages", self.new),
+            ("refreshes", self.refresh),
+            ("long-tail batches", self.long_tail_batches),
+        ]
     }
 
     pub fn warning(&self) -> Option<String> {
-        let over: Vec<_> = self.parts().into_iter().filter(|(_, usage)| usage.used > usage.limit).collect();
+        let over: Vec<_> = self
+            .parts()
+            .into_iter()
+            .filter(|(_, usage)| usage.used > usage.limit)
+            .collect();
         let counts: Vec<_> = over
             .iter()
             .map(|(what, usage)| format!("{} {what} this week, limit {}", usage.used, usage.limit))
             .collect();
         let held: Vec<_> = over.iter().map(|part| part.0).collect();
-        (!over.is_empty())
-            .then(|| format!("Over cadence: {}. Hold {} until Monday.", counts.join("; "), held.join(" and ")))
+        (!over.is_empty()).then(|| {
+            format!(
+                "Over cadence: {}. Hold {} until Monday.",
+                counts.join("; "),
+                held.join(" and ")
+            )
+        })
     }
 }
 
@@ -107,7 +154,14 @@ mod tests {
         let (schedule, monday) = (Schedule::default(), at("2026-11-03T01:30:00Z"));
         assert_eq!(schedule.run_on(schedule.day_of(monday)), Some(monday));
         assert_eq!(schedule.previous_run(monday), at("2026-10-31T00:30:00Z"));
-        let skipped = Schedule { at: "02:30".into(), days: vec!["sun".into()], ..schedule };
-        assert_eq!(skipped.run_on("2026-03-08".parse().unwrap()), Some(at("2026-03-08T10:30:00Z")));
+        let skipped = Schedule {
+            at: "02:30".into(),
+            days: vec!["sun".into()],
+            ..schedule
+        };
+        assert_eq!(
+            skipped.run_on("2026-03-08".parse().unwrap()),
+            Some(at("2026-03-08T10:30:00Z"))
+        );
     }
 }

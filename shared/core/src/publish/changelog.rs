@@ -13,8 +13,12 @@ pub fn page_line(day: Day, page: &Published) -> Option<String> {
         (_, Some(false)) => "not live",
         _ => "published",
     };
-    let source = page.pull.as_ref().map_or("sitemap".into(), |pull| format!("PR #{}", pull.number));
-    let part = |text: &Option<String>, otherwise: &str| markdown(text.as_deref().unwrap_or(otherwise));
+    let source = page
+        .pull
+        .as_ref()
+        .map_or("sitemap".into(), |pull| format!("PR #{}", pull.number));
+    let part =
+        |text: &Option<String>, otherwise: &str| markdown(text.as_deref().unwrap_or(otherwise));
     Some(format!(
         "- {day} {verb} {} ({source}) [{}]{}; indexed: IndexNow {}, Google {}, {}",
         markdown(&page.url),
@@ -28,7 +32,12 @@ pub fn page_line(day: Day, page: &Published) -> Option<String> {
 
 pub fn queue_line(day: Day, queue: &[RequestItem], carried_over: usize) -> Option<String> {
     let urls: Vec<String> = queue.iter().map(|item| markdown(&item.url)).collect();
-    (!urls.is_empty()).then(|| format!("- {day} SC queue: {} ({carried_over} carried over)", urls.join(", ")))
+    (!urls.is_empty()).then(|| {
+        format!(
+            "- {day} SC queue: {} ({carried_over} carried over)",
+            urls.join(", ")
+        )
+    })
 }
 
 #[cfg(test)]
@@ -50,14 +59,38 @@ mod tests {
             (ChangeKind::Removed, true, "removed"),
             (ChangeKind::Removed, false, "still live"),
         ] {
-            let mut page = Published::new(&settings, "https://a.example/x", Some(change), now, None, false);
+            let mut page = Published::new(
+                &settings,
+                "https://a.example/x",
+                Some(change),
+                now,
+                None,
+                false,
+            );
             page.live = Some(live);
             let line = page_line(day, &page).unwrap();
-            assert!(line.starts_with(&format!("- 2026-06-02 {verb} https://a.example/x ")), "{line}");
+            assert!(
+                line.starts_with(&format!("- 2026-06-02 {verb} https://a.example/x ")),
+                "{line}"
+            );
             pages.push(page);
         }
-        let week = Week::count(&pages, &settings.publish.schedule, settings.publish.limits, Lowered::default(), now);
-        let report = Report { settings: &settings, day, pages: &pages, week, queue: &[], carried_over: 0, errors: &[] };
+        let week = Week::count(
+            &pages,
+            &settings.publish.schedule,
+            settings.publish.limits,
+            Lowered::default(),
+            now,
+        );
+        let report = Report {
+            settings: &settings,
+            day,
+            pages: &pages,
+            week,
+            queue: &[],
+            carried_over: 0,
+            errors: &[],
+        };
         let headline = report.lines().remove(0);
         assert!(headline.contains("1 long-tail, 1 removed."), "{headline}");
     }

@@ -91,7 +91,8 @@ impl Published {
 
     /// It was added or changed, and the site shows it.
     pub fn went_live(&self) -> bool {
-        self.live == Some(true) && matches!(self.change, Some(ChangeKind::New | ChangeKind::Changed))
+        self.live == Some(true)
+            && matches!(self.change, Some(ChangeKind::New | ChangeKind::Changed))
     }
 
     pub fn deserves_attention(&self) -> bool {
@@ -101,17 +102,20 @@ impl Published {
 
 /// A route's or a setting's address as a whole URL, if it is on one of the site's hosts.
 pub fn own_url(settings: &Settings, address: &str) -> Option<::url::Url> {
-    normalise(normalise(&settings.url)?.join(address).ok()?.as_str()).filter(|url| settings.scope().contains(url))
+    normalise(normalise(&settings.url)?.join(address).ok()?.as_str())
+        .filter(|url| settings.scope().contains(url))
 }
 
 /// The same address with a final slash added or taken off.
 pub fn slash_twin(url: &str) -> String {
-    url.strip_suffix('/').map_or(format!("{url}/"), str::to_owned)
+    url.strip_suffix('/')
+        .map_or(format!("{url}/"), str::to_owned)
 }
 
 pub fn tracked<'a>(settings: &'a Settings, url: &str) -> Option<&'a Tracked> {
     let is_it = |tracked: &&Tracked| {
-        own_url(settings, &tracked.url).is_some_and(|own| own.as_str() == url || own.as_str() == slash_twin(url))
+        own_url(settings, &tracked.url)
+            .is_some_and(|own| own.as_str() == url || own.as_str() == slash_twin(url))
     };
     settings.publish.tracked.iter().find(is_it)
 }

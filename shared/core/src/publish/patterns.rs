@@ -16,13 +16,21 @@ pub fn compile(pattern: &str) -> Result<GlobMatcher, String> {
     if pattern.len() > 300 {
         return Err("a pattern is at most 300 characters".into());
     }
-    let glob = GlobBuilder::new(pattern).literal_separator(true).build().map_err(|error| error.to_string())?;
+    let glob = GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .build()
+        .map_err(|error| error.to_string())?;
     Ok(glob.compile_matcher())
 }
 
 /// A final slash makes no difference.
 pub fn any_match(patterns: &[String], path: &str) -> bool {
-    let bare = |text: &str| text.strip_suffix('/').filter(|rest| !rest.is_empty()).unwrap_or(text).to_owned();
+    let bare = |text: &str| {
+        text.strip_suffix('/')
+            .filter(|rest| !rest.is_empty())
+            .unwrap_or(text)
+            .to_owned()
+    };
     let path = bare(path);
     COMPILED.with_borrow_mut(|compiled| {
         // Emptied between calls, so that a list longer than the limit is still compiled only once.
@@ -30,7 +38,9 @@ pub fn any_match(patterns: &[String], path: &str) -> bool {
             compiled.clear();
         }
         patterns.iter().any(|pattern| {
-            let glob = compiled.entry(bare(pattern)).or_insert_with_key(|pattern| compile(pattern).ok());
+            let glob = compiled
+                .entry(bare(pattern))
+                .or_insert_with_key(|pattern| compile(pattern).ok());
             glob.as_ref().is_some_and(|glob| glob.is_match(&path))
         })
     })
@@ -44,7 +54,10 @@ mod tests {
     fn patterns_match_alike_when_remembered_and_few_are_kept() {
         let patterns = ["[".to_owned(), "/a/*/".to_owned()];
         for n in 0..2 * MAX_COMPILED {
-            assert_eq!(["/a/b", "/a/b/", "/a/b/c"].map(|path| any_match(&patterns, path)), [true, true, false]);
+            assert_eq!(
+                ["/a/b", "/a/b/", "/a/b/c"].map(|path| any_match(&patterns, path)),
+                [true, true, false]
+            );
             assert!(any_match(&[format!("/{n}")], &format!("/{n}")));
         }
         assert!(COMPILED.with_borrow(|compiled| compiled.len()) < 2 * MAX_COMPILED);

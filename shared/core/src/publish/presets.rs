@@ -15,7 +15,11 @@ impl Preset {
     /// Each generator's default layout: routes without file endings, the endings of pages, and templates.
     pub(super) fn layout(
         self,
-    ) -> (&'static [(&'static str, &'static str)], &'static [&'static str], &'static [&'static str]) {
+    ) -> (
+        &'static [(&'static str, &'static str)],
+        &'static [&'static str],
+        &'static [&'static str],
+    ) {
         match self {
             Preset::Hugo => (
                 &[
@@ -29,7 +33,10 @@ impl Preset {
             ),
             Preset::Jekyll => (
                 &[
-                    ("_posts/{year}-{month}-{day}-{slug}", "/{year}/{month}/{day}/{slug}.html"),
+                    (
+                        "_posts/{year}-{month}-{day}-{slug}",
+                        "/{year}/{month}/{day}/{slug}.html",
+                    ),
                     ("index", "/"),
                     ("_pages/{path...}", "/{path}/"),
                     ("{page}", "/{page}.html"),
@@ -53,8 +60,14 @@ impl Preset {
                     ("docs/index", "/docs/"),
                     ("docs/{path...}/index", "/docs/{path}/"),
                     ("docs/{path...}", "/docs/{path}"),
-                    ("blog/{year}-{month}-{day}-{slug}/index", "/blog/{year}/{month}/{day}/{slug}"),
-                    ("blog/{year}-{month}-{day}-{slug}", "/blog/{year}/{month}/{day}/{slug}"),
+                    (
+                        "blog/{year}-{month}-{day}-{slug}/index",
+                        "/blog/{year}/{month}/{day}/{slug}",
+                    ),
+                    (
+                        "blog/{year}-{month}-{day}-{slug}",
+                        "/blog/{year}/{month}/{day}/{slug}",
+                    ),
                     ("src/pages/index", "/"),
                     ("src/pages/{path...}", "/{path}"),
                 ],
@@ -70,35 +83,67 @@ impl Preset {
                     ("pages/{path...}", "/{path}"),
                 ],
                 &["tsx", "jsx", "js", "mdx"],
-                &["**/app/**/layout.*", "**/components/**", "**/pages/_*", "next.config.*"],
+                &[
+                    "**/app/**/layout.*",
+                    "**/components/**",
+                    "**/pages/_*",
+                    "next.config.*",
+                ],
             ),
         }
     }
 
     pub(super) fn address(self, file: &str, source: Option<&str>) -> Option<String> {
         let (routes, endings, _) = self.layout();
-        let file = if self == Preset::Nextjs { file.strip_prefix("src/").unwrap_or(file) } else { file };
-        let (stem, _) = file.rsplit_once('.').filter(|(_, ending)| endings.contains(ending))?;
+        let file = if self == Preset::Nextjs {
+            file.strip_prefix("src/").unwrap_or(file)
+        } else {
+            file
+        };
+        let (stem, _) = file
+            .rsplit_once('.')
+            .filter(|(_, ending)| endings.contains(ending))?;
         let numbered = self == Preset::Docusaurus && stem.starts_with("docs/");
         let stem = &stem
             .split('/')
-            .map(|segment| if numbered { without_number(segment) } else { segment })
+            .map(|segment| {
+                if numbered {
+                    without_number(segment)
+                } else {
+                    segment
+                }
+            })
             .collect::<Vec<_>>()
             .join("/");
         let own = |key| source.and_then(|source| front_matter(source, key));
-        let address = match own("slug").filter(|_| self == Preset::Docusaurus && file.starts_with("blog/")) {
-            Some(slug) => format!("/blog/{}", slug.trim_start_matches('/')),
-            None => routes
-                .iter()
-                .find_map(|(file, url)| Route { file: (*file).into(), url: (*url).into() }.address(stem, source))?,
-        };
+        let address =
+            match own("slug").filter(|_| self == Preset::Docusaurus && file.starts_with("blog/")) {
+                Some(slug) => format!("/blog/{}", slug.trim_start_matches('/')),
+                None => routes.iter().find_map(|(file, url)| {
+                    Route {
+                        file: (*file).into(),
+                        url: (*url).into(),
+                    }
+                    .address(stem, source)
+                })?,
+            };
         // Dynamic routes, partials, API handlers and a repository's own notes are no pages.
         let no_page = address.contains('[')
             || address.contains("/_")
             || address.starts_with("/api/")
             || (!stem.contains('/') && *stem == stem.to_uppercase());
         // Next.js leaves a folder in brackets out of the address.
-        let address = address.split('/').filter(|segment| !segment.starts_with('(')).collect::<Vec<_>>().join("/");
-        (!no_page).then(|| if address.is_empty() { "/".into() } else { address })
+        let address = address
+            .split('/')
+            .filter(|segment| !segment.starts_with('('))
+            .collect::<Vec<_>>()
+            .join("/");
+        (!no_page).then(|| {
+            if address.is_empty() {
+                "/".into()
+            } else {
+                address
+            }
+        })
     }
 }

@@ -24,17 +24,26 @@ pub struct Report<'a> {
 }
 
 fn source(page: &Published) -> String {
-    page.pull.as_ref().map_or(String::new(), |pull| format!(" (PR #{})", pull.number))
+    page.pull
+        .as_ref()
+        .map_or(String::new(), |pull| format!(" (PR #{})", pull.number))
 }
 
 /// Lowest first: what keeps Google out, then other crawlers, then doubts and blemishes.
 fn gravity(fault: Option<&Check>) -> (Grade, bool) {
-    fault.map_or((Grade::Pass, false), |fault| (fault.result, fault.agent != GOOGLEBOT))
+    fault.map_or((Grade::Pass, false), |fault| {
+        (fault.result, fault.agent != GOOGLEBOT)
+    })
 }
 
 impl Report<'_> {
     fn owner(&self) -> &str {
-        self.settings.publish.slack.as_ref().and_then(|slack| slack.owner_name.as_deref()).unwrap_or("Site owner")
+        self.settings
+            .publish
+            .slack
+            .as_ref()
+            .and_then(|slack| slack.owner_name.as_deref())
+            .unwrap_or("Site owner")
     }
 
     /// Plain text. Escape it before it goes to Slack.
@@ -46,18 +55,29 @@ impl Report<'_> {
             .chain(self.week.warning())
             .chain(self.next_steps(&pages))
             .chain(self.evidence(&pages));
-        lines.map(|line| clip(&brand::respell(&line, &self.settings.publish.checks), 380)).collect()
+        lines
+            .map(|line| clip(&brand::respell(&line, &self.settings.publish.checks), 380))
+            .collect()
     }
 
     fn headline(&self) -> String {
-        let live = |class| self.pages.iter().filter(|page| page.went_live() && page.class == class).count();
+        let live = |class| {
+            self.pages
+                .iter()
+                .filter(|page| page.went_live() && page.class == class)
+                .count()
+        };
         let those = |what: &str, wanted: fn(&Published) -> bool| {
             Some(self.pages.iter().filter(|page| wanted(page)).count())
                 .filter(|found| *found > 0)
                 .map_or(String::new(), |found| format!(", {found} {what}"))
         };
-        let week: Vec<_> =
-            self.week.parts().iter().map(|(what, usage)| format!("{}/{} {what}", usage.used, usage.limit)).collect();
+        let week: Vec<_> = self
+            .week
+            .parts()
+            .iter()
+            .map(|(what, usage)| format!("{}/{} {what}", usage.used, usage.limit))
+            .collect();
         format!(
             "{} {}: {} new, {} refreshed, {} long-tail{}{}. This week: {}.",
             self.settings.url,
@@ -65,24 +85,44 @@ impl Report<'_> {
             live(Class::New),
             live(Class::Refresh),
             live(Class::LongTail),
-            those("removed", |page| page.change == Some(ChangeKind::Removed) && page.live == Some(true)),
-            those("failing", |page| gravity(page.faults.first()).0 == Grade::Fail),
+            those("removed", |page| page.change == Some(ChangeKind::Removed)
+                && page.live == Some(true)),
+            those("failing", |page| gravity(page.faults.first()).0
+                == Grade::Fail),
             week.join(", ")
         )
     }
 
     fn next_steps(&self, pages: &[&Published]) -> Vec<String> {
         let step = |page: &Published, fault: &Check| {
-            let verb = if fault.result == Grade::Inconclusive { "check" } else { "fix" };
-            format!("Do next: {}, {verb} {}{}: {}", self.owner(), page.url, source(page), fault.detail)
+            let verb = if fault.result == Grade::Inconclusive {
+                "check"
+            } else {
+                "fix"
+            };
+            format!(
+                "Do next: {}, {verb} {}{}: {}",
+                self.owner(),
+                page.url,
+                source(page),
+                fault.detail
+            )
         };
         let steps = |failing: bool| {
             pages.iter().filter_map(move |page| {
-                Some(step(page, page.faults.first().filter(|it| (it.result == Grade::Fail) == failing)?))
+                Some(step(
+                    page,
+                    page.faults
+                        .first()
+                        .filter(|it| (it.result == Grade::Fail) == failing)?,
+                ))
             })
         };
-        let carried =
-            if self.carried_over > 0 { format!(" ({} carried over)", self.carried_over) } else { String::new() };
+        let carried = if self.carried_over > 0 {
+            format!(" ({} carried over)", self.carried_over)
+        } else {
+            String::new()
+        };
         let request = self.queue.first().map(|first| {
             format!(
                 "Do next: {}, request indexing for {}{carried}, starting with {}",
@@ -101,8 +141,12 @@ impl Report<'_> {
 
     fn evidence(&self, pages: &[&Published]) -> Vec<String> {
         let line = |page: &&Published| {
-            let faults: Vec<_> =
-                page.faults.iter().take(2).map(|fault| format!("{}: {}", fault.result, fault.detail)).collect();
+            let faults: Vec<_> = page
+                .faults
+                .iter()
+                .take(2)
+                .map(|fault| format!("{}: {}", fault.result, fault.detail))
+                .collect();
             let checks = if !faults.is_empty() {
                 Some(faults.join("; "))
             } else {
@@ -149,10 +193,19 @@ impl Report<'_> {
             .slack
             .as_ref()
             .and_then(|it| it.owner_login.as_deref())
-            .map_or(String::new(), |login| format!(", signed in as {}", slack(login)));
-        let link = |address: &str, label: &str| format!("<{}|{label}>", slack(address).replace('|', "%7C"));
+            .map_or(String::new(), |login| {
+                format!(", signed in as {}", slack(login))
+            });
+        let link = |address: &str, label: &str| {
+            format!("<{}|{label}>", slack(address).replace('|', "%7C"))
+        };
         let items = (1..).zip(self.queue).map(|(place, item)| {
-            format!("{place}. {} · {} · {}\n", slack(&item.url), slack(&item.reason), link(&item.link, "open"))
+            format!(
+                "{place}. {} · {} · {}\n",
+                slack(&item.url),
+                slack(&item.reason),
+                link(&item.link, "open")
+            )
         });
         Some(format!(
             "{}: press \"Request indexing\" for these in {}{login}.\n{}Reply \"done\" here when finished, and list any URL that failed after it.",

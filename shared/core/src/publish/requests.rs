@@ -52,17 +52,28 @@ pub enum Need {
 
 impl Candidate {
     pub fn need(&self, record: Option<&UrlRecord>, today: Day, now: Time) -> Need {
-        let Some(record) = record.filter(|record| record.is_active()) else { return Need::None("no longer watched") };
+        let Some(record) = record.filter(|record| record.is_active()) else {
+            return Need::None("no longer watched");
+        };
         if record.checked_at.is_none() || record.checked_at < self.changed_at {
             return Need::Unknown;
         }
-        let (unindexed, outdated) =
-            (record.status() != Status::Indexed, self.changed_at.is_some() && record.crawled_at() < self.changed_at);
-        let state =
-            if unindexed { record.coverage().unwrap_or("not indexed") } else { "last crawled before the change" };
+        let (unindexed, outdated) = (
+            record.status() != Status::Indexed,
+            self.changed_at.is_some() && record.crawled_at() < self.changed_at,
+        );
+        let state = if unindexed {
+            record.coverage().unwrap_or("not indexed")
+        } else {
+            "last crawled before the change"
+        };
         let (rank, why) = match self.requested.as_ref().map(|requested| requested.at) {
-            _ if !unindexed && !outdated => return Need::None("indexed, and crawled since the change"),
-            Some(at) if record.crawled_at() > Some(at) || (self.class == Class::New && !unindexed) => {
+            _ if !unindexed && !outdated => {
+                return Need::None("indexed, and crawled since the change");
+            }
+            Some(at)
+                if record.crawled_at() > Some(at) || (self.class == Class::New && !unindexed) =>
+            {
                 return Need::None("crawled since the request");
             }
             Some(at) if now - at > REQUEST_LASTS => return Need::None("requested two weeks ago"),
@@ -85,24 +96,44 @@ pub fn read_reply<'a>(text: &str, listed: &'a [String]) -> Option<Vec<&'a String
         .map(|word| word.trim_matches(|c| ".,;:!*_()`\"“”#".contains(c)))
         .filter(|word| !word.is_empty())
         .collect();
-    let place = words.iter().position(|word| word.eq_ignore_ascii_case("done"))?;
-    let hedges = ["not", "nearly", "almost", "when", "once", "be", "half"];
-    if words[..place]
+    let place = words
         .iter()
-        .any(|word| hedges.contains(&word.to_lowercase().as_str()) || word.ends_with("n't") || word.ends_with("n’t"))
-    {
+        .position(|word| word.eq_ignore_ascii_case("done"))?;
+    let hedges = ["not", "nearly", "almost", "when", "once", "be", "half"];
+    if words[..place].iter().any(|word| {
+        hedges.contains(&word.to_lowercase().as_str())
+            || word.ends_with("n't")
+            || word.ends_with("n’t")
+    }) {
         return None;
     }
-    let mentions = |name: &str| !name.is_empty() && words.iter().any(|word| word.trim_end_matches('/') == name);
-    let spelt_out = |url: &str| mentions(url.trim_end_matches('/')) || mentions(path(url).trim_end_matches('/'));
-    let (named, others): (Vec<_>, Vec<_>) =
-        (1_usize..).zip(listed).partition(|(number, url)| spelt_out(url.as_str()) || mentions(&number.to_string()));
-    let says = |any: &[&str]| words.iter().any(|word| any.iter().any(|it| word.to_lowercase().starts_with(it)));
+    let mentions = |name: &str| {
+        !name.is_empty() && words.iter().any(|word| word.trim_end_matches('/') == name)
+    };
+    let spelt_out = |url: &str| {
+        mentions(url.trim_end_matches('/')) || mentions(path(url).trim_end_matches('/'))
+    };
+    let (named, others): (Vec<_>, Vec<_>) = (1_usize..)
+        .zip(listed)
+        .partition(|(number, url)| spelt_out(url.as_str()) || mentions(&number.to_string()));
+    let says = |any: &[&str]| {
+        words
+            .iter()
+            .any(|word| any.iter().any(|it| word.to_lowercase().starts_with(it)))
+    };
     let failed = match () {
         // "Done with this one" names what is done, and "all 10 done" names nothing.
-        () if says(&["fail", "except", "but", "error", "not", "couldn", "didn", "minus", "apart"]) => named,
+        () if says(&[
+            "fail", "except", "but", "error", "not", "couldn", "didn", "minus", "apart",
+        ]) =>
+        {
+            named
+        }
         () if says(&["with", "only", "rest"]) && !says(&["all"]) && !named.is_empty() => others,
-        () => named.into_iter().filter(|(_, url)| spelt_out(url.as_str())).collect(),
+        () => named
+            .into_iter()
+            .filter(|(_, url)| spelt_out(url.as_str()))
+            .collect(),
     };
     Some(failed.into_iter().map(|(_, url)| url).collect())
 }
@@ -113,20 +144,42 @@ mod tests {
 
     #[test]
     fn done_leaves_out_exactly_the_urls_that_it_names() {
-        let listed = ["https://a.com/x".to_owned(), "https://a.com/x-2".to_owned(), "https://a.com/y?a&b".to_owned()];
+        let listed = [
+            "https://a.com/x".to_owned(),
+            "https://a.com/x-2".to_owned(),
+            "https://a.com/y?a&b".to_owned(),
+        ];
         assert_eq!(read_reply("Done!", &listed), Some(vec![]));
         assert_eq!(
-            read_reply("done, failed: <https://a.com/x-2|a.com/x-2>, /y?a&amp;b", &listed),
+            read_reply(
+                "done, failed: <https://a.com/x-2|a.com/x-2>, /y?a&amp;b",
+                &listed
+            ),
             Some(vec![&listed[1], &listed[2]])
         );
-        assert_eq!(read_reply("done, except `/x` and 3", &listed), Some(vec![&listed[0], &listed[2]]));
-        assert_eq!(read_reply("done with /x, the rest tomorrow", &listed), Some(vec![&listed[1], &listed[2]]));
+        assert_eq!(
+            read_reply("done, except `/x` and 3", &listed),
+            Some(vec![&listed[0], &listed[2]])
+        );
+        assert_eq!(
+            read_reply("done with /x, the rest tomorrow", &listed),
+            Some(vec![&listed[1], &listed[2]])
+        );
         assert_eq!(read_reply("all 3 done", &listed), Some(vec![]));
         assert_eq!(
-            read_reply("all 2 done", &["https://a.com/x".to_owned(), "https://a.com/".to_owned()]),
+            read_reply(
+                "all 2 done",
+                &["https://a.com/x".to_owned(), "https://a.com/".to_owned()]
+            ),
             Some(vec![])
         );
-        for text in ["not done yet", "I haven't done it", "will be done tomorrow", "abandoned", "done?"] {
+        for text in [
+            "not done yet",
+            "I haven't done it",
+            "will be done tomorrow",
+            "abandoned",
+            "done?",
+        ] {
             assert_eq!(read_reply(text, &listed), None, "{text}");
         }
     }

@@ -15,8 +15,13 @@ fn pieces(pattern: &str) -> Result<Vec<Piece<'_>>, String> {
     let mut parts = pattern.split('{');
     let mut pieces = vec![Piece::Text(parts.next().unwrap_or_default())];
     for part in parts {
-        let (name, text) = part.split_once('}').ok_or(format!("\"{pattern}\" has a {{ that is not closed"))?;
-        pieces.extend([Piece::Placeholder(name.trim_end_matches("..."), name.ends_with("...")), Piece::Text(text)]);
+        let (name, text) = part
+            .split_once('}')
+            .ok_or(format!("\"{pattern}\" has a {{ that is not closed"))?;
+        pieces.extend([
+            Piece::Placeholder(name.trim_end_matches("..."), name.ends_with("...")),
+            Piece::Text(text),
+        ]);
     }
     Ok(pieces)
 }
@@ -34,14 +39,18 @@ fn capture<'a>(pieces: &[Piece<'a>], path: &'a str) -> Option<Vec<(&'a str, &'a 
             [Piece::Text(text), rest @ ..] => search(rest, path.strip_prefix(text)?, dead),
             [Piece::Placeholder(name, several), rest @ ..] => {
                 let longest = path.find('/').filter(|_| !several).unwrap_or(path.len());
-                let (end, mut found) =
-                    (1..=longest).find_map(|end| Some((end, search(rest, path.get(end..)?, dead)?)))?;
+                let (end, mut found) = (1..=longest)
+                    .find_map(|end| Some((end, search(rest, path.get(end..)?, dead)?)))?;
                 found.insert(0, (*name, &path[..end]));
                 Some(found)
             }
         }
     }
-    if path.len() < 1000 { search(pieces, path, &mut Default::default()) } else { None }
+    if path.len() < 1000 {
+        search(pieces, path, &mut Default::default())
+    } else {
+        None
+    }
 }
 
 impl Route {
@@ -50,23 +59,40 @@ impl Route {
             pieces(pattern).map(|pieces| {
                 pieces
                     .into_iter()
-                    .filter_map(|piece| if let Piece::Placeholder(name, _) = piece { Some(name) } else { None })
+                    .filter_map(|piece| {
+                        if let Piece::Placeholder(name, _) = piece {
+                            Some(name)
+                        } else {
+                            None
+                        }
+                    })
                     .collect::<Vec<_>>()
             })
         };
         let known = names(&self.file)?;
         if known.len() > MAX_PLACEHOLDERS {
-            return Err(format!("\"{}\" has more than {MAX_PLACEHOLDERS} placeholders", self.file));
+            return Err(format!(
+                "\"{}\" has more than {MAX_PLACEHOLDERS} placeholders",
+                self.file
+            ));
         }
         names(&self.url)?
             .into_iter()
             .find(|name| !known.contains(name))
-            .map_or(Ok(()), |name| Err(format!("{{{name}}} is in \"{}\" but not in \"{}\"", self.url, self.file)))
+            .map_or(Ok(()), |name| {
+                Err(format!(
+                    "{{{name}}} is in \"{}\" but not in \"{}\"",
+                    self.url, self.file
+                ))
+            })
     }
 
     /// The page's address, if the route is for this file. `source` is the file's text, where it could be read.
     pub fn address(&self, file: &str, source: Option<&str>) -> Option<String> {
-        let (mut values, url) = (capture(&pieces(&self.file).ok()?, file)?, pieces(&self.url).ok()?);
+        let (mut values, url) = (
+            capture(&pieces(&self.file).ok()?, file)?,
+            pieces(&self.url).ok()?,
+        );
         let own = |key| source.and_then(|source| front_matter(source, key));
         if let Some(whole) = own("permalink")
             .filter(|it| !it.contains(':') || it.contains("://"))
@@ -78,25 +104,37 @@ impl Route {
                 format!("/{whole}")
             });
         }
-        let last =
-            url.iter().rev().find_map(|piece| if let Piece::Placeholder(name, _) = piece { Some(*name) } else { None });
-        let renamed = own("slug").zip(values.iter().position(|value| Some(value.0) == last)).map(|(slug, place)| {
-            // A slug replaces the page's own segment; one that starts with a slash replaces its folders too.
-            let folders = values[place]
-                .1
-                .rfind('/')
-                .filter(|_| !slug.starts_with('/'))
-                .map_or("", |end| &values[place].1[..=end]);
-            (place, format!("{folders}{}", slug.trim_matches('/')))
+        let last = url.iter().rev().find_map(|piece| {
+            if let Piece::Placeholder(name, _) = piece {
+                Some(*name)
+            } else {
+                None
+            }
         });
+        let renamed = own("slug")
+            .zip(values.iter().position(|value| Some(value.0) == last))
+            .map(|(slug, place)| {
+                // A slug replaces the page's own segment; one that starts with a slash replaces its folders too.
+                let folders = values[place]
+                    .1
+                    .rfind('/')
+                    .filter(|_| !slug.starts_with('/'))
+                    .map_or("", |end| &values[place].1[..=end]);
+                (place, format!("{folders}{}", slug.trim_matches('/')))
+            });
         if let Some((place, value)) = &renamed {
             values[*place].1 = value;
         }
         let fill = |piece: &Piece| match piece {
             Piece::Text(text) => Some((*text).to_owned()),
-            Piece::Placeholder(name, _) => {
-                Some(values.iter().find(|value| value.0 == *name)?.1.replace('?', "%3F").replace('#', "%23"))
-            }
+            Piece::Placeholder(name, _) => Some(
+                values
+                    .iter()
+                    .find(|value| value.0 == *name)?
+                    .1
+                    .replace('?', "%3F")
+                    .replace('#', "%23"),
+            ),
         };
         url.iter().map(fill).collect()
     }
@@ -105,10 +143,17 @@ impl Route {
 /// A top-level value of YAML or TOML front matter.
 pub fn front_matter<'a>(source: &'a str, key: &str) -> Option<&'a str> {
     let mut lines = source.trim_start_matches('\u{feff}').lines();
-    let fence = lines.next().map(str::trim_end).filter(|line| matches!(*line, "---" | "+++"))?;
+    let fence = lines
+        .next()
+        .map(str::trim_end)
+        .filter(|line| matches!(*line, "---" | "+++"))?;
     let value = lines
         .take_while(|line| line.trim_end() != fence && !line.starts_with('['))
-        .find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix([':', '=']))?
+        .find_map(|line| {
+            line.strip_prefix(key)?
+                .trim_start()
+                .strip_prefix([':', '='])
+        })?
         .trim();
     let value = match value.chars().next() {
         Some(quote @ ('"' | '\'')) => value[1..].split(quote).next()?,
@@ -134,8 +179,20 @@ impl Publish {
     }
 
     pub fn is_template(&self, file: &str) -> bool {
-        let preset = self.preset.into_iter().flat_map(|preset| preset.layout().2).map(|pattern| (*pattern).to_owned());
-        super::patterns::any_match(&self.templates.iter().cloned().chain(preset).collect::<Vec<_>>(), file)
+        let preset = self
+            .preset
+            .into_iter()
+            .flat_map(|preset| preset.layout().2)
+            .map(|pattern| (*pattern).to_owned());
+        super::patterns::any_match(
+            &self
+                .templates
+                .iter()
+                .cloned()
+                .chain(preset)
+                .collect::<Vec<_>>(),
+            file,
+        )
     }
 }
 
@@ -146,29 +203,70 @@ mod tests {
 
     #[test]
     fn front_matter_wins_over_the_file_name() {
-        let route = Route { file: "content/{path...}.md".into(), url: "/docs/{path}".into() };
+        let route = Route {
+            file: "content/{path...}.md".into(),
+            url: "/docs/{path}".into(),
+        };
         let address = |source| route.address("content/a/b.md", Some(source)).unwrap();
         assert_eq!(address("slug: no front matter"), "/docs/a/b");
-        assert_eq!(address("---\r\ntitle: x\r\nslug: 'c' # note\r\n---"), "/docs/a/c");
+        assert_eq!(
+            address("---\r\ntitle: x\r\nslug: 'c' # note\r\n---"),
+            "/docs/a/c"
+        );
         assert_eq!(address("+++\npermalink = \"/own/\"\n+++"), "/own/");
-        assert_eq!(Route { file: "content/{slug}.md".into(), ..route.clone() }.address("content/a/b.md", None), None);
-        assert!(Route { file: "{a}".into(), url: "/{b}".into() }.check().is_err());
+        assert_eq!(
+            Route {
+                file: "content/{slug}.md".into(),
+                ..route.clone()
+            }
+            .address("content/a/b.md", None),
+            None
+        );
+        assert!(
+            Route {
+                file: "{a}".into(),
+                url: "/{b}".into()
+            }
+            .check()
+            .is_err()
+        );
     }
 
     #[test]
     fn each_preset_knows_its_generators_layout() {
         for (preset, file, address) in [
-            (Preset::Hugo, "content/blog/post/index.md", Some("/blog/post/")),
-            (Preset::Jekyll, "_posts/2026-12-25-a-b.md", Some("/2026/12/25/a-b.html")),
+            (
+                Preset::Hugo,
+                "content/blog/post/index.md",
+                Some("/blog/post/"),
+            ),
+            (
+                Preset::Jekyll,
+                "_posts/2026-12-25-a-b.md",
+                Some("/2026/12/25/a-b.html"),
+            ),
             (Preset::Jekyll, "README.md", None),
             (Preset::Astro, "src/pages/blog/[slug].astro", None),
             (Preset::Astro, "src/content/blog/a.mdx", Some("/blog/a/")),
-            (Preset::Docusaurus, "docs/02-guide/01-start.md", Some("/docs/guide/start")),
-            (Preset::Nextjs, "src/app/(shop)/pricing/page.tsx", Some("/pricing")),
+            (
+                Preset::Docusaurus,
+                "docs/02-guide/01-start.md",
+                Some("/docs/guide/start"),
+            ),
+            (
+                Preset::Nextjs,
+                "src/app/(shop)/pricing/page.tsx",
+                Some("/pricing"),
+            ),
             (Preset::Nextjs, "pages/_app.tsx", None),
         ] {
             assert_eq!(
-                Publish { preset: Some(preset), ..Publish::default() }.address_of(file, None).as_deref(),
+                Publish {
+                    preset: Some(preset),
+                    ..Publish::default()
+                }
+                .address_of(file, None)
+                .as_deref(),
                 address,
                 "{file}"
             );

@@ -62,13 +62,22 @@ pub struct Inspection {
 
 impl Default for Inspection {
     fn default() -> Self {
-        Self { daily_limit: 2000, manual_reserve: 100, per_minute: 300, concurrency: 20 }
+        Self {
+            daily_limit: 2000,
+            manual_reserve: 100,
+            per_minute: 300,
+            concurrency: 20,
+        }
     }
 }
 
 impl Inspection {
     pub fn limits(self) -> Limits {
-        Limits { daily: self.daily_limit, reserve: self.manual_reserve, per_minute: self.per_minute }
+        Limits {
+            daily: self.daily_limit,
+            reserve: self.manual_reserve,
+            per_minute: self.per_minute,
+        }
     }
 }
 
@@ -90,7 +99,11 @@ pub struct IndexingApi {
 
 impl Default for IndexingApi {
     fn default() -> Self {
-        Self { mode: IndexingMode::Off, acknowledge_risk: false, daily_limit: 200 }
+        Self {
+            mode: IndexingMode::Off,
+            acknowledge_risk: false,
+            daily_limit: 200,
+        }
     }
 }
 
@@ -104,7 +117,10 @@ pub struct IndexNow {
 impl IndexNow {
     /// The key file that vouches for a URL: the nearest named one above it, or else the one at its host's root.
     pub fn key_file(&self, key: &str, url: &str) -> String {
-        let above = |file: &&String| file.rfind('/').is_some_and(|end| url.starts_with(&file[..=end]));
+        let above = |file: &&String| {
+            file.rfind('/')
+                .is_some_and(|end| url.starts_with(&file[..=end]))
+        };
         let root = url.strip_suffix(crate::url::path(url)).unwrap_or(url);
         self.key_locations
             .iter()
@@ -149,7 +165,9 @@ pub fn from_storage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Settin
 
 fn remove_field(document: &mut Value, path: &serde_path_to_error::Path) -> Option<Value> {
     let mut segments = path.iter();
-    let Segment::Map { key: field } = segments.next_back()? else { return None };
+    let Segment::Map { key: field } = segments.next_back()? else {
+        return None;
+    };
     let parent = segments.try_fold(document, |value, segment| match segment {
         Segment::Map { key } => value.get_mut(key),
         Segment::Seq { index } => value.get_mut(index),
@@ -160,8 +178,10 @@ fn remove_field(document: &mut Value, path: &serde_path_to_error::Path) -> Optio
 
 /// Deserialises a user's JSON, naming the field at fault.
 pub fn from_json<T: DeserializeOwned>(value: Value) -> Result<T, String> {
-    serde_path_to_error::deserialize(value).map_err(|error| match error.path().to_string().as_str() {
-        "." => error.inner().to_string(),
-        path => format!("`{path}`: {}", error.inner()),
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        match error.path().to_string().as_str() {
+            "." => error.inner().to_string(),
+            path => format!("`{path}`: {}", error.inner()),
+        }
     })
 }

@@ -97,7 +97,12 @@ pub struct Cadence {
 
 impl Default for Cadence {
     fn default() -> Self {
-        Self { new_per_week: 3, refresh_per_week: 3, long_tail_batches_per_week: 1, requests_per_day: 10 }
+        Self {
+            new_per_week: 3,
+            refresh_per_week: 3,
+            long_tail_batches_per_week: 1,
+            requests_per_day: 10,
+        }
     }
 }
 
@@ -126,7 +131,11 @@ pub struct Schedule {
 impl Default for Schedule {
     fn default() -> Self {
         let days = ["mon", "tue", "wed", "thu", "fri"].map(String::from).into();
-        Self { timezone: "America/Los_Angeles".into(), at: "17:30".into(), days }
+        Self {
+            timezone: "America/Los_Angeles".into(),
+            at: "17:30".into(),
+            days,
+        }
     }
 }
 
@@ -171,8 +180,12 @@ impl Publish {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        self.schedule.zone().ok_or("`publish.schedule.timezone` must be an IANA name, such as Europe/Berlin")?;
-        self.schedule.time().ok_or("`publish.schedule.at` must be a 24-hour time, such as 17:30")?;
+        self.schedule
+            .zone()
+            .ok_or("`publish.schedule.timezone` must be an IANA name, such as Europe/Berlin")?;
+        self.schedule
+            .time()
+            .ok_or("`publish.schedule.at` must be a 24-hour time, such as 17:30")?;
         self.schedule
             .weekdays()
             .filter(|days| !days.is_empty())
@@ -180,18 +193,34 @@ impl Publish {
         if let Some(github) = &self.github {
             let word = |part: &str| {
                 !part.trim_matches('.').is_empty()
-                    && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+                    && part
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
             };
-            if !github.repository.split_once('/').is_some_and(|(owner, name)| word(owner) && word(name)) {
+            if !github
+                .repository
+                .split_once('/')
+                .is_some_and(|(owner, name)| word(owner) && word(name))
+            {
                 return Err("`publish.github.repository` must be written as owner/name".into());
             }
         }
-        self.routes.iter().try_for_each(Route::check).map_err(|cause| format!("`publish.routes`: {cause}"))?;
+        self.routes
+            .iter()
+            .try_for_each(Route::check)
+            .map_err(|cause| format!("`publish.routes`: {cause}"))?;
         let checks = &self.checks;
-        let patterns =
-            [&self.templates, &self.buyer_pages, &checks.not_in_sitemap, &checks.not_in_llms_txt].into_iter().flatten();
+        let patterns = [
+            &self.templates,
+            &self.buyer_pages,
+            &checks.not_in_sitemap,
+            &checks.not_in_llms_txt,
+        ]
+        .into_iter()
+        .flatten();
         for pattern in patterns.chain(checks.json_ld.iter().map(|rule| &rule.pages)) {
-            crate::publish::patterns::compile(pattern).map_err(|cause| format!("`publish`: {cause}"))?;
+            crate::publish::patterns::compile(pattern)
+                .map_err(|cause| format!("`publish`: {cause}"))?;
         }
         if self.deploy_wait_minutes > 1440 || self.limits.requests_per_day > 100 {
             return Err(

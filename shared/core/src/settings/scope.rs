@@ -14,10 +14,18 @@ impl Settings {
     pub fn scope(&self) -> Scope {
         let further = self.hosts.iter().map(|host| format!("https://{host}"));
         let mut hosts = Vec::new();
-        for url in [self.url.clone()].into_iter().chain(further).filter_map(|url| Url::parse(&url).ok()) {
+        for url in [self.url.clone()]
+            .into_iter()
+            .chain(further)
+            .filter_map(|url| Url::parse(&url).ok())
+        {
             hosts.extend(url.host_str().map(|host| (host.to_owned(), url.port())));
             if let Some(Host::Domain(host)) = url.host() {
-                hosts.push((host.strip_prefix("www.").map_or(format!("www.{host}"), str::to_owned), url.port()));
+                hosts.push((
+                    host.strip_prefix("www.")
+                        .map_or(format!("www.{host}"), str::to_owned),
+                    url.port(),
+                ));
             }
         }
         Scope { hosts }
@@ -32,6 +40,9 @@ impl Scope {
     pub fn contains(&self, url: &Url) -> bool {
         url.username().is_empty()
             && url.password().is_none()
-            && self.hosts.iter().any(|(host, port)| url.host_str() == Some(host) && url.port() == *port)
+            && self
+                .hosts
+                .iter()
+                .any(|(host, port)| url.host_str() == Some(host) && url.port() == *port)
     }
 }

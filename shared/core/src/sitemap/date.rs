@@ -7,11 +7,15 @@ use serde::Serializer;
 
 use crate::time::{Time, rfc3339};
 
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
 
 pub fn parse(text: &str) -> Option<Time> {
     let text = text.trim();
-    let time = numeric(text).or_else(|| named_month(text)).or_else(|| unix_time(text))?;
+    let time = numeric(text)
+        .or_else(|| named_month(text))
+        .or_else(|| unix_time(text))?;
     // Year 0 and year 1 are what databases write for "no date".
     (1000..=9999).contains(&time.year()).then_some(time)
 }
@@ -27,16 +31,26 @@ struct Scanner<'a>(&'a str);
 
 impl Scanner<'_> {
     fn number(&mut self, fewest: usize, most: usize) -> Option<u32> {
-        let length = self.0.bytes().take(most).take_while(u8::is_ascii_digit).count();
+        let length = self
+            .0
+            .bytes()
+            .take(most)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let (digits, rest) = self.0.split_at(length);
         (length >= fewest).then(|| {
             self.0 = rest;
-            digits.bytes().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
+            digits
+                .bytes()
+                .fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
         })
     }
 
     fn skip(&mut self, marks: &[char]) -> bool {
-        self.0.strip_prefix(marks).map(|rest| self.0 = rest).is_some()
+        self.0
+            .strip_prefix(marks)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 }
 
@@ -44,7 +58,14 @@ fn numeric(text: &str) -> Option<Time> {
     let mut scanner = Scanner(text);
     let year = scanner.number(4, 4)?;
     let (month, day) = if scanner.skip(&['-', '/', '.']) {
-        (scanner.number(1, 2)?, if scanner.skip(&['-', '/', '.']) { scanner.number(1, 2)? } else { 1 })
+        (
+            scanner.number(1, 2)?,
+            if scanner.skip(&['-', '/', '.']) {
+                scanner.number(1, 2)?
+            } else {
+                1
+            },
+        )
     } else if scanner.0.is_empty() {
         (1, 1)
     } else {
@@ -59,13 +80,25 @@ fn numeric(text: &str) -> Option<Time> {
 }
 
 fn named_month(text: &str) -> Option<Time> {
-    let words: Vec<&str> =
-        text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty()).take(12).collect();
-    let month_of =
-        |word: &str| MONTHS.iter().position(|month| word.get(..3).is_some_and(|it| it.eq_ignore_ascii_case(month)));
+    let words: Vec<&str> = text
+        .split(|c: char| c == ',' || c.is_whitespace())
+        .filter(|word| !word.is_empty())
+        .take(12)
+        .collect();
+    let month_of = |word: &str| {
+        MONTHS.iter().position(|month| {
+            word.get(..3)
+                .is_some_and(|it| it.eq_ignore_ascii_case(month))
+        })
+    };
     // Searching from the end passes over a weekday that looks like a month, as French "mar." does.
-    let place = words.iter().take(3).rposition(|word| month_of(word).is_some())?;
-    let before = place.checked_sub(1).and_then(|index| words[index].parse().ok());
+    let place = words
+        .iter()
+        .take(3)
+        .rposition(|word| month_of(word).is_some())?;
+    let before = place
+        .checked_sub(1)
+        .and_then(|index| words[index].parse().ok());
     let (day, year_place) = match before {
         Some(day) => (day, place + 1),
         None => (words.get(place + 1)?.parse().ok()?, place + 2),
@@ -80,8 +113,9 @@ fn named_month(text: &str) -> Option<Time> {
 }
 
 fn unix_time(text: &str) -> Option<Time> {
-    let digits =
-        matches!(text.len(), 10 | 13) && text.starts_with('1') && text.bytes().all(|byte| byte.is_ascii_digit());
+    let digits = matches!(text.len(), 10 | 13)
+        && text.starts_with('1')
+        && text.bytes().all(|byte| byte.is_ascii_digit());
     DateTime::from_timestamp(text.get(..10).filter(|_| digits)?.parse().ok()?, 0)
 }
 
@@ -107,7 +141,9 @@ fn with_clock(date: NaiveDate, clock: &str) -> Option<Time> {
         }
     }
     let shift = TimeDelta::seconds(i64::from(seconds) - zone_seconds(scanner.0.trim())?);
-    date.and_hms_opt(0, 0, 0)?.and_utc().checked_add_signed(shift)
+    date.and_hms_opt(0, 0, 0)?
+        .and_utc()
+        .checked_add_signed(shift)
 }
 
 fn zone_seconds(zone: &str) -> Option<i64> {
@@ -157,15 +193,26 @@ mod tests {
             "Tue Mar 05 2024 15:30:00 GMT+0100 (CET)",
             "1709649000",
         ] {
-            assert_eq!(parse(text).map(rfc3339).as_deref(), Some("2024-03-05T14:30:00Z"), "{text}");
+            assert_eq!(
+                parse(text).map(rfc3339).as_deref(),
+                Some("2024-03-05T14:30:00Z"),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_bad_or_ambiguous_date_is_no_date() {
-        for text in
-            ["", "soon", "2024-02-30", "2024-13", "01/02/2024", "0001-01-01", "2024-01-01T25:00Z", "2024-01-01T1é"]
-        {
+        for text in [
+            "",
+            "soon",
+            "2024-02-30",
+            "2024-13",
+            "01/02/2024",
+            "0001-01-01",
+            "2024-01-01T25:00Z",
+            "2024-01-01T1é",
+        ] {
             assert_eq!(parse(text), None, "{text}");
         }
     }

@@ -73,14 +73,38 @@ pub struct Lists {
 
 impl Lists {
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        [&self.ids, &self.dates, &self.children, &self.doubts, &self.late_doubts, &self.spellings, &self.newcomers]
-            .into_iter()
-            .flatten()
+        [
+            &self.ids,
+            &self.dates,
+            &self.children,
+            &self.doubts,
+            &self.late_doubts,
+            &self.spellings,
+            &self.newcomers,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     pub fn forget(&mut self, name: &str) {
-        let Lists { ids, dates, children, doubts, late_doubts, spellings, newcomers } = self;
-        for list in [ids, dates, children, doubts, late_doubts, spellings, newcomers] {
+        let Lists {
+            ids,
+            dates,
+            children,
+            doubts,
+            late_doubts,
+            spellings,
+            newcomers,
+        } = self;
+        for list in [
+            ids,
+            dates,
+            children,
+            doubts,
+            late_doubts,
+            spellings,
+            newcomers,
+        ] {
             list.take_if(|known| known == name);
         }
     }
@@ -142,11 +166,26 @@ pub fn file_id(url: &str) -> String {
 
 impl File {
     pub fn fail(&mut self, cause: String, absent: bool, empty: bool, now: Time) {
-        let since = self.failure.as_ref().and_then(|failure| failure.absent_since).unwrap_or(now);
-        self.failure = Some(Failure { cause, absent_since: absent.then_some(since), empty });
-        let earlier = self.failing.unwrap_or(Failing { since: now, count: 0, slow: false });
-        self.failing =
-            Some(Failing { since: earlier.since.min(now), count: earlier.count.saturating_add(1), ..earlier });
+        let since = self
+            .failure
+            .as_ref()
+            .and_then(|failure| failure.absent_since)
+            .unwrap_or(now);
+        self.failure = Some(Failure {
+            cause,
+            absent_since: absent.then_some(since),
+            empty,
+        });
+        let earlier = self.failing.unwrap_or(Failing {
+            since: now,
+            count: 0,
+            slow: false,
+        });
+        self.failing = Some(Failing {
+            since: earlier.since.min(now),
+            count: earlier.count.saturating_add(1),
+            ..earlier
+        });
         self.forget_validators();
     }
 
@@ -166,9 +205,9 @@ impl File {
 
     /// It may be back in a moment, listing URLs that seem to have left the site.
     pub fn is_failing_in_passing(&self, now: Time) -> bool {
-        let has_lasted = self
-            .failing
-            .is_some_and(|failing| failing.count >= LASTING_FAILURES && now - failing.since >= LASTING_AFTER);
+        let has_lasted = self.failing.is_some_and(|failing| {
+            failing.count >= LASTING_FAILURES && now - failing.since >= LASTING_AFTER
+        });
         self.standing() == Standing::Failed && !has_lasted
     }
 
@@ -183,14 +222,20 @@ impl File {
 
     /// The timer leaves a file alone that keeps failing slowly, for a time that doubles from two hours.
     pub fn is_resting(&self, now: Time) -> bool {
-        let (Some(failing), Some(read_at)) = (self.failing, self.read_at) else { return false };
-        let Some(excess) = failing.count.checked_sub(LASTING_FAILURES) else { return false };
+        let (Some(failing), Some(read_at)) = (self.failing, self.read_at) else {
+            return false;
+        };
+        let Some(excess) = failing.count.checked_sub(LASTING_FAILURES) else {
+            return false;
+        };
         let rest = TimeDelta::hours((2_i64 << excess.min(8)).min(LONGEST_REST_HOURS));
         failing.slow && (read_at..read_at + rest).contains(&now)
     }
 
     pub fn standing(&self) -> Standing {
-        let Some(failure) = &self.failure else { return Standing::Ok };
+        let Some(failure) = &self.failure else {
+            return Standing::Ok;
+        };
         let ever_listed = self.changed_at.is_some();
         match failure.absent_since.zip(self.read_at) {
             _ if !ever_listed && (failure.empty || self.guess) => Standing::Warning,
@@ -225,28 +270,49 @@ pub struct Tree {
 }
 
 /// Walks down from the sources, breadth first. `children` gives what an index lists, and whether that is news.
-pub fn walk<'a>(sources: &[Source], children: impl Fn(&str) -> Option<(bool, &'a [String])>) -> Tree {
+pub fn walk<'a>(
+    sources: &[Source],
+    children: impl Fn(&str) -> Option<(bool, &'a [String])>,
+) -> Tree {
     let mut tree = Tree::default();
     let mut seen = BTreeSet::new();
-    let mut level: Vec<_> =
-        sources.iter().map(|it| Reached { url: it.url.clone(), guess: it.guess, news: false }).collect();
+    let mut level: Vec<_> = sources
+        .iter()
+        .map(|it| Reached {
+            url: it.url.clone(),
+            guess: it.guess,
+            news: false,
+        })
+        .collect();
     for depth in 1.. {
         level.retain(|file| seen.insert(file.url.clone()));
         let Some(first) = level.first() else { break };
         if depth > MAX_LEVELS {
-            tree.refusal =
-                Some(format!("{} is more than {MAX_LEVELS} levels deep; flatten the sitemap indexes", first.url));
+            tree.refusal = Some(format!(
+                "{} is more than {MAX_LEVELS} levels deep; flatten the sitemap indexes",
+                first.url
+            ));
             break;
         }
         if seen.len() > MAX_FILES {
-            tree.refusal =
-                Some("the sitemap indexes name over 5,000 files; list the ones to watch in `sitemaps`".into());
+            tree.refusal = Some(
+                "the sitemap indexes name over 5,000 files; list the ones to watch in `sitemaps`"
+                    .into(),
+            );
             break;
         }
         let below = level.iter().filter_map(|file| children(&file.url));
-        let next =
-            below.flat_map(|(news, urls)| urls.iter().map(move |url| Reached { url: url.clone(), guess: false, news }));
-        let next = next.filter(|file| !seen.contains(&file.url)).take(10 * MAX_FILES).collect();
+        let next = below.flat_map(|(news, urls)| {
+            urls.iter().map(move |url| Reached {
+                url: url.clone(),
+                guess: false,
+                news,
+            })
+        });
+        let next = next
+            .filter(|file| !seen.contains(&file.url))
+            .take(10 * MAX_FILES)
+            .collect();
         tree.files.append(&mut level);
         level = next;
     }
@@ -255,14 +321,22 @@ pub fn walk<'a>(sources: &[Source], children: impl Fn(&str) -> Option<(bool, &'a
 
 /// Groups files into messages, each a first file and those after it. A message costs more than a small file does,
 /// so those that were small and healthy last time travel together. Any other may be slow, and goes alone and after them.
-pub fn bundle<'a>(files: Vec<Reached>, known: impl Fn(&str) -> Option<&'a File>) -> Vec<(Reached, Vec<Reached>)> {
+pub fn bundle<'a>(
+    files: Vec<Reached>,
+    known: impl Fn(&str) -> Option<&'a File>,
+) -> Vec<(Reached, Vec<Reached>)> {
     let (mut alone, mut shared, mut load) = (Vec::new(), Vec::<(Reached, Vec<Reached>)>::new(), 0);
     for file in files {
-        let healthy = |last: &&File| last.failure.is_none() && last.url.len() <= MAX_BUNDLED_ADDRESS;
-        match (known(&file.url).filter(healthy).map(|last| last.entries), shared.last_mut()) {
+        let healthy =
+            |last: &&File| last.failure.is_none() && last.url.len() <= MAX_BUNDLED_ADDRESS;
+        match (
+            known(&file.url).filter(healthy).map(|last| last.entries),
+            shared.last_mut(),
+        ) {
             (None, _) => alone.push((file, Vec::new())),
             (Some(entries), Some((_, more)))
-                if more.len() + 1 < MAX_BUNDLED_FILES && entries.saturating_add(load) <= MAX_BUNDLED_ENTRIES =>
+                if more.len() + 1 < MAX_BUNDLED_FILES
+                    && entries.saturating_add(load) <= MAX_BUNDLED_ENTRIES =>
             {
                 load += entries;
                 more.push(file);
@@ -282,14 +356,35 @@ mod tests {
 
     #[test]
     fn only_small_healthy_files_share_a_message() {
-        let sized = |entries| File { entries, ..File::default() };
+        let sized = |entries| File {
+            entries,
+            ..File::default()
+        };
         let (small, large, mut failed) = (sized(100), sized(50_000), sized(100));
         failed.fail("no answer in time".into(), false, false, Time::default());
         let names = ["large", "new", "failed"].into_iter().chain(["small"; 12]);
-        let files = names.map(|name| Reached { url: name.into(), guess: false, news: false }).collect();
+        let files = names
+            .map(|name| Reached {
+                url: name.into(),
+                guess: false,
+                news: false,
+            })
+            .collect();
         let known = [("small", &small), ("large", &large), ("failed", &failed)];
         let messages = bundle(files, |url| Some(known.iter().find(|it| it.0 == url)?.1));
-        let sizes: Vec<_> = messages.iter().map(|(first, more)| (first.url.as_str(), 1 + more.len())).collect();
-        assert_eq!(sizes, [("large", 1), ("small", 10), ("small", 2), ("new", 1), ("failed", 1)]);
+        let sizes: Vec<_> = messages
+            .iter()
+            .map(|(first, more)| (first.url.as_str(), 1 + more.len()))
+            .collect();
+        assert_eq!(
+            sizes,
+            [
+                ("large", 1),
+                ("small", 10),
+                ("small", 2),
+                ("new", 1),
+                ("failed", 1)
+            ]
+        );
     }
 }

@@ -38,7 +38,10 @@ impl Habits {
         }
         let every_date = moved == dated && moved > 1;
         let most_dates = every_date || (moved >= MIN_HABITUAL_DATES && moved * 2 > dated);
-        let again = self.most_moved_at.take().is_some_and(|last| (now - last).abs() < HABIT_WITHIN);
+        let again = self
+            .most_moved_at
+            .take()
+            .is_some_and(|last| (now - last).abs() < HABIT_WITHIN);
         if most_dates {
             self.most_moved_at = Some(now);
         }
@@ -54,7 +57,8 @@ impl Habits {
     }
 
     pub fn has_restless_dates(&self, now: Time) -> bool {
-        self.restless_at.is_some_and(|last| (now - last).abs() < TimeDelta::days(2))
+        self.restless_at
+            .is_some_and(|last| (now - last).abs() < TimeDelta::days(2))
     }
 
     /// The addresses that were new at the last reading are gone, and `example` is among their replacements.
@@ -82,7 +86,12 @@ mod tests {
     fn stamps(dated: usize, readings: &[(i64, usize)]) -> Vec<bool> {
         let mut habits = Habits::default();
         let read = |(day, moved): &(i64, usize)| {
-            habits.dates_moved(*moved, dated, "https://a.test/", Time::default() + TimeDelta::days(*day))
+            habits.dates_moved(
+                *moved,
+                dated,
+                "https://a.test/",
+                Time::default() + TimeDelta::days(*day),
+            )
         };
         readings.iter().map(read).collect()
     }
@@ -91,8 +100,14 @@ mod tests {
     fn a_stamp_moves_every_date_or_is_a_habit() {
         assert_eq!(stamps(2, &[(0, 2)]), [true]);
         assert_eq!(stamps(1, &[(0, 1), (1, 1)]), [false, false]);
-        assert_eq!(stamps(450, &[(0, 400), (1, 0), (2, 400), (3, 449)]), [false, false, true, true]);
+        assert_eq!(
+            stamps(450, &[(0, 400), (1, 0), (2, 400), (3, 449)]),
+            [false, false, true, true]
+        );
         assert_eq!(stamps(450, &[(0, 400), (8, 400)]), [false, false]);
-        assert_eq!(stamps(450, &[(0, 450), (1, 3), (2, 400)]), [true, false, false]);
+        assert_eq!(
+            stamps(450, &[(0, 450), (1, 3), (2, 400)]),
+            [true, false, false]
+        );
     }
 }

@@ -19,11 +19,24 @@ pub struct Row {
 impl Row {
     pub fn new(page: UrlId, address: &str, lastmod: Option<Time>) -> Self {
         if standard_spelling(address) == address {
-            return Self { page, lastmod, spelling: 0 };
+            return Self {
+                page,
+                lastmod,
+                spelling: 0,
+            };
         }
         // The values of tracking parameters may change on every fetch, and are not worth a write.
-        let [a, b, c, d, ..] = UrlId::of(&format!("{} {}", without_tracking(address), has_tracking(address))).0;
-        Self { page, lastmod, spelling: u32::from_be_bytes([a, b, c, d]) }
+        let [a, b, c, d, ..] = UrlId::of(&format!(
+            "{} {}",
+            without_tracking(address),
+            has_tracking(address)
+        ))
+        .0;
+        Self {
+            page,
+            lastmod,
+            spelling: u32::from_be_bytes([a, b, c, d]),
+        }
     }
 }
 
@@ -59,7 +72,10 @@ impl Listing {
     }
 
     fn get(&self, page: UrlId) -> Option<&Row> {
-        self.0.binary_search_by_key(&page, |row| row.page).ok().map(|index| &self.0[index])
+        self.0
+            .binary_search_by_key(&page, |row| row.page)
+            .ok()
+            .map(|index| &self.0[index])
     }
 
     fn contains(&self, page: UrlId) -> bool {
@@ -81,7 +97,12 @@ impl Listing {
                 difference.respelt.push(row.page);
             }
         }
-        difference.left = before.0.iter().map(|row| row.page).filter(|page| !self.contains(*page)).collect();
+        difference.left = before
+            .0
+            .iter()
+            .map(|row| row.page)
+            .filter(|page| !self.contains(*page))
+            .collect();
         difference
     }
 
@@ -97,14 +118,22 @@ impl Listing {
     }
 
     pub fn pack(&self) -> Packed {
-        let date = |row: &Row| row.lastmod.map_or(NO_DATE, |time| time.timestamp()).to_be_bytes();
+        let date = |row: &Row| {
+            row.lastmod
+                .map_or(NO_DATE, |time| time.timestamp())
+                .to_be_bytes()
+        };
         let mut packed = Packed {
             ids: self.0.iter().flat_map(|row| row.page.0).collect(),
             dates: self.0.iter().flat_map(date).collect(),
             spellings: Vec::new(),
         };
         if self.0.iter().any(|row| row.spelling != 0) {
-            packed.spellings = self.0.iter().flat_map(|row| row.spelling.to_be_bytes()).collect();
+            packed.spellings = self
+                .0
+                .iter()
+                .flat_map(|row| row.spelling.to_be_bytes())
+                .collect();
         }
         packed
     }
@@ -114,9 +143,19 @@ impl Listing {
         let spellings = packed.spellings.as_chunks().0;
         let row = |(index, page): (usize, UrlId)| Row {
             page,
-            lastmod: dates.get(index).and_then(|bytes| DateTime::from_timestamp(i64::from_be_bytes(*bytes), 0)),
-            spelling: spellings.get(index).map_or(0, |bytes| u32::from_be_bytes(*bytes)),
+            lastmod: dates
+                .get(index)
+                .and_then(|bytes| DateTime::from_timestamp(i64::from_be_bytes(*bytes), 0)),
+            spelling: spellings
+                .get(index)
+                .map_or(0, |bytes| u32::from_be_bytes(*bytes)),
         };
-        Self(UrlId::unpack(&packed.ids).into_iter().enumerate().map(row).collect())
+        Self(
+            UrlId::unpack(&packed.ids)
+                .into_iter()
+                .enumerate()
+                .map(row)
+                .collect(),
+        )
     }
 }

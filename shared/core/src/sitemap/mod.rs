@@ -71,17 +71,27 @@ pub struct Sitemap {
 pub enum Error {
     #[error("the file is empty; check the job that writes it")]
     Empty,
-    #[error("this is an HTML page, not a sitemap; check the address, and that no login or firewall is in the way")]
+    #[error(
+        "this is an HTML page, not a sitemap; check the address, and that no login or firewall is in the way"
+    )]
     Html,
-    #[error("this is not a sitemap: it has no urlset, sitemapindex, rss or feed element, and no line that is a URL")]
+    #[error(
+        "this is not a sitemap: it has no urlset, sitemapindex, rss or feed element, and no line that is a URL"
+    )]
     NotASitemap,
-    #[error("the file is not UTF-8, and has no byte-order mark to say what it is; save it as UTF-8")]
+    #[error(
+        "the file is not UTF-8, and has no byte-order mark to say what it is; save it as UTF-8"
+    )]
     NotUtf8,
     #[error("the file is over 100 MB unpacked; split it and list the parts in a sitemap index")]
     TooLarge,
-    #[error("a single text, tag or comment in the file is over 16 MB; check the job that writes it")]
+    #[error(
+        "a single text, tag or comment in the file is over 16 MB; check the job that writes it"
+    )]
     PieceTooLarge,
-    #[error("the file's addresses alone come to over 64 MB; split it and list the parts in a sitemap index")]
+    #[error(
+        "the file's addresses alone come to over 64 MB; split it and list the parts in a sitemap index"
+    )]
     AddressesTooLarge,
     #[error("the file has over 200,000 entries; split it and list the parts in a sitemap index")]
     TooManyEntries,
@@ -109,8 +119,13 @@ pub fn parse_served(source: impl Read, content_type: &str) -> Result<Sitemap, Er
     let mut bytes = unpack::unpack(source)?;
     let mut start = Vec::new();
     // The stream repeats a failure, so it is met again below, after the bytes that came before it.
-    _ = bytes.by_ref().take(DECLARATION_BYTES).read_to_end(&mut start);
-    let encoding = sniff::declared_encoding(&start).or(declared_encoding(content_type)).unwrap_or(UTF_8);
+    _ = bytes
+        .by_ref()
+        .take(DECLARATION_BYTES)
+        .read_to_end(&mut start);
+    let encoding = sniff::declared_encoding(&start)
+        .or(declared_encoding(content_type))
+        .unwrap_or(UTF_8);
     let decoder = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding))
         .bom_override(true)
@@ -156,7 +171,10 @@ fn read_lines(mut text: impl BufRead, found: &mut Collector) -> Result<(), Error
         }
     }
     found.add_line(&line)?;
-    match (found.entries.is_empty() && found.undecodable.count == 0, found.damage.take()) {
+    match (
+        found.entries.is_empty() && found.undecodable.count == 0,
+        found.damage.take(),
+    ) {
         (true, Some(damage)) => Err(Error::Unreadable(damage)),
         (true, None) => Err(Error::NotASitemap),
         (false, damage) => {
@@ -197,7 +215,13 @@ impl Flaws {
     }
 
     fn warning(&self, noun: &str, fate: &str) -> Option<String> {
-        (self.count > 0).then(|| format!("{} {fate}, such as \"{}\"", count(self.count, noun), self.first))
+        (self.count > 0).then(|| {
+            format!(
+                "{} {fate}, such as \"{}\"",
+                count(self.count, noun),
+                self.first
+            )
+        })
     }
 }
 
@@ -221,8 +245,15 @@ impl Collector {
             self.invalid.note(loc);
             return Ok(());
         }
-        let place = *self.seen.entry(self.seen.hasher().hash_one(loc)).or_insert(self.entries.len());
-        if self.entries.get(place).is_some_and(|earlier| earlier.loc == loc) {
+        let place = *self
+            .seen
+            .entry(self.seen.hasher().hash_one(loc))
+            .or_insert(self.entries.len());
+        if self
+            .entries
+            .get(place)
+            .is_some_and(|earlier| earlier.loc == loc)
+        {
             self.duplicates += 1;
             return Ok(());
         }
@@ -230,8 +261,12 @@ impl Collector {
             return Err(Error::TooManyEntries);
         }
         // Once encoded, each byte outside ASCII takes three.
-        self.address_bytes +=
-            loc.len() + if is_ascii { 0 } else { 2 * loc.bytes().filter(|byte| !byte.is_ascii()).count() };
+        self.address_bytes += loc.len()
+            + if is_ascii {
+                0
+            } else {
+                2 * loc.bytes().filter(|byte| !byte.is_ascii()).count()
+            };
         if self.address_bytes > MAX_ADDRESS_BYTES {
             return Err(Error::AddressesTooLarge);
         }
@@ -239,10 +274,18 @@ impl Collector {
         if date.is_none() && !lastmod.is_empty() {
             self.bad_dates.note(lastmod);
         }
-        let priority = priority.trim().parse::<f32>().ok().filter(|value| (0.0..=1.0).contains(value));
+        let priority = priority
+            .trim()
+            .parse::<f32>()
+            .ok()
+            .filter(|value| (0.0..=1.0).contains(value));
         let priority = priority.map(|value| (value * 100.0).round() as u8);
 
-        self.entries.push(Entry { loc: loc.to_owned(), lastmod: date, priority });
+        self.entries.push(Entry {
+            loc: loc.to_owned(),
+            lastmod: date,
+            priority,
+        });
         Ok(())
     }
 
@@ -267,7 +310,8 @@ impl Collector {
             (self.entries.len() > 50_000).then(|| "Google reads at most 50,000 entries a file; split it".to_owned()),
             self.entries.is_empty().then(|| "the file lists nothing".to_owned()),
         ];
-        let news = self.news_entries >= self.entries.len() && (self.declares_news || self.news_entries > 0);
+        let news = self.news_entries >= self.entries.len()
+            && (self.declares_news || self.news_entries > 0);
         Sitemap {
             kind,
             entries: self.entries,
@@ -284,11 +328,22 @@ fn trim(text: &str) -> &str {
 }
 
 fn is_web_address(loc: &str) -> bool {
-    let after = |scheme: &str| loc.get(..scheme.len())?.eq_ignore_ascii_case(scheme).then(|| &loc[scheme.len()..]);
-    let Some(rest) = after("https://").or_else(|| after("http://")) else { return false };
-    let host = &rest[..rest.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#')).unwrap_or(rest.len())];
+    let after = |scheme: &str| {
+        loc.get(..scheme.len())?
+            .eq_ignore_ascii_case(scheme)
+            .then(|| &loc[scheme.len()..])
+    };
+    let Some(rest) = after("https://").or_else(|| after("http://")) else {
+        return false;
+    };
+    let host = &rest[..rest
+        .bytes()
+        .position(|byte| matches!(byte, b'/' | b'?' | b'#'))
+        .unwrap_or(rest.len())];
     // Nearly every host is a plain name, and a full parse of each address would double the time.
-    let plain_name = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-'))
+    let plain_name = host
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'-'))
         && host.ends_with(|c: char| c.is_ascii_alphabetic());
     loc.len() <= MAX_LOC_BYTES && !host.is_empty() && (plain_name || ::url::Url::parse(loc).is_ok())
 }

@@ -42,7 +42,8 @@ pub fn shape(head: &[u8]) -> Result<Shape, Error> {
             .skip(1)
             .take_while(|byte| byte.is_ascii_alphanumeric() || b":-_.".contains(byte))
             .count();
-        let name = String::from_utf8_lossy(tag.get(..=length).unwrap_or_default()).to_ascii_lowercase();
+        let name =
+            String::from_utf8_lossy(tag.get(..=length).unwrap_or_default()).to_ascii_lowercase();
         let kind = match name.rsplit(':').next().unwrap_or_default() {
             "urlset" => Kind::Urlset,
             "sitemapindex" => Kind::Index,
@@ -51,7 +52,11 @@ pub fn shape(head: &[u8]) -> Result<Shape, Error> {
                 (in_html, saw_html) = (true, true);
                 continue;
             }
-            "!doctype" if tag.get(9..13).is_some_and(|word| word.eq_ignore_ascii_case(b"html")) => {
+            "!doctype"
+                if tag
+                    .get(9..13)
+                    .is_some_and(|word| word.eq_ignore_ascii_case(b"html")) =>
+            {
                 (in_html, saw_html) = (true, true);
                 continue;
             }
@@ -65,7 +70,10 @@ pub fn shape(head: &[u8]) -> Result<Shape, Error> {
             return Ok(Shape::Xml { kind, start });
         }
     }
-    let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+    let text = head
+        .strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(head)
+        .trim_ascii_start();
     // PHP prints its warnings, before any list, as `<br />` and `<b>`.
     let markup = text.starts_with(b"<") && !text.starts_with(b"<b") && !text.starts_with(b"<!--");
     match text {

@@ -13,9 +13,16 @@ pub fn unpack<'a>(source: impl Read + 'a) -> Result<Box<dyn Read + 'a>, Error> {
     let mut stream: Box<dyn Read + 'a> = Box::new(Capped::new(source));
     for _ in 0..=MAX_LAYERS {
         let mut start = Vec::new();
-        stream.by_ref().take(16).read_to_end(&mut start).map_err(|error| Error::from(&error))?;
+        stream
+            .by_ref()
+            .take(16)
+            .read_to_end(&mut start)
+            .map_err(|error| Error::from(&error))?;
         // A script that prints a blank line or a BOM before its output does so before gzip too.
-        let unpadded = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&start).trim_ascii_start();
+        let unpadded = start
+            .strip_prefix(b"\xef\xbb\xbf")
+            .unwrap_or(&start)
+            .trim_ascii_start();
         if !unpadded.starts_with(&MAGIC) {
             return Ok(Box::new(Cursor::new(start).chain(stream)));
         }
@@ -36,7 +43,11 @@ impl<R: BufRead> Read for Members<R> {
                 return Ok(read);
             }
             let more = member.get_mut().fill_buf()?.first() == Some(&MAGIC[0]);
-            self.0 = self.0.take().filter(|_| more).map(|member| GzDecoder::new(member.into_inner()));
+            self.0 = self
+                .0
+                .take()
+                .filter(|_| more)
+                .map(|member| GzDecoder::new(member.into_inner()));
         }
         Ok(0)
     }
@@ -51,12 +62,19 @@ struct Capped<R> {
 
 impl<R: Read> Capped<R> {
     fn new(inner: R) -> Self {
-        Self { inner, left: MAX_BYTES, failure: None }
+        Self {
+            inner,
+            left: MAX_BYTES,
+            failure: None,
+        }
     }
 
     fn read_within_limit(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.inner.read(buffer)?;
-        self.left = self.left.checked_sub(read as u64).ok_or(io::ErrorKind::FileTooLarge)?;
+        self.left = self
+            .left
+            .checked_sub(read as u64)
+            .ok_or(io::ErrorKind::FileTooLarge)?;
         Ok(read)
     }
 }
@@ -66,6 +84,7 @@ impl<R: Read> Read for Capped<R> {
         if let Some((kind, cause)) = &self.failure {
             return Err(io::Error::new(*kind, cause.clone()));
         }
-        self.read_within_limit(buffer).inspect_err(|error| self.failure = Some((error.kind(), error.to_string())))
+        self.read_within_limit(buffer)
+            .inspect_err(|error| self.failure = Some((error.kind(), error.to_string())))
     }
 }

@@ -26,7 +26,11 @@ pub fn read(kind: Kind, text: impl Read, found: &mut Collector) -> Result<(), Er
     // A buffer of its own spares each small read the layers below.
     let mut reader = Reader::from_reader(BufReader::with_capacity(32 * 1024, text.take(0)));
     let config = reader.config_mut();
-    (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
+    (
+        config.allow_dangling_amp,
+        config.allow_unmatched_ends,
+        config.check_end_names,
+    ) = (true, true, false);
     let mut walk = Walk {
         kind,
         found,
@@ -61,9 +65,13 @@ pub fn read(kind: Kind, text: impl Read, found: &mut Collector) -> Result<(), Er
             Ok(Event::CData(text)) => walk.entry.append(&text),
             Ok(Event::GeneralRef(reference)) => walk.entry.append_reference(&reference),
             Ok(Event::Eof) if walk.is_whole() => return Ok(()),
-            Ok(Event::Eof) => return walk.stop("the file is cut off before its closing tag".into()),
+            Ok(Event::Eof) => {
+                return walk.stop("the file is cut off before its closing tag".into());
+            }
             Ok(_) => {}
-            Err(quick_xml::Error::Io(error)) if !walk.is_whole() || walk.went_on || spoils_the_file(&error) => {
+            Err(quick_xml::Error::Io(error))
+                if !walk.is_whole() || walk.went_on || spoils_the_file(&error) =>
+            {
                 return walk.found.interrupted(&error);
             }
             Err(_) if walk.is_whole() => return Ok(()),
@@ -74,7 +82,10 @@ pub fn read(kind: Kind, text: impl Read, found: &mut Collector) -> Result<(), Er
 
 /// A stream may break off after the root's end, but not be too large or fail gzip's checks.
 fn spoils_the_file(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::FileTooLarge | io::ErrorKind::InvalidInput)
+    matches!(
+        error.kind(),
+        io::ErrorKind::FileTooLarge | io::ErrorKind::InvalidInput
+    )
 }
 
 /// The entry being read. Its strings are reused from one entry to the next.
@@ -94,13 +105,19 @@ impl Draft {
     }
 
     fn either(&self, first: Field, second: Field) -> &str {
-        Some(self.value(first)).filter(|value| !value.is_empty()).unwrap_or(self.value(second))
+        Some(self.value(first))
+            .filter(|value| !value.is_empty())
+            .unwrap_or(self.value(second))
     }
 
     fn append(&mut self, text: &str) {
         if let (Some(field), 2) = (self.field, self.starts.len()) {
             let value = &mut self.values[field as usize];
-            let text = if value.is_empty() { text.trim_start() } else { text };
+            let text = if value.is_empty() {
+                text.trim_start()
+            } else {
+                text
+            };
             if value.len() <= MAX_LOC_BYTES {
                 value.push_str(text);
             }
@@ -122,7 +139,12 @@ impl Draft {
     }
 
     fn depth_of(&self, name: &str) -> Option<usize> {
-        let end = |depth: usize| self.starts.get(depth + 1).copied().unwrap_or(self.names.len());
+        let end = |depth: usize| {
+            self.starts
+                .get(depth + 1)
+                .copied()
+                .unwrap_or(self.names.len())
+        };
         (0..self.starts.len())
             .rev()
             .find(|&depth| self.names[self.starts[depth]..end(depth)].eq_ignore_ascii_case(name))
@@ -148,8 +170,10 @@ impl Walk<'_> {
 
     fn open(&mut self, tag: &BytesStart) -> Result<(), Error> {
         let name = tag.name().0;
-        let (prefix, local) =
-            name.bytes().position(|byte| byte == b':').map_or(("", name), |at| (&name[..at], &name[at + 1..]));
+        let (prefix, local) = name
+            .bytes()
+            .position(|byte| byte == b':')
+            .map_or(("", name), |at| (&name[..at], &name[at + 1..]));
         let is = |wanted: &str| local.eq_ignore_ascii_case(wanted);
         if self.root.is_empty() || (self.closed && name == self.root) {
             self.open_root(tag, prefix);
@@ -168,11 +192,19 @@ impl Walk<'_> {
             // The entry before lacks its closing tag.
             1 if starts_entry && !self.entry.value(Field::Loc).is_empty() => self.finish_entry()?,
             MAX_DEPTH_IN_ENTRY => return Err(Error::TooDeep),
-            _ if VOID_ELEMENTS.iter().any(|void| name.eq_ignore_ascii_case(void)) => return Ok(()),
+            _ if VOID_ELEMENTS
+                .iter()
+                .any(|void| name.eq_ignore_ascii_case(void)) =>
+            {
+                return Ok(());
+            }
             1 => {
                 self.entry.news |= is("news");
-                let field =
-                    if self.kind == Kind::Feed { self.feed_field(tag, local, own) } else { sitemap_field(local, own) };
+                let field = if self.kind == Kind::Feed {
+                    self.feed_field(tag, local, own)
+                } else {
+                    sitemap_field(local, own)
+                };
                 self.entry.field = field.filter(|&field| self.entry.value(field).is_empty());
             }
             _ => {}
@@ -197,24 +229,32 @@ impl Walk<'_> {
 
     fn feed_field(&mut self, tag: &BytesStart, local: &str, own: bool) -> Option<Field> {
         let attribute = |name: &str| {
-            let found =
-                tag.html_attributes().with_checks(false).flatten().find(|it| it.key.0.eq_ignore_ascii_case(name));
+            let found = tag
+                .html_attributes()
+                .with_checks(false)
+                .flatten()
+                .find(|it| it.key.0.eq_ignore_ascii_case(name));
             found.map(|it| html_escape::decode_html_entities(&it.value).into_owned())
         };
         match local.to_ascii_lowercase().as_str() {
             "link" if own => {
-                let Some(href) = attribute("href") else { return Some(Field::Loc) };
+                let Some(href) = attribute("href") else {
+                    return Some(Field::Loc);
+                };
                 if attribute("rel").is_none_or(|rel| rel == "alternate") {
                     // An entry may offer several forms of itself; the HTML one is the page.
                     let html = attribute("type").is_none_or(|kind| kind.contains("html"));
                     let field = if html { Field::Loc } else { Field::Permalink };
                     if self.entry.value(field).is_empty() {
-                        href.trim().clone_into(&mut self.entry.values[field as usize]);
+                        href.trim()
+                            .clone_into(&mut self.entry.values[field as usize]);
                     }
                 }
                 None
             }
-            "guid" if own && attribute("isPermaLink").is_none_or(|flag| flag == "true") => Some(Field::Permalink),
+            "guid" if own && attribute("isPermaLink").is_none_or(|flag| flag == "true") => {
+                Some(Field::Permalink)
+            }
             "updated" | "modified" | "pubdate" if own => Some(Field::Modified),
             "published" | "issued" | "date" | "updated" => Some(Field::Published),
             _ => None,
@@ -245,8 +285,10 @@ impl Walk<'_> {
         if let Some(Field::Loc) = entry.field.take() {
             self.found.damage = Some("an address is not closed; write any < in it as &lt;".into());
         } else {
-            let (loc, date) =
-                (entry.either(Field::Loc, Field::Permalink), entry.either(Field::Modified, Field::Published));
+            let (loc, date) = (
+                entry.either(Field::Loc, Field::Permalink),
+                entry.either(Field::Modified, Field::Published),
+            );
             self.found.add(loc, date, entry.value(Field::Priority))?;
         }
         self.found.news_entries += usize::from(std::mem::take(&mut entry.news));
@@ -263,6 +305,13 @@ impl Walk<'_> {
 }
 
 fn sitemap_field(local: &str, own: bool) -> Option<Field> {
-    let fields = [("loc", Field::Loc), ("lastmod", Field::Modified), ("priority", Field::Priority)];
-    fields.into_iter().find(|(name, _)| own && local.eq_ignore_ascii_case(name)).map(|(_, field)| field)
+    let fields = [
+        ("loc", Field::Loc),
+        ("lastmod", Field::Modified),
+        ("priority", Field::Priority),
+    ];
+    fields
+        .into_iter()
+        .find(|(name, _)| own && local.eq_ignore_ascii_case(name))
+        .map(|(_, field)| field)
 }

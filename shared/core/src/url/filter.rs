@@ -50,15 +50,23 @@ impl View {
     pub fn holds(self, record: &UrlRecord, today: Day) -> bool {
         let age = |time| (today - quota_day(time)).num_days();
         match self {
-            View::RecentlyDropped => record.confirmed_fall().is_some_and(|fall| age(fall.at) <= RECENT_DROP_DAYS),
+            View::RecentlyDropped => record
+                .confirmed_fall()
+                .is_some_and(|fall| age(fall.at) <= RECENT_DROP_DAYS),
             View::CanonicalOverruled => record.canonical_overruled(),
             View::NeverCrawled => record.never_crawled(),
             // Measured to the verdict: since then Google may well have come back.
             View::CrawlRisk => {
-                let gap = record.checked_at.zip(record.crawled_at()).map(|(checked, crawled)| checked - crawled);
-                record.status() == Status::Indexed && gap.is_some_and(|gap| gap.num_days() >= CRAWL_RISK_DAYS)
+                let gap = record
+                    .checked_at
+                    .zip(record.crawled_at())
+                    .map(|(checked, crawled)| checked - crawled);
+                record.status() == Status::Indexed
+                    && gap.is_some_and(|gap| gap.num_days() >= CRAWL_RISK_DAYS)
             }
-            band => record.checked_at.is_some_and(|checked| View::of_age(age(checked)) == band),
+            band => record
+                .checked_at
+                .is_some_and(|checked| View::of_age(age(checked)) == band),
         }
     }
 }
@@ -101,7 +109,10 @@ impl Filter {
             && self.status.is_none_or(|status| record.status() == status)
             && self.tier.is_none_or(|tier| record.tier() == tier)
             && self.view.is_none_or(|view| view.holds(record, today))
-            && self.folder.as_ref().is_none_or(|wanted| folder(&record.url) == wanted)
+            && self
+                .folder
+                .as_ref()
+                .is_none_or(|wanted| folder(&record.url) == wanted)
             && (self.sitemap.is_none() || self.sitemap == record.sitemap)
             && self.q.as_ref().is_none_or(contains)
     }

@@ -43,7 +43,14 @@ pub struct HistoryEntry {
 
 impl HistoryEntry {
     pub fn new(at: Time, kind: HistoryKind, detail: impl Into<String>) -> Self {
-        Self { at, kind, detail: detail.into(), order: None, status: None, reply: None }
+        Self {
+            at,
+            kind,
+            detail: detail.into(),
+            order: None,
+            status: None,
+            reply: None,
+        }
     }
 
     pub fn verdict(at: Time, record: &UrlRecord, reply: Value) -> Self {
@@ -57,24 +64,52 @@ impl HistoryEntry {
     }
 
     pub fn submitted(submission: &Submission) -> Self {
-        let Submission { at, channel, outcome, reason, .. } = submission;
-        Self::new(*at, HistoryKind::Submitted, format!("{channel}: {outcome} ({reason})"))
+        let Submission {
+            at,
+            channel,
+            outcome,
+            reason,
+            ..
+        } = submission;
+        Self::new(
+            *at,
+            HistoryKind::Submitted,
+            format!("{channel}: {outcome} ({reason})"),
+        )
     }
 }
 
 /// Oldest first: the stored entries, with those that the record and Google's replies imply.
 pub fn timeline(record: &UrlRecord, mut entries: Vec<HistoryEntry>) -> Vec<HistoryEntry> {
-    let crawl_of = |entry: &HistoryEntry| crate::verdict::Verdict::read(&record.url, entry.reply.as_ref()?)?.crawled_at;
-    let mut crawls: Vec<Time> = entries.iter().filter_map(crawl_of).chain(record.crawled_at()).collect();
+    let crawl_of = |entry: &HistoryEntry| {
+        crate::verdict::Verdict::read(&record.url, entry.reply.as_ref()?)?.crawled_at
+    };
+    let mut crawls: Vec<Time> = entries
+        .iter()
+        .filter_map(crawl_of)
+        .chain(record.crawled_at())
+        .collect();
     crawls.sort();
     crawls.dedup();
-    entries.extend(crawls.into_iter().map(|at| HistoryEntry::new(at, HistoryKind::Crawled, "Google crawled the page")));
-    entries.push(HistoryEntry::new(record.first_seen, HistoryKind::Seen, "First seen"));
+    entries.extend(
+        crawls
+            .into_iter()
+            .map(|at| HistoryEntry::new(at, HistoryKind::Crawled, "Google crawled the page")),
+    );
+    entries.push(HistoryEntry::new(
+        record.first_seen,
+        HistoryKind::Seen,
+        "First seen",
+    ));
     if let Some(change) = record.change.filter(|change| change.at > record.first_seen) {
         entries.push(match change.kind {
             ChangeKind::New => HistoryEntry::new(change.at, HistoryKind::Changed, "Listed again"),
-            ChangeKind::Changed => HistoryEntry::new(change.at, HistoryKind::Changed, "The page changed"),
-            ChangeKind::Removed => HistoryEntry::new(change.at, HistoryKind::Removed, "Left the site"),
+            ChangeKind::Changed => {
+                HistoryEntry::new(change.at, HistoryKind::Changed, "The page changed")
+            }
+            ChangeKind::Removed => {
+                HistoryEntry::new(change.at, HistoryKind::Removed, "Left the site")
+            }
         });
     }
     entries.sort_by_key(|entry| (entry.at, entry.kind));

@@ -33,7 +33,10 @@ const TRACKING: [&str; 20] = [
 ///
 /// It is for comparing only: some servers answer 404 to any spelling but their own.
 pub fn standard_spelling(url: &str) -> Cow<'_, str> {
-    if !url.bytes().any(|byte| matches!(byte, b'%' | b'?') || is_never_bare(byte)) {
+    if !url
+        .bytes()
+        .any(|byte| matches!(byte, b'%' | b'?') || is_never_bare(byte))
+    {
         return Cow::Borrowed(url);
     }
     Cow::Owned(without_tracking(&standard_escapes(url)).into_owned())
@@ -44,21 +47,29 @@ pub fn same_page(one: &str, other: &str) -> bool {
         return true;
     }
     match (normalise(one), normalise(other)) {
-        (Some(one), Some(other)) => standard_spelling(one.as_str()) == standard_spelling(other.as_str()),
+        (Some(one), Some(other)) => {
+            standard_spelling(one.as_str()) == standard_spelling(other.as_str())
+        }
         _ => false,
     }
 }
 
 pub fn has_tracking(url: &str) -> bool {
-    url.split_once('?').is_some_and(|(_, query)| query.split('&').any(is_tracking))
+    url.split_once('?')
+        .is_some_and(|(_, query)| query.split('&').any(is_tracking))
 }
 
 pub fn without_tracking(url: &str) -> Cow<'_, str> {
-    let Some((path, query)) = url.split_once('?') else { return Cow::Borrowed(url) };
+    let Some((path, query)) = url.split_once('?') else {
+        return Cow::Borrowed(url);
+    };
     if !has_tracking(url) {
         return Cow::Borrowed(url);
     }
-    let kept: Vec<&str> = query.split('&').filter(|pair| !pair.is_empty() && !is_tracking(pair)).collect();
+    let kept: Vec<&str> = query
+        .split('&')
+        .filter(|pair| !pair.is_empty() && !is_tracking(pair))
+        .collect();
     if kept.is_empty() {
         return Cow::Borrowed(path);
     }
@@ -66,7 +77,11 @@ pub fn without_tracking(url: &str) -> Cow<'_, str> {
 }
 
 fn is_tracking(pair: &str) -> bool {
-    let name = pair.split('=').next().unwrap_or_default().to_ascii_lowercase();
+    let name = pair
+        .split('=')
+        .next()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     name.starts_with("utm_") || TRACKING.contains(&name.as_str())
 }
 
@@ -111,7 +126,10 @@ mod tests {
     use super::*;
 
     fn same(one: &str, other: &str) -> bool {
-        same_page(&format!("https://a.test{one}"), &format!("https://a.test{other}"))
+        same_page(
+            &format!("https://a.test{one}"),
+            &format!("https://a.test{other}"),
+        )
     }
 
     #[test]
@@ -121,7 +139,10 @@ mod tests {
             ("/텐/", "/%ed%85%90/"),
             ("/%7Eann/%61", "/~ann/a"),
             ("/a|b", "/a%7cb"),
-            ("/jobs/a?utm_campaign=google_jobs_apply&UTM_source=x", "/jobs/a"),
+            (
+                "/jobs/a?utm_campaign=google_jobs_apply&UTM_source=x",
+                "/jobs/a",
+            ),
             ("/p?id=1&srsltid=AfmB&size=2", "/p?id=1&size=2"),
         ] {
             assert!(same(one, other), "{one}");
@@ -130,7 +151,13 @@ mod tests {
 
     #[test]
     fn whatever_could_choose_the_page_counts() {
-        for (one, other) in [("/a%2Fb", "/a/b"), ("/A", "/a"), ("/a/", "/a"), ("/a?id=1", "/a"), ("/%4%31", "/A")] {
+        for (one, other) in [
+            ("/a%2Fb", "/a/b"),
+            ("/A", "/a"),
+            ("/a/", "/a"),
+            ("/a?id=1", "/a"),
+            ("/%4%31", "/A"),
+        ] {
             assert!(!same(one, other), "{one}");
         }
     }

@@ -29,20 +29,37 @@ pub struct Outcome {
 impl UrlRecord {
     /// Makes it due from `at`, unless something more pressing already has.
     pub fn wake(&mut self, cause: Cause, at: Time, front: bool) {
-        if self.wake.is_none_or(|wake| cause <= wake.cause && wake.cause != Cause::Confirm) {
+        if self
+            .wake
+            .is_none_or(|wake| cause <= wake.cause && wake.cause != Cause::Confirm)
+        {
             self.wake = Some(Wake { cause, at, front });
         }
     }
 
     /// The day's plan wants it before its tier does.
     pub fn pick(&mut self, now: Time) {
-        if self.is_active() && self.wake.is_none_or(|wake| wake.cause == Cause::Submitted && wake.at > now) {
-            self.wake = Some(Wake { cause: Cause::Picked, at: now, front: false });
+        if self.is_active()
+            && self
+                .wake
+                .is_none_or(|wake| wake.cause == Cause::Submitted && wake.at > now)
+        {
+            self.wake = Some(Wake {
+                cause: Cause::Picked,
+                at: now,
+                front: false,
+            });
         }
     }
 
     /// Applies Google's answer to a call made at `asked_at`, when the record's wake was `answered`.
-    pub fn inspected(&mut self, verdict: Verdict, asked_at: Time, answered: Option<Wake>, clicks: u32) -> Outcome {
+    pub fn inspected(
+        &mut self,
+        verdict: Verdict,
+        asked_at: Time,
+        answered: Option<Wake>,
+        clicks: u32,
+    ) -> Outcome {
         let before = self.status();
         let was_overruled = self.canonical_overruled();
         let was_watched = self.is_active();
@@ -53,8 +70,13 @@ impl UrlRecord {
             failure.count = 0;
         }
         // A change noticed while the call was under way still needs its own inspection.
-        self.wake = self.wake.filter(|wake| Some(*wake) != answered || wake.at > asked_at);
-        if self.change.is_none_or(|change| asked_at - change.at > TimeDelta::days(2)) {
+        self.wake = self
+            .wake
+            .filter(|wake| Some(*wake) != answered || wake.at > asked_at);
+        if self
+            .change
+            .is_none_or(|change| asked_at - change.at > TimeDelta::days(2))
+        {
             self.changes_running = 0;
         }
         let event = self.follow_fall(before, asked_at, clicks).or_else(|| {
@@ -62,9 +84,16 @@ impl UrlRecord {
             (newly && !self.awaits_confirmation()).then_some(EventKind::CanonicalOverruled)
         });
         self.follow_not_found(asked_at);
-        self.follow_up_at = self.follow_up_at.filter(|time| *time > asked_at && self.is_active());
-        self.follow_up_at.into_iter().for_each(|time| self.wake(Cause::Submitted, time, false));
-        Outcome { changed, event: event.filter(|_| was_watched) }
+        self.follow_up_at = self
+            .follow_up_at
+            .filter(|time| *time > asked_at && self.is_active());
+        self.follow_up_at
+            .into_iter()
+            .for_each(|time| self.wake(Cause::Submitted, time, false));
+        Outcome {
+            changed,
+            event: event.filter(|_| was_watched),
+        }
     }
 
     /// True if the answer is a change. A flip between "discovered" and "unknown" is none.
@@ -75,7 +104,10 @@ impl UrlRecord {
             self.status_since = Some(at);
             return true;
         };
-        if old.is_discovered() && verdict.status == Status::Unknown && doubted + 1 < UNKNOWN_BELIEVED_AFTER {
+        if old.is_discovered()
+            && verdict.status == Status::Unknown
+            && doubted + 1 < UNKNOWN_BELIEVED_AFTER
+        {
             self.unknown_streak = doubted + 1;
             return false;
         }
@@ -98,17 +130,32 @@ impl UrlRecord {
             };
         }
         if before == Status::Indexed && self.is_active() {
-            self.fall = Some(Fall { at: now, confirmed: false, clicks });
-            self.wake = Some(Wake { cause: Cause::Confirm, at: now + CONFIRM_AFTER, front: true });
+            self.fall = Some(Fall {
+                at: now,
+                confirmed: false,
+                clicks,
+            });
+            self.wake = Some(Wake {
+                cause: Cause::Confirm,
+                at: now + CONFIRM_AFTER,
+                front: true,
+            });
         }
-        let fall = self.fall.as_mut().filter(|fall| !fall.confirmed && now - fall.at >= CONFIRM_AFTER)?;
+        let fall = self
+            .fall
+            .as_mut()
+            .filter(|fall| !fall.confirmed && now - fall.at >= CONFIRM_AFTER)?;
         fall.confirmed = true;
         Some(EventKind::Dropped)
     }
 
     fn follow_not_found(&mut self, now: Time) {
         let not_found = self.status() == Status::NotFound;
-        self.not_found_streak = if not_found { self.not_found_streak.saturating_add(1) } else { 0 };
+        self.not_found_streak = if not_found {
+            self.not_found_streak.saturating_add(1)
+        } else {
+            0
+        };
         self.not_found_gap = match self.status_since {
             _ if !self.is_gone() => 0,
             Some(since) if now - since < FRESH_LOSS => FRESH_LOSS_GAP_DAYS,
@@ -119,7 +166,10 @@ impl UrlRecord {
 
     /// It was indexed until lately, and is now not found.
     pub fn is_fresh_loss(&self) -> bool {
-        let is_fresh = self.confirmed_fall().zip(self.checked_at).is_some_and(|(fall, at)| at - fall.at < FRESH_LOSS);
+        let is_fresh = self
+            .confirmed_fall()
+            .zip(self.checked_at)
+            .is_some_and(|(fall, at)| at - fall.at < FRESH_LOSS);
         self.status() == Status::NotFound && is_fresh
     }
 
@@ -129,7 +179,16 @@ impl UrlRecord {
     }
 
     pub fn failed(&mut self, cause: &str, pass: &str, now: Time) {
-        let count = self.failure.as_ref().map_or(0, |failure| failure.count).saturating_add(1);
-        self.failure = Some(Failure { at: now, cause: clip(cause, 160), count, pass: pass.to_owned() });
+        let count = self
+            .failure
+            .as_ref()
+            .map_or(0, |failure| failure.count)
+            .saturating_add(1);
+        self.failure = Some(Failure {
+            at: now,
+            cause: clip(cause, 160),
+            count,
+            pass: pass.to_owned(),
+        });
     }
 }

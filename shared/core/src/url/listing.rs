@@ -39,8 +39,13 @@ impl UrlRecord {
         let arrives = self.sitemap.is_none();
         // Two files may give one URL two dates, so a file that is new to it counts only if its date is later.
         let later = entry.lastmod > self.lastmod;
-        let date_moved = if entry.moved { entry.lastmod != self.lastmod } else { later && self.lastmod.is_some() };
-        let added_ahead = arrives && was_active && self.change.is_some_and(|change| change.ahead_of_sitemap);
+        let date_moved = if entry.moved {
+            entry.lastmod != self.lastmod
+        } else {
+            later && self.lastmod.is_some()
+        };
+        let added_ahead =
+            arrives && was_active && self.change.is_some_and(|change| change.ahead_of_sitemap);
         self.spell_as(entry.address, entry.file);
         self.list_in(self.sitemap.clone().unwrap_or(entry.file.to_owned()));
         if arrives || entry.moved || later {
@@ -52,13 +57,19 @@ impl UrlRecord {
         }
         let is_change = arrives || (date_moved && entry.dates_count);
         let is_news = entry.news && is_change && !self.absorbs_echo(now) && !added_ahead;
-        let kind = if arrives { ChangeKind::New } else { ChangeKind::Changed };
+        let kind = if arrives {
+            ChangeKind::New
+        } else {
+            ChangeKind::Changed
+        };
         if is_news && self.note_sitemap_change(kind, now) {
             self.wake(Cause::Changed, now, entry.front && !self.is_restless());
             return true;
         }
         if !was_active && !fresh && !is_news {
-            self.change = self.change.filter(|change| change.kind != ChangeKind::Removed);
+            self.change = self
+                .change
+                .filter(|change| change.kind != ChangeKind::Removed);
             self.wake(Cause::Revived, now, entry.front);
         }
         false
@@ -92,7 +103,11 @@ impl UrlRecord {
         if self.chosen.is_some() {
             return false;
         }
-        if self.change.is_some_and(|change| change.kind == ChangeKind::Removed) && self.absorbs_echo(now) {
+        if self
+            .change
+            .is_some_and(|change| change.kind == ChangeKind::Removed)
+            && self.absorbs_echo(now)
+        {
             return false;
         }
         self.note_sitemap_change(ChangeKind::Removed, now)
@@ -101,13 +116,19 @@ impl UrlRecord {
     /// True, once, if a pull request has just reported what the sitemap reports now.
     fn absorbs_echo(&mut self, now: Time) -> bool {
         let change = self.change.as_mut();
-        change.is_some_and(|change| std::mem::take(&mut change.ahead_of_sitemap) && now - change.at < SAME_CHANGE)
+        change.is_some_and(|change| {
+            std::mem::take(&mut change.ahead_of_sitemap) && now - change.at < SAME_CHANGE
+        })
     }
 
     /// False if the URL is restless, and has had today's notice.
     fn note_sitemap_change(&mut self, kind: ChangeKind, now: Time) -> bool {
         let recent = self.change.filter(|change| now - change.at < SOON);
-        self.changes_running = if recent.is_some() { self.changes_running.saturating_add(1) } else { 1 };
+        self.changes_running = if recent.is_some() {
+            self.changes_running.saturating_add(1)
+        } else {
+            1
+        };
         match recent.filter(|change| quota_day(change.at) == quota_day(now)) {
             Some(today) if self.is_restless() => {
                 self.change = Some(Change { kind, ..today });
@@ -121,7 +142,13 @@ impl UrlRecord {
     }
 
     fn note_change(&mut self, kind: ChangeKind, now: Time) {
-        self.change = Some(Change { kind, at: now, unsent: true, ahead_of_sitemap: false, reported: false });
+        self.change = Some(Change {
+            kind,
+            at: now,
+            unsent: true,
+            ahead_of_sitemap: false,
+            reported: false,
+        });
         self.indexnow_status = None;
         if kind != ChangeKind::Removed {
             self.not_found_streak = 0;
@@ -131,9 +158,9 @@ impl UrlRecord {
     /// The pipeline has seen a change of time `at` go live. True if IndexNow has yet to hear of it.
     pub fn published(&mut self, kind: ChangeKind, at: Time, now: Time) -> bool {
         let removal = kind == ChangeKind::Removed;
-        let seen = self
-            .change
-            .is_some_and(|change| change.at >= at.min(now) && (change.kind == ChangeKind::Removed) == removal);
+        let seen = self.change.is_some_and(|change| {
+            change.at >= at.min(now) && (change.kind == ChangeKind::Removed) == removal
+        });
         if !seen {
             if !removal && self.chosen.is_some() && !self.is_active() {
                 return false;
@@ -141,14 +168,22 @@ impl UrlRecord {
             self.note_change(kind, now);
             self.changes_running = 0;
             if self.sitemap.is_none() {
-                self.origin = if removal { Origin::Withdrawn } else { Origin::Pipeline };
+                self.origin = if removal {
+                    Origin::Withdrawn
+                } else {
+                    Origin::Pipeline
+                };
             }
             self.settle_monitoring();
             if !removal {
                 self.wake(Cause::Changed, now, true);
             }
         }
-        let unlisted_yet = if removal { self.sitemap.is_some() } else { self.lastmod < Some(at) };
+        let unlisted_yet = if removal {
+            self.sitemap.is_some()
+        } else {
+            self.lastmod < Some(at)
+        };
         if let Some(change) = &mut self.change {
             change.reported = true;
             if !seen {

@@ -6,7 +6,9 @@ use crate::time::{Time, next_reset};
 impl UrlRecord {
     /// Brings a record of format 1 up to date, and changes no other.
     pub fn upgrade(&mut self) {
-        let has_left = self.change.is_some_and(|change| change.kind == ChangeKind::Removed);
+        let has_left = self
+            .change
+            .is_some_and(|change| change.kind == ChangeKind::Removed);
         let is_unlisted = self.sitemap.is_none();
         if std::mem::take(&mut self.by_hand) {
             // An active one was either added by a check, or kept by a person after it left the sitemaps.

@@ -52,8 +52,8 @@ impl UrlId {
 
     /// A number in `0..1` that is fixed for one `salt` and unrelated to anything about the page.
     pub fn lot(self, salt: i32) -> f64 {
-        let mut mixed =
-            (u128::from_be_bytes(self.0) as u64).wrapping_add((salt as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let mut mixed = (u128::from_be_bytes(self.0) as u64)
+            .wrapping_add((salt as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         for factor in [0xbf58_476d_1ce4_e5b9, 0x94d0_49bb_1331_11eb] {
             mixed = (mixed ^ (mixed >> 31)).wrapping_mul(factor);
         }
@@ -112,7 +112,9 @@ pub fn digest(bytes: &[u8]) -> String {
 
 /// An absolute http or https address, without its fragment.
 pub fn normalise(text: &str) -> Option<Url> {
-    let mut url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    let mut url = Url::parse(text.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))?;
     url.set_fragment(None);
     (url.as_str().len() <= 3 * crate::sitemap::MAX_LOC_BYTES).then_some(url)
 }
@@ -123,12 +125,18 @@ pub fn folder(url: &str) -> &str {
     let mut slashes = url.match_indices('/').map(|(index, _)| index).skip(2);
     let root = slashes.next();
     // The cap keeps a folder usable as a sort key.
-    slashes.next().filter(|&end| end < 400).or(root).map_or(url, |end| &url[..=end])
+    slashes
+        .next()
+        .filter(|&end| end < 400)
+        .or(root)
+        .map_or(url, |end| &url[..=end])
 }
 
 /// The path and query of a normalised URL.
 pub fn path(url: &str) -> &str {
-    url.match_indices('/').nth(2).map_or(url, |(index, _)| &url[index..])
+    url.match_indices('/')
+        .nth(2)
+        .map_or(url, |(index, _)| &url[index..])
 }
 
 #[cfg(test)]

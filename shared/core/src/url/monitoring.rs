@@ -59,7 +59,9 @@ impl UrlRecord {
 
     /// Whether it would add to the site's total if a sitemap listed it.
     pub fn would_rejoin(&self) -> bool {
-        !self.is_active() && self.chosen.is_none() && !(self.by_hand || self.is_retired_but_listed())
+        !self.is_active()
+            && self.chosen.is_none()
+            && !(self.by_hand || self.is_retired_but_listed())
     }
 
     /// The feed that listed it has moved on, and no other file lists it.
@@ -93,7 +95,10 @@ impl UrlRecord {
             self.wake(Cause::Revived, now, true);
         } else if matches!(overrides.priority, Some(Some(_))) {
             self.wake(Cause::Override, now, true);
-        } else if let Some(due) = self.due_at().filter(|due| Some(*due) < was_due && *due <= now) {
+        } else if let Some(due) = self
+            .due_at()
+            .filter(|due| Some(*due) < was_due && *due <= now)
+        {
             self.wake(Cause::Override, due, true);
         }
     }

@@ -180,7 +180,12 @@ pub struct UrlRecord {
 
 impl UrlRecord {
     pub fn new(url: &str, origin: Origin, now: Time) -> Self {
-        Self { url: url.to_owned(), origin, first_seen: now, ..Self::default() }
+        Self {
+            url: url.to_owned(),
+            origin,
+            first_seen: now,
+            ..Self::default()
+        }
     }
 
     pub fn id(&self) -> UrlId {
@@ -198,11 +203,15 @@ impl UrlRecord {
 
     /// Its last call brought no verdict.
     pub fn is_failing(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| failure.count > 0)
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.count > 0)
     }
 
     pub fn status(&self) -> Status {
-        self.verdict.as_ref().map_or(Status::Unchecked, |verdict| verdict.status)
+        self.verdict
+            .as_ref()
+            .map_or(Status::Unchecked, |verdict| verdict.status)
     }
 
     pub fn is_active(&self) -> bool {
@@ -218,11 +227,19 @@ impl UrlRecord {
     }
 
     pub fn google_canonical(&self) -> Option<&str> {
-        Some(self.verdict.as_ref()?.google_canonical.as_ref()?.address(self.address()))
+        Some(
+            self.verdict
+                .as_ref()?
+                .google_canonical
+                .as_ref()?
+                .address(self.address()),
+        )
     }
 
     pub fn canonical_overruled(&self) -> bool {
-        self.verdict.as_ref().is_some_and(Verdict::canonical_overruled)
+        self.verdict
+            .as_ref()
+            .is_some_and(Verdict::canonical_overruled)
     }
 
     pub fn never_crawled(&self) -> bool {
@@ -239,7 +256,10 @@ impl UrlRecord {
 
     /// What the last verdict says about the page's latest change, if it had one.
     pub fn progress(&self) -> Option<&'static str> {
-        let changed_at = self.change.filter(|change| change.kind != ChangeKind::Removed)?.at;
+        let changed_at = self
+            .change
+            .filter(|change| change.kind != ChangeKind::Removed)?
+            .at;
         Some(match (self.status(), self.crawled_at()) {
             (Status::Unchecked, _) => return None,
             (_, None) => "Not crawled yet.",

@@ -71,7 +71,8 @@ impl UrlRecord {
         if let Some(tier) = self.tier_override {
             return tier;
         }
-        let (Some(checked), Some(since), 3..) = (self.checked_at, self.status_since, self.verdicts) else {
+        let (Some(checked), Some(since), 3..) = (self.checked_at, self.status_since, self.verdicts)
+        else {
             return Tier::New;
         };
         let last_news = self.change.map_or(since, |change| change.at.max(since));
@@ -85,7 +86,10 @@ impl UrlRecord {
 
     /// Only format 1 retired a listed URL by itself. Such a record must be counted out as it was counted in.
     pub fn is_retired_but_listed(&self) -> bool {
-        self.monitoring == Monitoring::Retired && !self.by_hand && self.chosen.is_none() && self.sitemap.is_some()
+        self.monitoring == Monitoring::Retired
+            && !self.by_hand
+            && self.chosen.is_none()
+            && self.sitemap.is_some()
     }
 
     pub fn interval_days(&self) -> i64 {
@@ -106,7 +110,10 @@ impl UrlRecord {
             Some(checked) => day_start(add_days(quota_day(checked), self.interval_days())),
             None => self.first_seen,
         };
-        let confirmation = self.wake.filter(|wake| wake.cause == Cause::Confirm).map(|wake| wake.at);
+        let confirmation = self
+            .wake
+            .filter(|wake| wake.cause == Cause::Confirm)
+            .map(|wake| wake.at);
         Some(match (self.retry_at(), confirmation) {
             (None, None) => self.wake.map_or(routine, |wake| wake.at.min(routine)),
             (retry, confirmation) => retry.max(confirmation).unwrap_or(routine),
@@ -119,18 +126,28 @@ impl UrlRecord {
 
     fn retry_at(&self) -> Option<Time> {
         let failure = self.failure.as_ref().filter(|failure| failure.count > 0)?;
-        Some(Setback { count: failure.count, at: failure.at }.retry_at())
+        Some(
+            Setback {
+                count: failure.count,
+                at: failure.at,
+            }
+            .retry_at(),
+        )
     }
 
     pub fn rank(&self) -> Rank {
         let cause = self.wake.map(|wake| wake.cause);
-        let pinned = self.priority.or(matches!(self.tier_override, Some(Tier::New | Tier::Hot)).then_some(0));
+        let pinned = self
+            .priority
+            .or(matches!(self.tier_override, Some(Tier::New | Tier::Hot)).then_some(0));
         let failures = self.failure.as_ref().map_or(0, |failure| failure.count);
         match (cause, pinned) {
             (Some(Cause::Confirm), _) if failures <= 2 => Rank::Confirm,
             _ if failures > 0 && self.verdict.is_some() => Rank::Retry(failures.min(9)),
             _ if failures > 0 => Rank::Retry(10 + failures.min(9)),
-            (_, Some(priority)) if self.is_active() => Rank::Override(100_u8.saturating_sub(priority)),
+            (_, Some(priority)) if self.is_active() => {
+                Rank::Override(100_u8.saturating_sub(priority))
+            }
             (Some(Cause::Published | Cause::Neighbour), _) => Rank::Alarm,
             (Some(Cause::Changed), _) if self.is_restless() => Rank::Routine,
             (Some(Cause::Changed | Cause::Revived | Cause::Override), _) => Rank::Changed,
@@ -148,13 +165,20 @@ impl UrlRecord {
                 Some(retry_at) => retry_at.timestamp(),
                 None => 999_999_999_999 - self.freshness().clamp(0, 999_999_999_999),
             };
-            format!("{}{order:012}{:03}{}", self.rank().key(), 100 - self.sitemap_weight(), self.id())
+            format!(
+                "{}{order:012}{:03}{}",
+                self.rank().key(),
+                100 - self.sitemap_weight(),
+                self.id()
+            )
         })
     }
 
     /// For "newest first": the page's own date, or else when we saw it change.
     pub fn freshness(&self) -> i64 {
-        self.lastmod.or(self.change.map(|change| change.at)).map_or(0, |time| time.timestamp())
+        self.lastmod
+            .or(self.change.map(|change| change.at))
+            .map_or(0, |time| time.timestamp())
     }
 
     pub fn sitemap_weight(&self) -> u8 {

@@ -61,18 +61,27 @@ impl ChangeKind {
 
 impl Offer {
     pub fn reason(&self, record: &UrlRecord) -> String {
-        let why = self
-            .change
-            .map_or_else(|| format!("Google reports it as {}", record.status()), |kind| kind.reason().into());
-        record.priority.map_or(why.clone(), |priority| format!("priority {priority}; {why}"))
+        let why = self.change.map_or_else(
+            || format!("Google reports it as {}", record.status()),
+            |kind| kind.reason().into(),
+        );
+        record.priority.map_or(why.clone(), |priority| {
+            format!("priority {priority}; {why}")
+        })
     }
 }
 
 impl UrlRecord {
     pub fn offer(&self) -> Option<Offer> {
         let offer = |change, from: Time| {
-            let ready_at = self.offer_setback.map_or(from, |setback| setback.retry_at().max(from));
-            Offer { change, from, ready_at }
+            let ready_at = self
+                .offer_setback
+                .map_or(from, |setback| setback.retry_at().max(from));
+            Offer {
+                change,
+                from,
+                ready_at,
+            }
         };
         if let Some(change) = self.change.filter(|change| change.unsent)
             && (self.is_active() || change.kind == ChangeKind::Removed)
@@ -80,7 +89,9 @@ impl UrlRecord {
             return Some(offer(Some(change.kind), change.at));
         }
         let waiting = matches!(self.status(), Status::NotIndexed | Status::Unknown);
-        let from = self.offered_at.map_or(self.first_seen, |at| at + REPEAT_AFTER);
+        let from = self
+            .offered_at
+            .map_or(self.first_seen, |at| at + REPEAT_AFTER);
         (waiting && self.is_active()).then_some(offer(None, from))
     }
 
@@ -89,7 +100,9 @@ impl UrlRecord {
     pub fn offer_key(&self) -> Option<String> {
         let offer = self.offer()?;
         let (class, order) = match (self.priority, offer.change) {
-            _ if self.offer_setback.is_some_and(|setback| setback.count > 1) => (2, offer.ready_at.timestamp()),
+            _ if self.offer_setback.is_some_and(|setback| setback.count > 1) => {
+                (2, offer.ready_at.timestamp())
+            }
             (Some(priority), _) => (0, 100 - i64::from(priority)),
             (None, Some(_)) => (1, 999_999_999_999 - offer.from.timestamp()),
             (None, None) => (2, offer.from.timestamp()),
@@ -101,7 +114,10 @@ impl UrlRecord {
     pub fn offer_settled(&mut self, offered: Offer, now: Time) {
         self.offered_at = Some(now);
         self.offer_setback = None;
-        if let Some(change) = self.change.as_mut().filter(|it| Some(it.kind) == offered.change && it.at == offered.from)
+        if let Some(change) = self
+            .change
+            .as_mut()
+            .filter(|it| Some(it.kind) == offered.change && it.at == offered.from)
         {
             change.unsent = false;
         }
@@ -109,7 +125,10 @@ impl UrlRecord {
 
     /// Its page could not be looked at, or Google failed on it.
     pub fn offer_failed(&mut self, now: Time) {
-        let count = self.offer_setback.map_or(0, |setback| setback.count).saturating_add(1);
+        let count = self
+            .offer_setback
+            .map_or(0, |setback| setback.count)
+            .saturating_add(1);
         self.offer_setback = Some(Setback { count, at: now });
     }
 

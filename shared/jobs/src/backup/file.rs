@@ -19,8 +19,16 @@ pub struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub fn new(mut output: W) -> io::Result<Self> {
-        writeln!(output, "{}", json!({"type": "indexwatch_backup", "format": FORMAT}))?;
-        Ok(Self { output, digest: Digest::new(&SHA256), records: 0 })
+        writeln!(
+            output,
+            "{}",
+            json!({"type": "indexwatch_backup", "format": FORMAT})
+        )?;
+        Ok(Self {
+            output,
+            digest: Digest::new(&SHA256),
+            records: 0,
+        })
     }
 
     pub fn add(&mut self, record: &Value) -> io::Result<()> {
@@ -63,21 +71,37 @@ pub struct Contents {
 /// Reads a whole backup and checks every line, so that a damaged one is refused before anything is written.
 pub fn verify(input: impl BufRead) -> Result<Contents, String> {
     let mut lines = lines(input);
-    let header: Value = lines.next().and_then(|line| serde_json::from_str(&line.ok()?).ok()).unwrap_or_default();
-    match header["format"].as_u64().filter(|_| header["type"] == "indexwatch_backup") {
-        None => return Err("this is not an indexwatch backup; make one with `indexwatch backup FILE`".into()),
+    let header: Value = lines
+        .next()
+        .and_then(|line| serde_json::from_str(&line.ok()?).ok())
+        .unwrap_or_default();
+    match header["format"]
+        .as_u64()
+        .filter(|_| header["type"] == "indexwatch_backup")
+    {
+        None => {
+            return Err(
+                "this is not an indexwatch backup; make one with `indexwatch backup FILE`".into(),
+            );
+        }
         Some(format) if format > FORMAT => {
-            return Err(format!("the backup has format {format}, from a newer indexwatch; upgrade this one"));
+            return Err(format!(
+                "the backup has format {format}, from a newer indexwatch; upgrade this one"
+            ));
         }
         Some(_) => {}
     }
     let (mut contents, mut digest) = (Contents::default(), Digest::new(&SHA256));
     while let Some(line) = lines.next() {
         let damaged = |cause: String| {
-            format!("the backup is damaged at line {} ({cause}); use another copy", contents.records + 2)
+            format!(
+                "the backup is damaged at line {} ({cause}); use another copy",
+                contents.records + 2
+            )
         };
         let line = line.map_err(damaged)?;
-        let value: Value = serde_json::from_str(&line).map_err(|_| damaged("it is not JSON".into()))?;
+        let value: Value =
+            serde_json::from_str(&line).map_err(|_| damaged("it is not JSON".into()))?;
         if value["type"] == "end" {
             let whole = value["sha256"] == hex::encode(digest.finish())
                 && value["records"] == contents.records
@@ -100,6 +124,9 @@ pub fn verify(input: impl BufRead) -> Result<Contents, String> {
 }
 
 /// The lines that hold the records of a verified backup.
-pub fn records(input: impl BufRead, contents: &Contents) -> impl Iterator<Item = Result<String, String>> {
+pub fn records(
+    input: impl BufRead,
+    contents: &Contents,
+) -> impl Iterator<Item = Result<String, String>> {
     lines(input).skip(1).take(contents.records as usize)
 }

@@ -17,7 +17,9 @@ use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::history::HistoryEntry;
 use indexwatch_core::url::submission::Submission;
 use indexwatch_core::url::{UrlId, UrlRecord, normalise, same_page};
-use indexwatch_store::items::{CredentialInfo, Evening, Pipeline, QuotaKind, Snapshot, Token, Touch};
+use indexwatch_store::items::{
+    CredentialInfo, Evening, Pipeline, QuotaKind, Snapshot, Token, Touch,
+};
 use indexwatch_store::{Kept, Unreadable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -128,13 +130,16 @@ impl Record {
             Record::Site { settings, .. } => {
                 // `Settings::read` would make up a missing id, but the record is stored as it is.
                 indexwatch_core::settings::check_name("the site id", &settings.value.id)?;
-                Settings::read(serde_json::to_value(&settings.value).unwrap_or_default()).map(drop)?
+                Settings::read(serde_json::to_value(&settings.value).unwrap_or_default())
+                    .map(drop)?
             }
             Record::Url { record, .. } => check_url(&record.value)?,
             Record::Sitemap { file, .. } if normalise(&file.url).is_none() => {
                 return Err("a sitemap has no web address".into());
             }
-            Record::Event { event, .. } if event.id.len() > 64 => return Err("an event's id is malformed".into()),
+            Record::Event { event, .. } if event.id.len() > 64 => {
+                return Err("an event's id is malformed".into());
+            }
             Record::Published { key: Some(key), .. } | Record::Report { key, .. }
                 if !(10..100).contains(&key.len()) =>
             {
@@ -143,7 +148,9 @@ impl Record {
             Record::Published { page, .. } if normalise(&page.url).is_none() => {
                 return Err("a published page has no web address".into());
             }
-            Record::Token { token } => indexwatch_core::settings::check_name("the token's name", &token.name)?,
+            Record::Token { token } => {
+                indexwatch_core::settings::check_name("the token's name", &token.name)?
+            }
             _ => {}
         }
         Ok(record)
@@ -152,26 +159,37 @@ impl Record {
 
 fn check_url(record: &UrlRecord) -> Result<(), String> {
     let is_normalised = |text: &str| normalise(text).is_some_and(|url| url.as_str() == text);
-    if !is_normalised(&record.url) || !is_normalised(record.address()) || !same_page(&record.url, record.address()) {
+    if !is_normalised(&record.url)
+        || !is_normalised(record.address())
+        || !same_page(&record.url, record.address())
+    {
         return Err("a URL is not in its standard spelling".into());
     }
     if record.sitemap.as_ref().is_some_and(|id| id.len() != 12) {
         return Err("a sitemap id is malformed".into());
     }
-    if record.priority.is_some_and(|priority| !(1..=100).contains(&priority)) {
+    if record
+        .priority
+        .is_some_and(|priority| !(1..=100).contains(&priority))
+    {
         return Err("a priority is outside 1 to 100".into());
     }
     Ok(())
 }
 
-fn whole_settings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<Kept<Settings>>, D::Error> {
+fn whole_settings<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Box<Kept<Settings>>, D::Error> {
     let stored = Value::deserialize(deserializer)?;
-    let settings = indexwatch_core::settings::from_storage(&stored).map_err(serde::de::Error::custom)?;
+    let settings =
+        indexwatch_core::settings::from_storage(&stored).map_err(serde::de::Error::custom)?;
     Ok(Box::new(Kept::from_parts(settings, stored)))
 }
 
 /// serde buffers the fields of a tagged enum, and then no longer reads a map's key "1" as a number.
-fn through_json<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
+fn through_json<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     serde_json::from_value(Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
@@ -182,7 +200,9 @@ fn has_sane_dates(value: &Value) -> bool {
             text.parse::<Time>().is_err() && text.parse::<Day>().is_err()
         }
         Value::Array(items) => items.iter().all(has_sane_dates),
-        Value::Object(fields) => fields.iter().all(|(name, value)| name == "reply" || has_sane_dates(value)),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(name, value)| name == "reply" || has_sane_dates(value)),
         _ => true,
     }
 }

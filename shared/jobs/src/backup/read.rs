@@ -36,8 +36,16 @@ enum Section {
 }
 
 fn sections() -> Vec<Section> {
-    let before = [Section::Site, Section::Sitemaps, Section::Urls].into_iter().chain((0..SHARDS).map(Section::History));
-    let publishing = [Section::Pending, Section::Published, Section::Touches, Section::Requests, Section::Reports];
+    let before = [Section::Site, Section::Sitemaps, Section::Urls]
+        .into_iter()
+        .chain((0..SHARDS).map(Section::History));
+    let publishing = [
+        Section::Pending,
+        Section::Published,
+        Section::Touches,
+        Section::Requests,
+        Section::Reports,
+    ];
     before
         .chain([Section::Events, Section::Submissions, Section::Snapshots])
         .chain(publishing)
@@ -55,23 +63,48 @@ struct Place {
 pub async fn page(context: &Context, cursor: Option<String>, limit: usize) -> Result<Page<Record>> {
     let mut items = Vec::new();
     if cursor.is_none() {
-        let credentials = context.store.values(&keys::credentials(), Range::all()).await?;
-        items.extend(credentials.into_iter().map(|credential| Record::Credential { credential }));
+        let credentials = context
+            .store
+            .values(&keys::credentials(), Range::all())
+            .await?;
+        items.extend(
+            credentials
+                .into_iter()
+                .map(|credential| Record::Credential { credential }),
+        );
     }
-    let mut place: Place = cursor.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+    let mut place: Place = cursor
+        .and_then(|text| serde_json::from_str(&text).ok())
+        .unwrap_or_default();
     let (mut bytes, mut step) = (0, limit);
     for site in context.sites().await? {
-        if site.id() < place.site.as_str() || site.state.restoring || site.state.unreadable.is_some() {
+        if site.id() < place.site.as_str()
+            || site.state.restoring
+            || site.state.unreadable.is_some()
+        {
             continue;
         }
         if site.id() != place.site {
-            place = Place { site: site.id().to_owned(), ..Place::default() };
+            place = Place {
+                site: site.id().to_owned(),
+                ..Place::default()
+            };
         }
         while let Some(&section) = sections().get(place.section) {
             if items.len() >= limit || bytes > PAGE_BYTES / 2 {
-                return Ok(Page { items, next: Some(serde_json::to_string(&place)?) });
+                return Ok(Page {
+                    items,
+                    next: Some(serde_json::to_string(&place)?),
+                });
             }
-            let page = read(context, &site, section, place.after.clone(), step.min(limit - items.len())).await?;
+            let page = read(
+                context,
+                &site,
+                section,
+                place.after.clone(),
+                step.min(limit - items.len()),
+            )
+            .await?;
             let length = json_length(&page.items);
             if length > PAGE_BYTES && step > 1 {
                 step = step.div_ceil(4);
@@ -88,11 +121,22 @@ pub async fn page(context: &Context, cursor: Option<String>, limit: usize) -> Re
     let sites = context.sites().await?;
     for mut token in context.store.values(&keys::tokens(), Range::all()).await? {
         // A restore matches sites by id, and must not hand the token a newer site of the same name.
-        token.sites.retain(|(_, uid)| sites.iter().any(|site| site.uid == *uid));
+        token
+            .sites
+            .retain(|(_, uid)| sites.iter().any(|site| site.uid == *uid));
         items.push(Record::Token { token });
     }
-    let unowned = context.store.values(&keys::unowned_unreadable(), Range::first(MAX_UNOWNED_COPIES)).await?;
-    let unreadable = sites.into_iter().filter_map(|site| site.state.unreadable).chain(unowned);
+    let unowned = context
+        .store
+        .values(
+            &keys::unowned_unreadable(),
+            Range::first(MAX_UNOWNED_COPIES),
+        )
+        .await?;
+    let unreadable = sites
+        .into_iter()
+        .filter_map(|site| site.state.unreadable)
+        .chain(unowned);
     items.extend(unreadable.map(|item| Record::Unreadable { item }));
     Ok(Page { items, next: None })
 }
@@ -112,13 +156,24 @@ async fn read(
     ) -> Result<Page<Record>> {
         let page = context.store.list(&partition, range).await?;
         Ok(Page {
-            items: page.items.into_iter().filter_map(|(key, value)| record(key, value)).collect(),
+            items: page
+                .items
+                .into_iter()
+                .filter_map(|(key, value)| record(key, value))
+                .collect(),
             next: page.next,
         })
     }
-    let (keys, range, id) = (site.keys(), Range::first(limit).after(after.clone()), || site.id().to_owned());
+    let (keys, range, id) = (
+        site.keys(),
+        Range::first(limit).after(after.clone()),
+        || site.id().to_owned(),
+    );
     match section {
-        Section::Site => Ok(Page { items: site_records(context, site).await?, next: None }),
+        Section::Site => Ok(Page {
+            items: site_records(context, site).await?,
+            next: None,
+        }),
         Section::Sitemaps => sitemap_records(context, site, after).await,
         Section::Urls => {
             let page = context.store.scan_whole_urls(&keys, after, limit).await?;
@@ -126,68 +181,123 @@ async fn read(
                 items: page
                     .items
                     .into_iter()
-                    .map(|record| Record::Url { site: id(), record: Box::new(record) })
+                    .map(|record| Record::Url {
+                        site: id(),
+                        record: Box::new(record),
+                    })
                     .collect(),
                 next: page.next,
             })
         }
         Section::History(shard) => {
             each(context, keys.history(shard), range, |key, entry| {
-                Some(Record::History { site: id(), id: key.get(..32)?.parse().ok()?, entry })
+                Some(Record::History {
+                    site: id(),
+                    id: key.get(..32)?.parse().ok()?,
+                    entry,
+                })
             })
             .await
         }
         Section::Events => {
-            each(context, keys.events(), range, |_, event| Some(Record::Event { site: id(), event })).await
+            each(context, keys.events(), range, |_, event| {
+                Some(Record::Event { site: id(), event })
+            })
+            .await
         }
         Section::Submissions => {
             each(context, keys.submissions(), range, |_, submission| {
-                Some(Record::Submission { site: id(), submission })
+                Some(Record::Submission {
+                    site: id(),
+                    submission,
+                })
             })
             .await
         }
         Section::Snapshots => {
-            each(context, keys.snapshots(), range, |_, snapshot| Some(Record::Snapshot { site: id(), snapshot })).await
+            each(context, keys.snapshots(), range, |_, snapshot| {
+                Some(Record::Snapshot {
+                    site: id(),
+                    snapshot,
+                })
+            })
+            .await
         }
         Section::Pending => {
             each(context, keys.pending(), range, |_, page| {
-                Some(Record::Published { site: id(), key: None, page: Box::new(page) })
+                Some(Record::Published {
+                    site: id(),
+                    key: None,
+                    page: Box::new(page),
+                })
             })
             .await
         }
         Section::Published => {
             each(context, keys.published(), range, |key, page| {
-                Some(Record::Published { site: id(), key: Some(key), page: Box::new(page) })
+                Some(Record::Published {
+                    site: id(),
+                    key: Some(key),
+                    page: Box::new(page),
+                })
             })
             .await
         }
         Section::Touches => {
             each(context, keys.touches(), range, |key, touch| {
-                Some(Record::Touch { site: id(), id: key.parse().ok()?, touch })
+                Some(Record::Touch {
+                    site: id(),
+                    id: key.parse().ok()?,
+                    touch,
+                })
             })
             .await
         }
         Section::Requests => {
-            each(context, keys.requests(), range, |_, candidate| Some(Record::Request { site: id(), candidate })).await
+            each(context, keys.requests(), range, |_, candidate| {
+                Some(Record::Request {
+                    site: id(),
+                    candidate,
+                })
+            })
+            .await
         }
         Section::Reports => {
             each(context, keys.evenings(), range, |key, report| {
-                Some(Record::Report { site: id(), key, report: Box::new(report) })
+                Some(Record::Report {
+                    site: id(),
+                    key,
+                    report: Box::new(report),
+                })
             })
             .await
         }
         Section::Unreadable => {
-            each(context, keys.unreadable(), range, |_, item| Some(Record::Unreadable { item })).await
+            each(context, keys.unreadable(), range, |_, item| {
+                Some(Record::Unreadable { item })
+            })
+            .await
         }
-        Section::End => Ok(Page { items: vec![Record::SiteEnd { site: id() }], next: None }),
+        Section::End => Ok(Page {
+            items: vec![Record::SiteEnd { site: id() }],
+            next: None,
+        }),
     }
 }
 
 async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
-    let whole = context.store.get(&keys::sites().whole().key(site.id())).await?;
-    let unknown = whole.map(|whole| whole.unknown.of("settings")).unwrap_or_default();
+    let whole = context
+        .store
+        .get(&keys::sites().whole().key(site.id()))
+        .await?;
+    let unknown = whole
+        .map(|whole| whole.unknown.of("settings"))
+        .unwrap_or_default();
     let mut records = vec![Record::Site {
-        settings: Box::new(Kept { value: site.settings.clone(), unknown }),
+        settings: Box::new(Kept {
+            value: site.settings.clone(),
+            unknown,
+        }),
         created_at: site.created_at,
         sources: site.state.sources.clone(),
         first_inspected_on: site.state.first_inspected_on,
@@ -198,48 +308,107 @@ async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
             .store
             .get(&site.keys().pipeline())
             .await?
-            .map(|pipeline| Record::Pipeline { site: site.id().to_owned(), pipeline }),
+            .map(|pipeline| Record::Pipeline {
+                site: site.id().to_owned(),
+                pipeline,
+            }),
     );
-    let properties =
-        site.property_names().into_iter().chain(site.state.lost.clone()).map(|name| (QuotaKind::Inspection, name));
-    for (kind, scope) in
-        properties.chain(site.state.project.clone().map(|project| (QuotaKind::Indexing, project))).collect::<Vec<_>>()
+    let properties = site
+        .property_names()
+        .into_iter()
+        .chain(site.state.lost.clone())
+        .map(|name| (QuotaKind::Inspection, name));
+    for (kind, scope) in properties
+        .chain(
+            site.state
+                .project
+                .clone()
+                .map(|project| (QuotaKind::Indexing, project)),
+        )
+        .collect::<Vec<_>>()
     {
         let ledger = match context.store.get(&keys::ledger(kind, &scope)).await {
             Err(indexwatch_store::Error::Damaged(_)) => None,
             other => other?,
         };
-        records.extend(ledger.map(|ledger| Record::Quota { kind, scope, ledger }));
+        records.extend(ledger.map(|ledger| Record::Quota {
+            kind,
+            scope,
+            ledger,
+        }));
     }
     Ok(records)
 }
 
 /// One file, or one stretch of its list. The place is the file's id and how much of the list is done.
-async fn sitemap_records(context: &Context, site: &Site, after: Option<String>) -> Result<Page<Record>> {
-    let (last_file, done): (Option<String>, usize) =
-        after.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let mut page = context.store.list(&site.keys().files(), Range::first(1).after(last_file.clone())).await?;
+async fn sitemap_records(
+    context: &Context,
+    site: &Site,
+    after: Option<String>,
+) -> Result<Page<Record>> {
+    let (last_file, done): (Option<String>, usize) = after
+        .and_then(|text| serde_json::from_str(&text).ok())
+        .unwrap_or_default();
+    let mut page = context
+        .store
+        .list(
+            &site.keys().files(),
+            Range::first(1).after(last_file.clone()),
+        )
+        .await?;
     let Some((id, file)) = page.items.pop() else {
         // An unreadable item leaves its page empty, and is not the end.
-        let next = page.next.map(|id| serde_json::to_string(&(id, 0))).transpose()?;
-        return Ok(Page { items: Vec::new(), next });
+        let next = page
+            .next
+            .map(|id| serde_json::to_string(&(id, 0)))
+            .transpose()?;
+        return Ok(Page {
+            items: Vec::new(),
+            next,
+        });
     };
     let lists = Lists::of(context, site, &file);
     let listed = if file.rolling {
         Vec::new()
     } else {
-        [lists.ids(&file.lists.ids).await?, lists.ids(&file.lists.doubts).await?].concat()
+        [
+            lists.ids(&file.lists.ids).await?,
+            lists.ids(&file.lists.doubts).await?,
+        ]
+        .concat()
     };
-    let bare =
-        File { lists: Default::default(), etag: None, last_modified: None, refresh: String::new(), ..file.clone() };
-    let mut items: Vec<Record> =
-        (done == 0).then(|| Record::Sitemap { site: site.id().to_owned(), file: Box::new(bare) }).into_iter().collect();
-    let ids: Vec<_> = listed.iter().copied().skip(done).take(IDS_PER_RECORD).collect();
+    let bare = File {
+        lists: Default::default(),
+        etag: None,
+        last_modified: None,
+        refresh: String::new(),
+        ..file.clone()
+    };
+    let mut items: Vec<Record> = (done == 0)
+        .then(|| Record::Sitemap {
+            site: site.id().to_owned(),
+            file: Box::new(bare),
+        })
+        .into_iter()
+        .collect();
+    let ids: Vec<_> = listed
+        .iter()
+        .copied()
+        .skip(done)
+        .take(IDS_PER_RECORD)
+        .collect();
     items.extend((!ids.is_empty()).then(|| Record::Listed {
         site: site.id().to_owned(),
         sitemap: file.url.clone(),
         ids,
     }));
-    let next = if done + IDS_PER_RECORD < listed.len() { (last_file, done + IDS_PER_RECORD) } else { (Some(id), 0) };
-    Ok(Page { items, next: Some(serde_json::to_string(&next)?) })
+    let next = if done + IDS_PER_RECORD < listed.len() {
+        (last_file, done + IDS_PER_RECORD)
+    } else {
+        (Some(id), 0)
+    };
+    Ok(Page {
+        items,
+        next: Some(serde_json::to_string(&next)?),
+    })
 }

@@ -20,10 +20,17 @@ struct Restorer<'a> {
 }
 
 pub async fn restore(context: &Context, records: Vec<Record>) -> Outcome<()> {
-    let sites: HashMap<_, _> = context.sites().await?.into_iter().map(|site| (site.id().to_owned(), site)).collect();
+    let sites: HashMap<_, _> = context
+        .sites()
+        .await?
+        .into_iter()
+        .map(|site| (site.id().to_owned(), site))
+        .collect();
     for record in &records {
         if let Record::Site { settings, .. } = record
-            && sites.get(&settings.value.id).is_some_and(|site| !site.state.restoring)
+            && sites
+                .get(&settings.value.id)
+                .is_some_and(|site| !site.state.restoring)
         {
             return Err(Refusal::Conflict(format!(
                 "the site {} exists already; remove it first, or restore elsewhere",
@@ -31,7 +38,12 @@ pub async fn restore(context: &Context, records: Vec<Record>) -> Outcome<()> {
             )));
         }
     }
-    let mut restorer = Restorer { context, sites, urls: BTreeMap::new(), writes: Vec::new() };
+    let mut restorer = Restorer {
+        context,
+        sites,
+        urls: BTreeMap::new(),
+        writes: Vec::new(),
+    };
     for record in records {
         restorer.add(record).await?;
     }
@@ -52,79 +64,143 @@ impl Restorer<'_> {
         let (context, store) = (self.context, &self.context.store);
         match record {
             Record::Credential { .. } | Record::Unreadable { .. } => {}
-            Record::Site { settings, created_at, sources, first_inspected_on, draws } => {
+            Record::Site {
+                settings,
+                created_at,
+                sources,
+                first_inspected_on,
+                draws,
+            } => {
                 if let Some(half_restored) = self.sites.get(&settings.value.id) {
                     sites::delete(context, half_restored).await?;
                 }
-                let mut site = Site { created_at, ..sites::new_site(context, settings.value) };
+                let mut site = Site {
+                    created_at,
+                    ..sites::new_site(context, settings.value)
+                };
                 // The backup may be of an older format, so the first refresh goes over its records.
                 site.state.format = 0;
-                (site.state.restoring, site.state.sources, site.state.first_inspected_on) =
-                    (true, sources, first_inspected_on);
+                (
+                    site.state.restoring,
+                    site.state.sources,
+                    site.state.first_inspected_on,
+                ) = (true, sources, first_inspected_on);
                 sites::insert(context, &site).await?;
-                let whole = Kept { value: site.clone(), unknown: settings.unknown.under("settings") };
-                store.put(&keys::sites().whole().key(site.id()), &whole).await?;
+                let whole = Kept {
+                    value: site.clone(),
+                    unknown: settings.unknown.under("settings"),
+                };
+                store
+                    .put(&keys::sites().whole().key(site.id()), &whole)
+                    .await?;
                 self.writes.push(site.keys().draws().put(&draws));
                 self.sites.insert(site.id().to_owned(), site);
             }
-            Record::Quota { kind, scope, mut ledger } => {
+            Record::Quota {
+                kind,
+                scope,
+                mut ledger,
+            } => {
                 // A later date would block every call until it came. The calls were made, so they count as today's.
                 ledger.day = ledger.day.min(context.today());
-                store.modify(&keys::ledger(kind, &scope), |stored| stored.raise_to(&ledger)).await?
+                store
+                    .modify(&keys::ledger(kind, &scope), |stored| {
+                        stored.raise_to(&ledger)
+                    })
+                    .await?
             }
             Record::Sitemap { site, mut file } => {
                 file.resubmitted_at = file.resubmitted_at.min(Some(context.now()));
                 store
                     .put(
                         &self.site(&site)?.keys().files().key(file_id(&file.url)),
-                        &File { lists: Default::default(), ..*file },
+                        &File {
+                            lists: Default::default(),
+                            ..*file
+                        },
                     )
                     .await?;
             }
-            Record::Listed { site, sitemap, ids } => self.put_in_doubt(self.site(&site)?, &sitemap, &ids).await?,
+            Record::Listed { site, sitemap, ids } => {
+                self.put_in_doubt(self.site(&site)?, &sitemap, &ids).await?
+            }
             Record::Url { site, mut record } => {
                 self.site(&site)?;
                 record.value.upgrade();
                 record.value.rewind_to(context.now());
-                self.urls.entry(site).or_default().insert(record.value.id(), *record);
+                self.urls
+                    .entry(site)
+                    .or_default()
+                    .insert(record.value.id(), *record);
             }
-            Record::History { site, id, entry } => {
-                self.writes.push(self.site(&site)?.keys().history_entry(id, &entry).put(&entry))
-            }
-            Record::Event { site, event } => self.writes.push(self.site(&site)?.keys().event(&event).put(&event)),
-            Record::Submission { site, submission } => {
-                self.writes.push(self.site(&site)?.keys().submission(&submission).put(&submission))
-            }
+            Record::History { site, id, entry } => self.writes.push(
+                self.site(&site)?
+                    .keys()
+                    .history_entry(id, &entry)
+                    .put(&entry),
+            ),
+            Record::Event { site, event } => self
+                .writes
+                .push(self.site(&site)?.keys().event(&event).put(&event)),
+            Record::Submission { site, submission } => self.writes.push(
+                self.site(&site)?
+                    .keys()
+                    .submission(&submission)
+                    .put(&submission),
+            ),
             // It was taken under a clock that ran ahead.
             Record::Snapshot { snapshot, .. } if snapshot.day > context.today() => {}
-            Record::Snapshot { site, snapshot } => {
-                self.writes.push(self.site(&site)?.keys().snapshots().key(snapshot.day).put(&snapshot))
-            }
+            Record::Snapshot { site, snapshot } => self.writes.push(
+                self.site(&site)?
+                    .keys()
+                    .snapshots()
+                    .key(snapshot.day)
+                    .put(&snapshot),
+            ),
             Record::Pipeline { site, mut pipeline } => {
                 // A window that starts in the future would hide every change until then.
                 pipeline.github_since = pipeline.github_since.min(Some(context.now()));
                 pipeline.sitemaps_since = pipeline.sitemaps_since.min(Some(context.now()));
-                self.writes.push(self.site(&site)?.keys().pipeline().put(&pipeline))
+                self.writes
+                    .push(self.site(&site)?.keys().pipeline().put(&pipeline))
             }
-            Record::Published { site, key: Some(key), page } => {
-                self.writes.push(self.site(&site)?.keys().published().key(key).put(&page))
-            }
-            Record::Published { site, key: None, page } => {
-                self.writes.push(self.site(&site)?.keys().pending().key(UrlId::of(&page.url)).put(&page))
-            }
-            Record::Touch { site, id, touch } => {
-                self.writes.push(self.site(&site)?.keys().touches().key(id).put(&touch))
-            }
-            Record::Request { site, candidate } => {
-                self.writes.push(self.site(&site)?.keys().requests().key(UrlId::of(&candidate.url)).put(&candidate))
-            }
-            Record::Report { site, key, report } => {
-                self.writes.push(self.site(&site)?.keys().evenings().key(key).put(&report))
-            }
+            Record::Published {
+                site,
+                key: Some(key),
+                page,
+            } => self
+                .writes
+                .push(self.site(&site)?.keys().published().key(key).put(&page)),
+            Record::Published {
+                site,
+                key: None,
+                page,
+            } => self.writes.push(
+                self.site(&site)?
+                    .keys()
+                    .pending()
+                    .key(UrlId::of(&page.url))
+                    .put(&page),
+            ),
+            Record::Touch { site, id, touch } => self
+                .writes
+                .push(self.site(&site)?.keys().touches().key(id).put(&touch)),
+            Record::Request { site, candidate } => self.writes.push(
+                self.site(&site)?
+                    .keys()
+                    .requests()
+                    .key(UrlId::of(&candidate.url))
+                    .put(&candidate),
+            ),
+            Record::Report { site, key, report } => self
+                .writes
+                .push(self.site(&site)?.keys().evenings().key(key).put(&report)),
             Record::SiteEnd { site } => {
                 self.flush().await?;
                 let whole = context
-                    .update_state(self.site(&site)?, |state| (state.restoring, state.refresh_wanted) = (false, true))
+                    .update_state(self.site(&site)?, |state| {
+                        (state.restoring, state.refresh_wanted) = (false, true)
+                    })
                     .await?;
                 self.sites.insert(site, whole);
             }
@@ -137,7 +213,10 @@ impl Restorer<'_> {
                 let token = Token { sites, ..token };
                 store
                     .update(&keys::tokens().key(&token.name), |stored| {
-                        *stored = stored.take().filter(|it| it.hash != token.hash).or(Some(token.clone()))
+                        *stored = stored
+                            .take()
+                            .filter(|it| it.hash != token.hash)
+                            .or(Some(token.clone()))
                     })
                     .await?;
             }
@@ -147,7 +226,12 @@ impl Restorer<'_> {
 
     /// The next refresh then removes those that the site no longer lists.
     async fn put_in_doubt(&self, site: &Site, sitemap: &str, ids: &[UrlId]) -> Outcome<()> {
-        let Some(file) = self.context.store.get(&site.keys().files().key(file_id(sitemap))).await? else {
+        let Some(file) = self
+            .context
+            .store
+            .get(&site.keys().files().key(file_id(sitemap)))
+            .await?
+        else {
             return Ok(());
         };
         let (lists, mut doubted) = (Lists::of(self.context, site, &file), file.clone());
@@ -157,14 +241,26 @@ impl Restorer<'_> {
 
     async fn flush(&mut self) -> Outcome<()> {
         for (site, records) in std::mem::take(&mut self.urls) {
-            let (keys, ids) = (self.site(&site)?.keys(), records.keys().copied().collect::<Vec<_>>());
-            let write = self.context.store.edit_urls(&keys, &ids, self.context.today(), |id, record, effects| {
-                let Kept { value, unknown } = records[&id].clone();
-                *record = Some(value);
-                effects.unknown_fields = Some(unknown);
-            });
+            let (keys, ids) = (
+                self.site(&site)?.keys(),
+                records.keys().copied().collect::<Vec<_>>(),
+            );
+            let write = self.context.store.edit_urls(
+                &keys,
+                &ids,
+                self.context.today(),
+                |id, record, effects| {
+                    let Kept { value, unknown } = records[&id].clone();
+                    *record = Some(value);
+                    effects.unknown_fields = Some(unknown);
+                },
+            );
             write.await?;
         }
-        Ok(self.context.store.write_all(std::mem::take(&mut self.writes)).await?)
+        Ok(self
+            .context
+            .store
+            .write_all(std::mem::take(&mut self.writes))
+            .await?)
     }
 }

@@ -20,8 +20,12 @@ pub async fn indexnow(context: &Context, site: &Site) -> Result<Vec<Finding>> {
     };
     let settings = &site.settings;
     let scheme = settings.url.split(':').next().unwrap_or("https");
-    let roots =
-        [settings.url.clone()].into_iter().chain(settings.hosts.iter().map(|host| format!("{scheme}://{host}/")));
+    let roots = [settings.url.clone()].into_iter().chain(
+        settings
+            .hosts
+            .iter()
+            .map(|host| format!("{scheme}://{host}/")),
+    );
     let mut files: Vec<String> = roots
         .map(|root| settings.indexnow.key_file(key, &root))
         .chain(settings.indexnow.key_locations.clone())
@@ -38,19 +42,37 @@ pub async fn indexnow(context: &Context, site: &Site) -> Result<Vec<Finding>> {
     }
     let mut findings = futures::future::join_all(tries).await;
     // A key can be refused although its file is right, and only a submission shows that.
-    if let Some(refusal) = site.state.problems.get(&Topic::Indexnow).filter(|problem| problem.needs_person) {
-        findings.push(finding(Health::Warn, "indexnow", format!("At the last submission: {}", refusal.message)));
+    if let Some(refusal) = site
+        .state
+        .problems
+        .get(&Topic::Indexnow)
+        .filter(|problem| problem.needs_person)
+    {
+        findings.push(finding(
+            Health::Warn,
+            "indexnow",
+            format!("At the last submission: {}", refusal.message),
+        ));
     }
     Ok(findings)
 }
 
-async fn slack(context: &Context, token: &SecretString, channel: &str, reads_threads: bool) -> Finding {
+async fn slack(
+    context: &Context,
+    token: &SecretString,
+    channel: &str,
+    reads_threads: bool,
+) -> Finding {
     let slack = &context.clients.slack;
     if let Err(error) = slack.probe_posting(token, channel).await {
         return finding(Health::Fail, "slack", format!("{channel}: {error}."));
     }
     match slack.probe_reading(token, channel).await {
-        Ok(()) => finding(Health::Pass, "slack", format!("The Slack bot can post in {channel}.")),
+        Ok(()) => finding(
+            Health::Pass,
+            "slack",
+            format!("The Slack bot can post in {channel}."),
+        ),
         Err(error) if error.code == "missing_scope" && !reads_threads => finding(
             Health::Warn,
             "slack",
@@ -64,22 +86,52 @@ async fn slack(context: &Context, token: &SecretString, channel: &str, reads_thr
 
 pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for (field, name, _) in
-        site.settings.credentials().into_iter().filter(|credential| credential.0 != "credential").collect::<Vec<_>>()
+    for (field, name, _) in site
+        .settings
+        .credentials()
+        .into_iter()
+        .filter(|credential| credential.0 != "credential")
+        .collect::<Vec<_>>()
     {
         let channel = match field {
-            "publish.slack.credential" => site.settings.publish.slack.as_ref().map(|slack| slack.channel.as_str()),
-            _ => site.settings.alerts.slack.as_ref().and_then(|slack| slack.channel.as_deref()),
+            "publish.slack.credential" => site
+                .settings
+                .publish
+                .slack
+                .as_ref()
+                .map(|slack| slack.channel.as_str()),
+            _ => site
+                .settings
+                .alerts
+                .slack
+                .as_ref()
+                .and_then(|slack| slack.channel.as_deref()),
         };
-        let topic = if Destination::Webhook.credential(site) == Some(name) { Topic::Webhook } else { Topic::Slack };
+        let topic = if Destination::Webhook.credential(site) == Some(name) {
+            Topic::Webhook
+        } else {
+            Topic::Slack
+        };
         findings.push(match (context.credential(name).await?, channel) {
             (Err(cause), _) => finding(Health::Fail, "credential", cause),
             (Ok(Credential::Slack(token)), Some(channel)) => {
-                slack(context, &token, channel, field == "publish.slack.credential").await
+                slack(
+                    context,
+                    &token,
+                    channel,
+                    field == "publish.slack.credential",
+                )
+                .await
             }
             (Ok(Credential::GitHub(token)), _) => {
-                let Some(github) = &site.settings.publish.github else { continue };
-                let repository = context.clients.github.repository(&github.repository, &github.branch, Some(token));
+                let Some(github) = &site.settings.publish.github else {
+                    continue;
+                };
+                let repository = context.clients.github.repository(
+                    &github.repository,
+                    &github.branch,
+                    Some(token),
+                );
                 match repository.merged_since(context.now()).await {
                     Ok(_) => finding(
                         Health::Pass,
@@ -95,7 +147,9 @@ pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<Finding>>
                 None => finding(
                     Health::Pass,
                     "webhook",
-                    format!("The credential \"{name}\" is stored, and no delivery to it is failing."),
+                    format!(
+                        "The credential \"{name}\" is stored, and no delivery to it is failing."
+                    ),
                 ),
             },
         });

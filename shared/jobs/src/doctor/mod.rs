@@ -41,15 +41,28 @@ pub struct Diagnosis {
 }
 
 fn finding(result: Health, id: &'static str, detail: impl Into<String>) -> Finding {
-    Finding { id, result, detail: detail.into() }
+    Finding {
+        id,
+        result,
+        detail: detail.into(),
+    }
 }
 
 pub async fn examine(context: &Context, site: &Site) -> Result<Diagnosis> {
-    async fn timed(id: &'static str, part: impl Future<Output = Result<Vec<Finding>>>) -> Result<Vec<Finding>> {
+    async fn timed(
+        id: &'static str,
+        part: impl Future<Output = Result<Vec<Finding>>>,
+    ) -> Result<Vec<Finding>> {
         let late = |_| {
-            Ok(vec![finding(Health::Fail, id, "No answer came within 20 seconds. Check that it is up, and try again.")])
+            Ok(vec![finding(
+                Health::Fail,
+                id,
+                "No answer came within 20 seconds. Check that it is up, and try again.",
+            )])
         };
-        tokio::time::timeout(PART_TIME_LIMIT, Box::pin(part)).await.unwrap_or_else(late)
+        tokio::time::timeout(PART_TIME_LIMIT, Box::pin(part))
+            .await
+            .unwrap_or_else(late)
     }
     let (google, sitemaps, indexnow, alerts) = tokio::try_join!(
         timed("google", google::examine(context, site)),
@@ -57,6 +70,13 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Diagnosis> {
         timed("indexnow", channels::indexnow(context, site)),
         timed("alerts", channels::credentials(context, site)),
     )?;
-    let checks: Vec<Finding> = [google, sitemaps, indexnow, alerts].into_iter().flatten().collect();
-    Ok(Diagnosis { site: site.id().to_owned(), sound: checks.iter().all(|check| check.result != Health::Fail), checks })
+    let checks: Vec<Finding> = [google, sitemaps, indexnow, alerts]
+        .into_iter()
+        .flatten()
+        .collect();
+    Ok(Diagnosis {
+        site: site.id().to_owned(),
+        sound: checks.iter().all(|check| check.result != Health::Fail),
+        checks,
+    })
 }

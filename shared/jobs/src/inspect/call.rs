@@ -48,46 +48,74 @@ impl Call {
         match context
             .clients
             .google
-            .inspect(&self.token, &self.property, self.held.record.address(), context.time_limit(TIME_LIMIT))
+            .inspect(
+                &self.token,
+                &self.property,
+                self.held.record.address(),
+                context.time_limit(TIME_LIMIT),
+            )
             .await
         {
-            Ok((verdict, reply)) => {
-                self.save_verdict(&verdict, &reply, asked_at).await.map(|()| Answer::Verdict(verdict.status))
-            }
+            Ok((verdict, reply)) => self
+                .save_verdict(&verdict, &reply, asked_at)
+                .await
+                .map(|()| Answer::Verdict(verdict.status)),
             // These say nothing about the URL, which keeps its place.
-            Err(error @ (GoogleError::Quota { .. } | GoogleError::TokenExpired | GoogleError::ApiDisabled)) => {
-                Ok(Answer::Failed(error))
-            }
+            Err(
+                error @ (GoogleError::Quota { .. }
+                | GoogleError::TokenExpired
+                | GoogleError::ApiDisabled),
+            ) => Ok(Answer::Failed(error)),
             Err(error) if self.is_witness => Ok(Answer::Failed(error)),
             Err(error) => {
                 let (keys, cause) = (self.site.keys(), error.to_string());
-                let note = context.store.edit_held_url(&keys, &self.held, context.today(), |record, _| {
-                    record.failed(&cause, &self.pass, context.now())
-                });
-                note.await.map(|()| Answer::Failed(error)).map_err(Into::into)
+                let note =
+                    context
+                        .store
+                        .edit_held_url(&keys, &self.held, context.today(), |record, _| {
+                            record.failed(&cause, &self.pass, context.now())
+                        });
+                note.await
+                    .map(|()| Answer::Failed(error))
+                    .map_err(Into::into)
             }
         }
     }
 
     async fn save_verdict(&self, verdict: &Verdict, reply: &Value, asked_at: Time) -> Result<()> {
         let (context, keys, before) = (&self.context, self.site.keys(), &self.held.record);
-        let differs = |old: &Verdict| old.status != verdict.status || old.google_canonical != verdict.google_canonical;
+        let differs = |old: &Verdict| {
+            old.status != verdict.status || old.google_canonical != verdict.google_canonical
+        };
         let clicks = match before.verdict.as_ref().is_some_and(differs) {
-            true => traffic::clicks_of(context, &self.site, &before.url).await?.unwrap_or(0),
+            true => traffic::clicks_of(context, &self.site, &before.url)
+                .await?
+                .unwrap_or(0),
             false => 0,
         };
-        let save = context.store.edit_held_url(&keys, &self.held, context.today(), |record, effects| {
-            if record.checked_at > Some(context.now() + CLOCK_SLACK) {
-                record.rewind_to(asked_at);
-            }
-            // A slow reply must not overwrite the answer to a later call.
-            if record.checked_at > Some(asked_at) {
-                return;
-            }
-            let outcome = record.inspected(verdict.clone(), asked_at, before.wake, clicks);
-            effects.history.extend(outcome.changed.then(|| HistoryEntry::verdict(asked_at, record, reply.clone())));
-            effects.events.extend(outcome.event.map(|kind| Event::of_page(kind, record, clicks, asked_at)));
-        });
+        let save =
+            context
+                .store
+                .edit_held_url(&keys, &self.held, context.today(), |record, effects| {
+                    if record.checked_at > Some(context.now() + CLOCK_SLACK) {
+                        record.rewind_to(asked_at);
+                    }
+                    // A slow reply must not overwrite the answer to a later call.
+                    if record.checked_at > Some(asked_at) {
+                        return;
+                    }
+                    let outcome = record.inspected(verdict.clone(), asked_at, before.wake, clicks);
+                    effects.history.extend(
+                        outcome
+                            .changed
+                            .then(|| HistoryEntry::verdict(asked_at, record, reply.clone())),
+                    );
+                    effects.events.extend(
+                        outcome
+                            .event
+                            .map(|kind| Event::of_page(kind, record, clicks, asked_at)),
+                    );
+                });
         Ok(save.await?)
     }
 }

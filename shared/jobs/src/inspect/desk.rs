@@ -34,15 +34,28 @@ pub struct Desk {
 
 impl Desk {
     pub fn unpaced(allowance: Allowance) -> Self {
-        let permits =
-            [Lane::Automatic, Lane::Confirmation, Lane::Manual].map(|lane| (lane, allowance.permits(lane))).into();
+        let permits = [Lane::Automatic, Lane::Confirmation, Lane::Manual]
+            .map(|lane| (lane, allowance.permits(lane)))
+            .into();
         let (paced, probing) = (allowance.limits, allowance.ledger.refusal.is_some());
-        Self { allowance, paced, permits, spent: Vec::new(), stopped: None, probing, forbidden: 0, answered: false }
+        Self {
+            allowance,
+            paced,
+            permits,
+            spent: Vec::new(),
+            stopped: None,
+            probing,
+            forbidden: 0,
+            answered: false,
+        }
     }
 
     /// After a refusal, the timer does not ask again until the rest is over.
     pub fn on_timer(paced: Limits, allowance: Allowance, now: Time) -> Self {
-        let mut desk = Self { paced, ..Self::unpaced(allowance) };
+        let mut desk = Self {
+            paced,
+            ..Self::unpaced(allowance)
+        };
         if desk.allowance.is_resting(now) {
             desk.stop_for_refusal();
         }
@@ -50,7 +63,10 @@ impl Desk {
     }
 
     pub fn stop_for_refusal(&mut self) {
-        self.stopped = Some(format!("Google refuses further inspections of {} for now", self.allowance.scope));
+        self.stopped = Some(format!(
+            "Google refuses further inspections of {} for now",
+            self.allowance.scope
+        ));
     }
 
     pub fn is_open(&self, purpose: Purpose) -> bool {
@@ -58,17 +74,31 @@ impl Desk {
     }
 
     /// Takes one unit, and returns the time by which it must be sent.
-    pub async fn take(&mut self, context: &Context, purpose: Purpose, block: u32) -> Result<Result<Time, Denial>> {
+    pub async fn take(
+        &mut self,
+        context: &Context,
+        purpose: Purpose,
+        block: u32,
+    ) -> Result<Result<Time, Denial>> {
         let full = self.allowance.limits;
         let sources: &[(Lane, Limits, u32)] = match purpose {
             Purpose::Routine => &[(Lane::Automatic, self.paced, block)],
             Purpose::Urgent => &[(Lane::Automatic, full, block)],
-            Purpose::Confirmation => &[(Lane::Automatic, full, block), (Lane::Confirmation, full, 1)],
+            Purpose::Confirmation => &[
+                (Lane::Automatic, full, block),
+                (Lane::Confirmation, full, 1),
+            ],
             Purpose::Manual => &[(Lane::Manual, full, block)],
         };
         for &(lane, limits, block) in sources {
-            let Some((_, permits)) = self.permits.iter_mut().find(|permits| permits.0 == lane) else { continue };
-            match permits.ensure(context, limits, if self.probing { 1 } else { block }).await? {
+            let Some((_, permits)) = self.permits.iter_mut().find(|permits| permits.0 == lane)
+            else {
+                continue;
+            };
+            match permits
+                .ensure(context, limits, if self.probing { 1 } else { block })
+                .await?
+            {
                 Ok(_) => return Ok(permits.spend(1).ok_or(Denial::DaySpent)),
                 Err(Denial::DaySpent) => {}
                 Err(wait) => return Ok(Err(wait)),

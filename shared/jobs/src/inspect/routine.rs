@@ -28,10 +28,15 @@ const WITNESSES_ON_TIMER: usize = 2;
 /// The limits that hold the timer's routine work to what the site may have spent of its share by this hour.
 pub fn paced(context: &Context, site: &Site, allowance: &Allowance) -> Limits {
     // A site's first day of inspections is not paced: its owner is waiting.
-    if site.state.first_inspected_on.is_none_or(|day| day == context.today()) {
+    if site
+        .state
+        .first_inspected_on
+        .is_none_or(|day| day == context.today())
+    {
         return allowance.limits;
     }
-    let released = Limits::paced(allowance.share(), context.now()).saturating_sub(allowance.own_use());
+    let released =
+        Limits::paced(allowance.share(), context.now()).saturating_sub(allowance.own_use());
     Limits {
         reserve: allowance
             .limits
@@ -52,14 +57,18 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
         None => context.store.get_or_default(&site.keys().plan()).await?,
     };
     let sites = context.sites().await?;
-    let mut allowances = Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
+    let mut allowances =
+        Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
     for allowance in &mut allowances {
         quota::claim(context, allowance, &sites).await?;
     }
     let failed = site.state.failed_calls.on(context.today());
     let retries_left = Risk::Retry.left(failed, &allowances);
     let first_tries_left = Risk::FirstTry.left(failed, &allowances);
-    let room = allowances.iter().map(|it| it.room(Lane::Automatic) as usize).sum();
+    let room = allowances
+        .iter()
+        .map(|it| it.room(Lane::Automatic) as usize)
+        .sum();
     // Someone who asks for a pass gets the whole ration, and a probe at once; the timer waits its turn.
     let desk = |allowance: Allowance| match task.step {
         Some(_) => Desk::unpaced(allowance),
@@ -69,7 +78,13 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
         }
     };
     let pass_id = task.step.as_ref().map_or(token, |step| &step.pass);
-    let mut inspector = Inspector::new(context, site, account, allowances.iter().cloned().map(desk).collect(), pass_id);
+    let mut inspector = Inspector::new(
+        context,
+        site,
+        account,
+        allowances.iter().cloned().map(desk).collect(),
+        pass_id,
+    );
     let mut slice = Slice {
         context,
         site,
@@ -82,7 +97,11 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
         first_tries_left,
         first_tries: FirstTries::InOrder,
     };
-    let witnesses = if task.step.is_some() { WITNESSES } else { WITNESSES_ON_TIMER };
+    let witnesses = if task.step.is_some() {
+        WITNESSES
+    } else {
+        WITNESSES_ON_TIMER
+    };
     let outcome = slice.work(&mut inspector, witnesses).await;
     let (ending, results) = inspector.finish(outcome).await?;
     slice.save(&results).await?;
@@ -91,18 +110,33 @@ pub async fn work(context: &Context, site: &Site, task: &Task, token: &str) -> R
         quota::claim(context, allowance, &sites).await?;
     }
     let count = |run: &mut Run| {
-        (run.inspected, run.failed) = (run.inspected + results.verdicts.len() as u64, run.failed + results.failed)
+        (run.inspected, run.failed) = (
+            run.inspected + results.verdicts.len() as u64,
+            run.failed + results.failed,
+        )
     };
     if task.step.is_some() {
         pass::update_runs(context, site, count).await?;
     } else if !results.verdicts.is_empty() || results.failed > 0 {
         count(&mut run);
         (run.state, run.step, run.finished_at) = (Progress::Done, None, Some(context.now()));
-        context.store.put(&site.keys().run(&run.id, context.now()), &run).await?;
+        context
+            .store
+            .put(&site.keys().run(&run.id, context.now()), &run)
+            .await?;
     }
-    tracing::info!(metric.Inspections = results.verdicts.len(), failed = results.failed, "inspected");
-    let outage_stands = site.state.problems.contains_key(&Topic::Google) && results.verdicts.is_empty();
-    Ok(if results.halted.is_some() || outage_stands { Ending::Rest(context.now() + REST_AFTER_OUTAGE) } else { ending })
+    tracing::info!(
+        metric.Inspections = results.verdicts.len(),
+        failed = results.failed,
+        "inspected"
+    );
+    let outage_stands =
+        site.state.problems.contains_key(&Topic::Google) && results.verdicts.is_empty();
+    Ok(if results.halted.is_some() || outage_stands {
+        Ending::Rest(context.now() + REST_AFTER_OUTAGE)
+    } else {
+        ending
+    })
 }
 
 struct Slice<'a> {
@@ -141,7 +175,9 @@ fn purpose(entry: &Entry) -> Purpose {
 impl<'a> Slice<'a> {
     async fn work(&mut self, inspector: &mut Inspector<'_>, witnesses: usize) -> Result<Ending> {
         let state = &self.site.state;
-        if state.problems.contains_key(&Topic::Google) || blindness::is_suspected(state, self.context.now()) {
+        if state.problems.contains_key(&Topic::Google)
+            || blindness::is_suspected(state, self.context.now())
+        {
             inspector.probe(witnesses).await?;
         }
         let ending = self.feed(inspector).await?;
@@ -157,23 +193,42 @@ impl<'a> Slice<'a> {
         let mut reader = Reader::new(context, self.site, self.plan, None);
         while inspector.open(Purpose::Confirmation) != 0 {
             if context.now() - looked_up >= LOOK_UP_EVERY {
-                if context.reload(self.site).await?.is_none_or(|site| site.settings.paused) {
+                if context
+                    .reload(self.site)
+                    .await?
+                    .is_none_or(|site| site.settings.paused)
+                {
                     break;
                 }
                 looked_up = context.now();
                 reader.rewind_front();
             }
-            let Some(entry) = self.next(&mut reader, inspector.open(Purpose::Routine)).await? else { break };
-            let is_late_first_try = self.first_tries == FirstTries::Last && entry.record.verdict.is_none();
-            let purpose = if is_late_first_try { Purpose::Routine } else { purpose(&entry) };
+            let Some(entry) = self
+                .next(&mut reader, inspector.open(Purpose::Routine))
+                .await?
+            else {
+                break;
+            };
+            let is_late_first_try =
+                self.first_tries == FirstTries::Last && entry.record.verdict.is_none();
+            let purpose = if is_late_first_try {
+                Purpose::Routine
+            } else {
+                purpose(&entry)
+            };
             if purpose != Purpose::Confirmation && inspector.open(Purpose::Urgent) == 0 {
                 break;
             }
-            if self.only_oldest_left() && entry.rank() >= Rank::Changed && entry.reason != Reason::OldestFirst {
+            if self.only_oldest_left()
+                && entry.rank() >= Rank::Changed
+                && entry.reason != Reason::OldestFirst
+            {
                 reader.close_front();
             } else if purpose == Purpose::Routine && inspector.open(purpose) == 0 {
                 reader.close_plan();
-            } else if !self.is_ready(&entry) || self.must_wait(inspector, &mut reader, &entry).await? {
+            } else if !self.is_ready(&entry)
+                || self.must_wait(inspector, &mut reader, &entry).await?
+            {
                 continue;
             } else if self.send(inspector, &entry, purpose).await? == Admission::OutOfTime {
                 return Ok(Ending::More);
@@ -198,7 +253,10 @@ impl<'a> Slice<'a> {
                 Ok(is_spent)
             }
             Some(Risk::FirstTry) if self.first_tries != FirstTries::Last => {
-                if inspector.has_failed(Risk::FirstTry, self.first_tries_left).await? {
+                if inspector
+                    .has_failed(Risk::FirstTry, self.first_tries_left)
+                    .await?
+                {
                     self.first_tries = FirstTries::PutOff;
                 }
                 Ok(self.first_tries == FirstTries::PutOff)
@@ -221,31 +279,46 @@ impl<'a> Slice<'a> {
         let bits_hold = self.plan.properties == self.site.property_names();
         let covered = move |pick: &Pick| !bits_hold || pick.coverage & open != 0;
         if self.only_oldest_left() {
-            let kept_for =
-                move |pick: &Pick| covered(pick) && matches!(pick.reason, Reason::OldestFirst | Reason::Silent);
+            let kept_for = move |pick: &Pick| {
+                covered(pick) && matches!(pick.reason, Reason::OldestFirst | Reason::Silent)
+            };
             if let Some(entry) = reader.next(&kept_for).await? {
                 return Ok(Some(entry));
             }
             // The longest waiting were inspected some other way, so their share is free again.
-            (self.oldest_left, *reader) = (0, Reader::new(self.context, self.site, self.plan, None));
+            (self.oldest_left, *reader) =
+                (0, Reader::new(self.context, self.site, self.plan, None));
         }
         reader.next(&covered).await
     }
 
     fn is_ready(&self, entry: &Entry) -> bool {
-        let failed_here =
-            entry.record.failure.as_ref().is_some_and(|failure| failure.count > 0 && failure.pass == self.pass);
+        let failed_here = entry
+            .record
+            .failure
+            .as_ref()
+            .is_some_and(|failure| failure.count > 0 && failure.pass == self.pass);
         !failed_here
             && !self.tried.contains(&entry.record.id())
-            && entry.record.due_at().is_some_and(|due| due <= self.context.now())
+            && entry
+                .record
+                .due_at()
+                .is_some_and(|due| due <= self.context.now())
     }
 
-    async fn send(&mut self, inspector: &mut Inspector<'_>, entry: &Entry, purpose: Purpose) -> Result<Admission> {
+    async fn send(
+        &mut self,
+        inspector: &mut Inspector<'_>,
+        entry: &Entry,
+        purpose: Purpose,
+    ) -> Result<Admission> {
         let admission = inspector.admit(&entry.record, purpose).await?;
         if admission == Admission::Sent {
             self.tried.insert(entry.record.id());
             self.room = self.room.saturating_sub(1);
-            self.oldest_left = self.oldest_left.saturating_sub(usize::from(entry.reason == Reason::OldestFirst));
+            self.oldest_left = self
+                .oldest_left
+                .saturating_sub(usize::from(entry.reason == Reason::OldestFirst));
         }
         Ok(admission)
     }
@@ -255,8 +328,14 @@ impl<'a> Slice<'a> {
         if self.tried.is_empty() && results.verdicts.is_empty() {
             return Ok(());
         }
-        let answered = results.verdicts.iter().map(|(record, _)| record.id()).collect();
-        let head = Reader::new(context, self.site, plan, None).head(&answered).await?;
+        let answered = results
+            .verdicts
+            .iter()
+            .map(|(record, _)| record.id())
+            .collect();
+        let head = Reader::new(context, self.site, plan, None)
+            .head(&answered)
+            .await?;
         let progress = |stored: &mut PlanHeader| {
             if stored.id == plan.id {
                 (stored.head, stored.oldest_left) = (head, self.oldest_left);
@@ -270,16 +349,30 @@ impl<'a> Slice<'a> {
                 && record.id().lot(day) < plan.sample_below
                 && record.checked_at.is_none_or(|at| quota_day(at) < plan.day)
         });
-        let main_folder =
-            |url: &str| plan.folders.iter().map(|it| it.0.as_str()).find(|it| *it == folder(url)).unwrap_or_default();
-        let drawn: Vec<_> =
-            drawn.map(|(record, status)| (main_folder(&record.url), *status == Status::Indexed)).collect();
+        let main_folder = |url: &str| {
+            plan.folders
+                .iter()
+                .map(|it| it.0.as_str())
+                .find(|it| *it == folder(url))
+                .unwrap_or_default()
+        };
+        let drawn: Vec<_> = drawn
+            .map(|(record, status)| (main_folder(&record.url), *status == Status::Indexed))
+            .collect();
         context
             .store
-            .modify(&keys.draws(), |draws| drawn.iter().for_each(|(folder, indexed)| draws.add(day, folder, *indexed)))
+            .modify(&keys.draws(), |draws| {
+                drawn
+                    .iter()
+                    .for_each(|(folder, indexed)| draws.add(day, folder, *indexed))
+            })
             .await?;
         if self.site.state.first_inspected_on.is_none() && !results.verdicts.is_empty() {
-            context.update_state(self.site, |state| state.first_inspected_on = Some(context.today())).await?;
+            context
+                .update_state(self.site, |state| {
+                    state.first_inspected_on = Some(context.today())
+                })
+                .await?;
         }
         planning::snapshot(context, self.site).await
     }

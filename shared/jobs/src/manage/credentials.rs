@@ -13,14 +13,27 @@ use crate::{Context, access};
 
 async fn users(context: &Context, name: &str) -> Outcome<Vec<Site>> {
     let mut sites = context.sites().await?;
-    sites.retain(|site| site.settings.credentials().iter().any(|credential| credential.1 == name));
+    sites.retain(|site| {
+        site.settings
+            .credentials()
+            .iter()
+            .any(|credential| credential.1 == name)
+    });
     Ok(sites)
 }
 
 pub async fn get(context: &Context, name: &str) -> Outcome<CredentialInfo> {
-    let missing = || Refusal::NotFound("no credential has that name; `indexwatch credential list` shows them".into());
+    let missing = || {
+        Refusal::NotFound(
+            "no credential has that name; `indexwatch credential list` shows them".into(),
+        )
+    };
     check_name("", name).map_err(|_| missing())?;
-    context.store.get(&keys::credentials().key(name)).await?.ok_or_else(missing)
+    context
+        .store
+        .get(&keys::credentials().key(name))
+        .await?
+        .ok_or_else(missing)
 }
 
 pub async fn put(context: &Context, name: &str, body: &Value) -> Outcome<CredentialInfo> {
@@ -28,7 +41,11 @@ pub async fn put(context: &Context, name: &str, body: &Value) -> Outcome<Credent
     let credential = Credential::read(body).map_err(Refusal::Invalid)?;
     let (key, users) = (keys::credentials().key(name), users(context, name).await?);
     let before = context.store.get(&key).await?;
-    if let Some((before, user)) = before.as_ref().filter(|before| before.kind != credential.kind()).zip(users.first()) {
+    if let Some((before, user)) = before
+        .as_ref()
+        .filter(|before| before.kind != credential.kind())
+        .zip(users.first())
+    {
         return Err(Refusal::Conflict(format!(
             "\"{name}\" is a {} credential that {} uses; choose another name",
             before.kind,
@@ -41,7 +58,11 @@ pub async fn put(context: &Context, name: &str, body: &Value) -> Outcome<Credent
     {
         return Ok(before);
     }
-    let account = if let Credential::Google(account) = &credential { Some(account) } else { None };
+    let account = if let Credential::Google(account) = &credential {
+        Some(account)
+    } else {
+        None
+    };
     let info = CredentialInfo {
         name: name.to_owned(),
         kind: credential.kind().to_owned(),
@@ -52,7 +73,11 @@ pub async fn put(context: &Context, name: &str, body: &Value) -> Outcome<Credent
     context.secrets.put(name, &secret).await?;
     context.store.replace(&key, &info).await?;
     for site in &users {
-        context.update_state(site, |state| (state.refresh_wanted, state.refusing) = (true, Vec::new())).await?;
+        context
+            .update_state(site, |state| {
+                (state.refresh_wanted, state.refusing) = (true, Vec::new())
+            })
+            .await?;
     }
     Ok(info)
 }
@@ -66,19 +91,36 @@ pub async fn delete(context: &Context, name: &str) -> Outcome<()> {
         )));
     }
     context.secrets.delete(name).await?;
-    Ok(context.store.update(&keys::credentials().key(name), |info| *info = None).await?)
+    Ok(context
+        .store
+        .update(&keys::credentials().key(name), |info| *info = None)
+        .await?)
 }
 
 /// The Search Console properties that a Google key can see.
 pub async fn properties(context: &Context, name: &str) -> Outcome<Vec<Property>> {
     get(context, name).await?;
-    let Credential::Google(account) = context.credential(name).await?.map_err(Refusal::Conflict)? else {
+    let Credential::Google(account) = context.credential(name).await?.map_err(Refusal::Conflict)?
+    else {
         return Err(Refusal::Invalid("only a Google key has properties".into()));
     };
-    match context.clients.google.properties(&account, context.now()).await {
-        Ok(found) => Ok(found.into_iter().filter(|property| property.permission != Permission::Unverified).collect()),
+    match context
+        .clients
+        .google
+        .properties(&account, context.now())
+        .await
+    {
+        Ok(found) => Ok(found
+            .into_iter()
+            .filter(|property| property.permission != Permission::Unverified)
+            .collect()),
         Err(GoogleError::Key(fault)) => Err(Refusal::Upstream(fault.explain(&account.email))),
-        Err(GoogleError::ApiDisabled) => Err(Refusal::Upstream(access::api_disabled("Search Console API", &account))),
-        Err(error) => Err(Refusal::Upstream(format!("Search Console did not answer ({error}); try again"))),
+        Err(GoogleError::ApiDisabled) => Err(Refusal::Upstream(access::api_disabled(
+            "Search Console API",
+            &account,
+        ))),
+        Err(error) => Err(Refusal::Upstream(format!(
+            "Search Console did not answer ({error}); try again"
+        ))),
     }
 }

@@ -24,11 +24,21 @@ pub struct RowError {
 }
 
 /// Adds the sites in a CSV file. A bad row is reported, and the others still count.
-pub async fn import(context: &Context, csv: &[u8], credential: Option<&str>) -> Outcome<ImportReport> {
+pub async fn import(
+    context: &Context,
+    csv: &[u8],
+    credential: Option<&str>,
+) -> Outcome<ImportReport> {
     let (mut report, mut sites) = (ImportReport::default(), context.sites().await?);
     for (line, row) in site_list::read(csv, credential).map_err(Refusal::Invalid)? {
-        let url = row.clone().and_then(Settings::read).map(|settings| settings.url);
-        if let Some(site) = sites.iter().find(|site| Ok(&site.settings.url) == url.as_ref()) {
+        let url = row
+            .clone()
+            .and_then(Settings::read)
+            .map(|settings| settings.url);
+        if let Some(site) = sites
+            .iter()
+            .find(|site| Ok(&site.settings.url) == url.as_ref())
+        {
             report.existing.push(site.id().to_owned());
             continue;
         }
@@ -38,7 +48,10 @@ pub async fn import(context: &Context, csv: &[u8], credential: Option<&str>) -> 
                 sites.push(site);
             }
             Err(Refusal::Internal(error)) => return Err(error.into()),
-            Err(error) => report.errors.push(RowError { line, error: error.to_string() }),
+            Err(error) => report.errors.push(RowError {
+                line,
+                error: error.to_string(),
+            }),
         }
     }
     Ok(report)

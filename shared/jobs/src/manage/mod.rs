@@ -46,6 +46,14 @@ pub(crate) async fn recent<T: DeserializeOwned>(
     id: &str,
     what: &str,
 ) -> Outcome<T> {
-    let stored = if id.len() < MAX_ID_BYTES { context.store.get(&partition.key(id)).await? } else { None };
-    stored.ok_or_else(|| Refusal::NotFound(format!("the site has no {what} with that id; they are kept for 30 days")))
+    let stored = if id.len() < MAX_ID_BYTES {
+        context.store.get(&partition.key(id)).await?
+    } else {
+        None
+    };
+    stored.ok_or_else(|| {
+        Refusal::NotFound(format!(
+            "the site has no {what} with that id; they are kept for 30 days"
+        ))
+    })
 }

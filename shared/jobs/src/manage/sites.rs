@@ -20,18 +20,35 @@ pub async fn get(context: &Context, id: &str) -> Outcome<Site> {
     context.site(id).await?.ok_or_else(not_found)
 }
 
-async fn check_credentials(context: &Context, settings: &Settings, before: Option<&Settings>) -> Outcome<()> {
+async fn check_credentials(
+    context: &Context,
+    settings: &Settings,
+    before: Option<&Settings>,
+) -> Outcome<()> {
     for named @ (field, name, kinds) in settings.credentials() {
         // A restored site names credentials that may not be stored yet, and must still be editable.
         let kept = before.is_some_and(|before| before.credentials().contains(&named));
-        let kind = context.store.get(&keys::credentials().key(name)).await?.map(|info| info.kind);
-        let no_channel = settings.alerts.slack.as_ref().is_some_and(|slack| slack.channel.is_none());
+        let kind = context
+            .store
+            .get(&keys::credentials().key(name))
+            .await?
+            .map(|info| info.kind);
+        let no_channel = settings
+            .alerts
+            .slack
+            .as_ref()
+            .is_some_and(|slack| slack.channel.is_none());
         return Err(Refusal::Invalid(match kind.as_deref() {
             None if !kept => {
-                format!("`{field}`: no credential is named \"{name}\"; add it first with `indexwatch credential add`")
+                format!(
+                    "`{field}`: no credential is named \"{name}\"; add it first with `indexwatch credential add`"
+                )
             }
             Some(kind) if !kinds.contains(&kind) => {
-                format!("`{field}` needs a {} credential, and \"{name}\" is for {kind}", kinds[0])
+                format!(
+                    "`{field}` needs a {} credential, and \"{name}\" is for {kind}",
+                    kinds[0]
+                )
             }
             Some("slack") if field == "alerts.slack.credential" && no_channel => {
                 "`alerts.slack.channel` is needed with a bot token".into()
@@ -47,14 +64,23 @@ pub(crate) fn new_site(context: &Context, settings: Settings) -> Site {
         uid: format!("{:012x}", fastrand::u64(..1 << 48)),
         created_at: context.now(),
         settings,
-        state: SiteState { format: FORMAT, ..SiteState::default() },
+        state: SiteState {
+            format: FORMAT,
+            ..SiteState::default()
+        },
     }
 }
 
 /// Stores the site unless its id is taken.
 pub(crate) async fn insert(context: &Context, site: &Site) -> Outcome<()> {
     let key = keys::sites().key(site.id());
-    match context.store.update(&key, |stored| stored.get_or_insert_with(|| site.clone()).uid == site.uid).await? {
+    match context
+        .store
+        .update(&key, |stored| {
+            stored.get_or_insert_with(|| site.clone()).uid == site.uid
+        })
+        .await?
+    {
         true => Ok(()),
         false => Err(Refusal::Conflict(format!(
             "a site with the id {} exists; change it with `site set`, or choose another `id`",
@@ -76,12 +102,26 @@ pub async fn patch(context: &Context, site: &Site, patch: &Value) -> Outcome<Sit
     check_credentials(context, &settings, Some(&site.settings)).await?;
     let key = keys::sites().key(site.id());
     let update = context.store.update(&key, |stored| {
-        let stored = stored.as_mut().filter(|stored| stored.uid == site.uid).ok_or_else(not_found)?;
+        let stored = stored
+            .as_mut()
+            .filter(|stored| stored.uid == site.uid)
+            .ok_or_else(not_found)?;
         let (after, state) = (patched(&stored.settings, patch)?, &mut stored.state);
-        let access = |it: &Settings| (it.url.clone(), it.hosts.clone(), it.credential.clone(), it.properties.clone());
+        let access = |it: &Settings| {
+            (
+                it.url.clone(),
+                it.hosts.clone(),
+                it.credential.clone(),
+                it.properties.clone(),
+            )
+        };
         if access(&after) != access(&stored.settings) {
-            (state.properties, state.lost, state.refusing, state.refresh_wanted) =
-                (Vec::new(), Vec::new(), Vec::new(), true);
+            (
+                state.properties,
+                state.lost,
+                state.refusing,
+                state.refresh_wanted,
+            ) = (Vec::new(), Vec::new(), Vec::new(), true);
             state.problems.remove(&Topic::Google);
         }
         if (&after.url, &after.sitemaps) != (&stored.settings.url, &stored.settings.sitemaps) {
@@ -104,10 +144,16 @@ fn patched(before: &Settings, patch: &Value) -> Outcome<Settings> {
         return Err(Refusal::Invalid(format!("unknown field `{field}`")));
     }
     // A low limit has a reserve derived from it, which follows the limit down and up again unless it is given too.
-    let (limit, reserve) = (before.inspection.daily_limit, before.inspection.manual_reserve);
+    let (limit, reserve) = (
+        before.inspection.daily_limit,
+        before.inspection.manual_reserve,
+    );
     let was_derived = limit <= Inspection::default().manual_reserve && reserve == limit / 20;
     if let Some(new_limit) = patch["inspection"].get("daily_limit")
-        && (was_derived || new_limit.as_u64().is_some_and(|new_limit| new_limit <= reserve.into()))
+        && (was_derived
+            || new_limit
+                .as_u64()
+                .is_some_and(|new_limit| new_limit <= reserve.into()))
         && let Some(inspection) = merged["inspection"].as_object_mut()
     {
         inspection.remove("manual_reserve");
@@ -122,17 +168,26 @@ fn patched(before: &Settings, patch: &Value) -> Outcome<Settings> {
 
 /// A merge patch deletes by `null`, so a misspelt field would otherwise pass in silence.
 fn unknown_null(document: &Value, patch: &Value) -> Option<String> {
-    patch.as_object()?.iter().find_map(|(name, value)| match document.as_object()?.get(name) {
-        None => value.is_null().then(|| name.clone()),
-        Some(inner) => unknown_null(inner, value).map(|field| format!("{name}.{field}")),
-    })
+    patch
+        .as_object()?
+        .iter()
+        .find_map(|(name, value)| match document.as_object()?.get(name) {
+            None => value.is_null().then(|| name.clone()),
+            Some(inner) => unknown_null(inner, value).map(|field| format!("{name}.{field}")),
+        })
 }
 
 /// The site is gone at once; its data goes over the next ticks.
 pub async fn delete(context: &Context, site: &Site) -> Outcome<()> {
     let key = keys::sites().key(site.id());
     if site.state.unreadable.is_some() {
-        context.store.commit(&[key.delete(), keys::tombstones().key(&site.uid).put(&context.now())]).await?;
+        context
+            .store
+            .commit(&[
+                key.delete(),
+                keys::tombstones().key(&site.uid).put(&context.now()),
+            ])
+            .await?;
         return Ok(());
     }
     let bury = context.store.update_with(&key, |stored, writes| {
@@ -147,7 +202,11 @@ pub async fn delete(context: &Context, site: &Site) -> Outcome<()> {
 
 fn check_readable(site: &Site) -> Outcome<()> {
     match site.state.problems.get(&Topic::Storage) {
-        Some(problem) => Err(Refusal::Conflict(format!("{}: {}", site.id(), problem.message))),
+        Some(problem) => Err(Refusal::Conflict(format!(
+            "{}: {}",
+            site.id(),
+            problem.message
+        ))),
         None => Ok(()),
     }
 }
@@ -158,7 +217,9 @@ pub async fn start_run(context: &Context, site: &Site) -> Outcome<Run> {
         let id = site.id();
         return Err(Refusal::Conflict(match site.state.restoring {
             true => format!("{id} is being restored; finish the restore first"),
-            false => format!("{id} is paused; resume it with `indexwatch site set {id} paused=false`"),
+            false => {
+                format!("{id} is paused; resume it with `indexwatch site set {id} paused=false`")
+            }
         }));
     }
     Ok(pass::start(context, site, Trigger::Request).await?)

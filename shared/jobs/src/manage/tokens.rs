@@ -24,17 +24,24 @@ pub fn random_secret() -> anyhow::Result<String> {
 }
 
 /// Returns the token and its secret, which starts with its name so that it can be looked up.
-pub async fn create(context: &Context, name: &str, site_ids: &[String]) -> Outcome<(Token, String)> {
+pub async fn create(
+    context: &Context,
+    name: &str,
+    site_ids: &[String],
+) -> Outcome<(Token, String)> {
     check_name("the token's name", name).map_err(Refusal::Invalid)?;
     if !(1..=1000).contains(&site_ids.len()) {
-        return Err(Refusal::Invalid("`sites` must name from 1 to 1,000 sites".into()));
+        return Err(Refusal::Invalid(
+            "`sites` must name from 1 to 1,000 sites".into(),
+        ));
     }
     let known = context.sites().await?;
     let resolve = |id: &String| match known.iter().find(|site| site.id() == id) {
         Some(site) => Ok((id.clone(), site.uid.clone())),
-        None => {
-            Err(Refusal::Invalid(format!("`sites`: no site has the id \"{}\"", indexwatch_core::text::clip(id, 63))))
-        }
+        None => Err(Refusal::Invalid(format!(
+            "`sites`: no site has the id \"{}\"",
+            indexwatch_core::text::clip(id, 63)
+        ))),
     };
     let secret = format!("iw_{name}_{}", random_secret()?);
     let token = Token {
@@ -45,13 +52,15 @@ pub async fn create(context: &Context, name: &str, site_ids: &[String]) -> Outco
     };
     match context
         .store
-        .update(&keys::tokens().key(name), |stored| *stored.get_or_insert_with(|| token.clone()) == token)
+        .update(&keys::tokens().key(name), |stored| {
+            *stored.get_or_insert_with(|| token.clone()) == token
+        })
         .await?
     {
         true => Ok((token, secret)),
-        false => {
-            Err(Refusal::Conflict(format!("a token named {name} exists; revoke it first, or choose another name")))
-        }
+        false => Err(Refusal::Conflict(format!(
+            "a token named {name} exists; revoke it first, or choose another name"
+        ))),
     }
 }
 
@@ -64,10 +73,17 @@ pub async fn named(context: &Context, name: &str) -> Outcome<Option<Token>> {
 
 pub async fn find(context: &Context, secret: &str) -> Outcome<Option<Token>> {
     let name = secret.split('_').nth(1).unwrap_or_default();
-    Ok(named(context, name).await?.filter(|token| same_secret(&token.hash, &hash(secret))))
+    Ok(named(context, name)
+        .await?
+        .filter(|token| same_secret(&token.hash, &hash(secret))))
 }
 
 pub async fn revoke(context: &Context, name: &str) -> Outcome<()> {
-    named(context, name).await?.ok_or(Refusal::NotFound("no token has that name".into()))?;
-    Ok(context.store.update(&keys::tokens().key(name), |token| *token = None).await?)
+    named(context, name)
+        .await?
+        .ok_or(Refusal::NotFound("no token has that name".into()))?;
+    Ok(context
+        .store
+        .update(&keys::tokens().key(name), |token| *token = None)
+        .await?)
 }

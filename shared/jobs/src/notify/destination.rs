@@ -26,13 +26,22 @@ pub struct Failure {
 
 impl Destination {
     pub fn of(site: &Site) -> Vec<Destination> {
-        Self::ALL.iter().copied().filter(|destination| destination.credential(site).is_some()).collect()
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|destination| destination.credential(site).is_some())
+            .collect()
     }
 
     pub fn credential(self, site: &Site) -> Option<&str> {
         match self {
             Destination::Webhook => site.settings.alerts.webhook.as_deref(),
-            Destination::Slack => site.settings.alerts.slack.as_ref().map(|slack| slack.credential.as_str()),
+            Destination::Slack => site
+                .settings
+                .alerts
+                .slack
+                .as_ref()
+                .map(|slack| slack.credential.as_str()),
         }
     }
 
@@ -52,32 +61,67 @@ impl Destination {
         alert: Alert,
     ) -> Result<Result<(), Failure>> {
         let (clients, now) = (&context.clients, context.now());
-        let failure = |cause| Failure { cause, not_before: None };
-        let channel = site.settings.alerts.slack.as_ref().and_then(|slack| slack.channel.as_deref());
-        Ok(match (context.credential(self.credential(site).unwrap_or_default()).await?, channel) {
-            (Ok(Credential::Webhook(webhook)), _) if self == Destination::Webhook && webhook.is_signed() => {
-                send_parts(context, &webhook, delivery, alert).await.map_err(failure)
-            }
-            (Ok(Credential::Webhook(webhook)), _) => {
-                // `text` is all that a Slack incoming webhook reads.
-                let body = json!({"text": alert.slack_text()});
-                webhook.send(&clients.fetcher, &delivery.id, body.to_string(), now).await.map_err(failure)
-            }
-            (Ok(Credential::Slack(token)), Some(channel)) => {
-                clients.slack.post(&token, channel, &alert.slack_text(), None).await.map(drop).map_err(|error| {
-                    let not_before = error
-                        .retry_after_seconds
-                        .map(|seconds| now + chrono::TimeDelta::seconds(seconds.clamp(0, 86_400)));
-                    Failure { cause: error.to_string(), not_before }
-                })
-            }
-            (Ok(_), _) => Err(failure("its credential is of the wrong kind, or it names no channel".into())),
-            (Err(cause), _) => Err(failure(cause)),
-        })
+        let failure = |cause| Failure {
+            cause,
+            not_before: None,
+        };
+        let channel = site
+            .settings
+            .alerts
+            .slack
+            .as_ref()
+            .and_then(|slack| slack.channel.as_deref());
+        Ok(
+            match (
+                context
+                    .credential(self.credential(site).unwrap_or_default())
+                    .await?,
+                channel,
+            ) {
+                (Ok(Credential::Webhook(webhook)), _)
+                    if self == Destination::Webhook && webhook.is_signed() =>
+                {
+                    send_parts(context, &webhook, delivery, alert)
+                        .await
+                        .map_err(failure)
+                }
+                (Ok(Credential::Webhook(webhook)), _) => {
+                    // `text` is all that a Slack incoming webhook reads.
+                    let body = json!({"text": alert.slack_text()});
+                    webhook
+                        .send(&clients.fetcher, &delivery.id, body.to_string(), now)
+                        .await
+                        .map_err(failure)
+                }
+                (Ok(Credential::Slack(token)), Some(channel)) => clients
+                    .slack
+                    .post(&token, channel, &alert.slack_text(), None)
+                    .await
+                    .map(drop)
+                    .map_err(|error| {
+                        let not_before = error.retry_after_seconds.map(|seconds| {
+                            now + chrono::TimeDelta::seconds(seconds.clamp(0, 86_400))
+                        });
+                        Failure {
+                            cause: error.to_string(),
+                            not_before,
+                        }
+                    }),
+                (Ok(_), _) => Err(failure(
+                    "its credential is of the wrong kind, or it names no channel".into(),
+                )),
+                (Err(cause), _) => Err(failure(cause)),
+            },
+        )
     }
 }
 
-async fn send_parts(context: &Context, webhook: &Webhook, delivery: &mut Delivery, alert: Alert) -> Result<(), String> {
+async fn send_parts(
+    context: &Context,
+    webhook: &Webhook,
+    delivery: &mut Delivery,
+    alert: Alert,
+) -> Result<(), String> {
     let mut outcome = Ok(());
     let mut failing = 0;
     for part in alert.into_parts() {
@@ -88,11 +132,23 @@ async fn send_parts(context: &Context, webhook: &Webhook, delivery: &mut Deliver
             return Err("time ran out before all its parts were sent".into());
         }
         // Receivers drop a repeated id, so each part has its own.
-        let id = if part.part == 1 { delivery.id.clone() } else { format!("{}_{}", delivery.id, part.part) };
+        let id = if part.part == 1 {
+            delivery.id.clone()
+        } else {
+            format!("{}_{}", delivery.id, part.part)
+        };
         let body = json!({
             "type": "indexwatch.alert", "id": id, "timestamp": delivery.closed_at, "text": part.text, "data": part,
         });
-        match webhook.send(&context.clients.fetcher, &id, body.to_string(), context.now()).await {
+        match webhook
+            .send(
+                &context.clients.fetcher,
+                &id,
+                body.to_string(),
+                context.now(),
+            )
+            .await
+        {
             Ok(()) => {
                 delivery.parts_sent.insert(part.part);
                 failing = 0;

@@ -35,12 +35,27 @@ pub struct Sorted {
     pub handled: Vec<String>,
 }
 
-pub async fn sort(context: &Context, site: &Site, untold: Vec<(String, Event)>, hurry: bool) -> Result<Sorted> {
-    let (mut sorted, mut drops, now) =
-        (Sorted::default(), BTreeMap::<String, Vec<(String, Event)>>::new(), context.now());
+pub async fn sort(
+    context: &Context,
+    site: &Site,
+    untold: Vec<(String, Event)>,
+    hurry: bool,
+) -> Result<Sorted> {
+    let (mut sorted, mut drops, now) = (
+        Sorted::default(),
+        BTreeMap::<String, Vec<(String, Event)>>::new(),
+        context.now(),
+    );
     for (key, event) in untold {
-        match event.url.as_deref().filter(|_| event.kind == EventKind::Dropped) {
-            Some(url) => drops.entry(folder(url).to_owned()).or_default().push((key, event)),
+        match event
+            .url
+            .as_deref()
+            .filter(|_| event.kind == EventKind::Dropped)
+        {
+            Some(url) => drops
+                .entry(folder(url).to_owned())
+                .or_default()
+                .push((key, event)),
             None => {
                 sorted.handled.push(key);
                 sorted.tell.push(event);
@@ -48,10 +63,15 @@ pub async fn sort(context: &Context, site: &Site, untold: Vec<(String, Event)>, 
         }
     }
     for (folder, drops) in drops {
-        let incident = context.store.get(&site.keys().incidents().key(&folder)).await?;
+        let incident = context
+            .store
+            .get(&site.keys().incidents().key(&folder))
+            .await?;
         // One that was opened under a clock that ran ahead would silence the folder until then.
         let incident = incident.filter(|incident| incident.opened_at <= now + CLOCK_SLACK);
-        let covered = incident.as_ref().is_some_and(|it| it.raised && now - it.opened_at < COVERS_FOR);
+        let covered = incident
+            .as_ref()
+            .is_some_and(|it| it.raised && now - it.opened_at < COVERS_FOR);
         match incident {
             Some(it)
                 if !hurry
@@ -67,7 +87,9 @@ pub async fn sort(context: &Context, site: &Site, untold: Vec<(String, Event)>, 
         for (key, event) in drops {
             sorted.handled.push(key);
             // The incident has told of these; a page that someone gave a priority is still named.
-            sorted.tell.extend((!covered || event.priority.is_some()).then_some(event));
+            sorted
+                .tell
+                .extend((!covered || event.priority.is_some()).then_some(event));
         }
     }
     Ok(sorted)
@@ -84,24 +106,57 @@ async fn open(context: &Context, site: &Site, folder: &str) -> Result<()> {
         return Ok(());
     }
     // Ids are hashes, so the pages that follow a random id are a random draw.
-    let filter = Filter { status: Some(Status::Indexed), folder: Some(folder.to_owned()), ..Filter::default() };
-    let mut drawn =
-        store.find_urls(&keys, &filter, today, Some(format!("{:032x}", fastrand::u128(..))), NEIGHBOURS).await?.items;
+    let filter = Filter {
+        status: Some(Status::Indexed),
+        folder: Some(folder.to_owned()),
+        ..Filter::default()
+    };
+    let mut drawn = store
+        .find_urls(
+            &keys,
+            &filter,
+            today,
+            Some(format!("{:032x}", fastrand::u128(..))),
+            NEIGHBOURS,
+        )
+        .await?
+        .items;
     if drawn.len() < NEIGHBOURS {
-        drawn.extend(store.find_urls(&keys, &filter, today, None, NEIGHBOURS - drawn.len()).await?.items);
+        drawn.extend(
+            store
+                .find_urls(&keys, &filter, today, None, NEIGHBOURS - drawn.len())
+                .await?
+                .items,
+        );
     }
     let mut neighbours: Vec<UrlId> = drawn.iter().map(UrlRecord::id).collect();
     neighbours.sort();
     neighbours.dedup();
     let wake = store.edit_urls(&keys, &neighbours, today, |_, record, _| {
-        let unverified =
-            record.iter_mut().filter(|record| record.checked_at.is_none_or(|checked| quota_day(checked) < today));
+        let unverified = record.iter_mut().filter(|record| {
+            record
+                .checked_at
+                .is_none_or(|checked| quota_day(checked) < today)
+        });
         unverified.for_each(|record| record.wake(Cause::Neighbour, now, true));
     });
     wake.await?;
-    context.update_state(site, |state| state.open_incidents += 1).await?;
-    let incident = Incident { opened_at: now, neighbours, indexed, closed_at: None, raised: false };
-    Ok(store.put(&keys.incidents().key(folder).expiring(now + COVERS_FOR), &incident).await?)
+    context
+        .update_state(site, |state| state.open_incidents += 1)
+        .await?;
+    let incident = Incident {
+        opened_at: now,
+        neighbours,
+        indexed,
+        closed_at: None,
+        raised: false,
+    };
+    Ok(store
+        .put(
+            &keys.incidents().key(folder).expiring(now + COVERS_FOR),
+            &incident,
+        )
+        .await?)
 }
 
 /// Closes the inquiries whose neighbours have all been answered for.
@@ -114,18 +169,32 @@ pub async fn conclude(context: &Context, site: &Site) -> Result<()> {
         }
         let records = store.urls(&keys, &incident.neighbours).await?;
         let answered = |record: &&UrlRecord| {
-            !record.awaits_confirmation() && record.wake.is_none_or(|wake| wake.cause != Cause::Neighbour)
+            !record.awaits_confirmation()
+                && record
+                    .wake
+                    .is_none_or(|wake| wake.cause != Cause::Neighbour)
         };
         let answered: Vec<&UrlRecord> = records.values().filter(answered).collect();
         if answered.len() < records.len() && (now - incident.opened_at).abs() < GIVE_UP_AFTER {
             still_open += 1;
             continue;
         }
-        let gone: Vec<&UrlRecord> =
-            answered.iter().copied().filter(|record| record.confirmed_fall().is_some()).collect();
-        let share = Estimate::of(gone.len() as u32, answered.len() as u32).filter(|_| gone.len() as u32 >= MIN_GONE);
-        let key = keys.incidents().key(&folder).expiring(incident.opened_at + COVERS_FOR);
-        let mut writes = vec![key.put(&Incident { closed_at: Some(now), raised: share.is_some(), ..incident.clone() })];
+        let gone: Vec<&UrlRecord> = answered
+            .iter()
+            .copied()
+            .filter(|record| record.confirmed_fall().is_some())
+            .collect();
+        let share = Estimate::of(gone.len() as u32, answered.len() as u32)
+            .filter(|_| gone.len() as u32 >= MIN_GONE);
+        let key = keys
+            .incidents()
+            .key(&folder)
+            .expiring(incident.opened_at + COVERS_FOR);
+        let mut writes = vec![key.put(&Incident {
+            closed_at: Some(now),
+            raised: share.is_some(),
+            ..incident.clone()
+        })];
         if let Some(share) = share {
             let pages = |share: f64| thousands((share * incident.indexed as f64).round() as u64);
             let detail = format!(
@@ -139,7 +208,10 @@ pub async fn conclude(context: &Context, site: &Site) -> Result<()> {
                 pages(share.high)
             );
             let pages: Vec<UrlId> = gone.iter().map(|record| record.page_id()).collect();
-            let lost: u32 = traffic::clicks(context, site, &pages).await?.into_values().sum();
+            let lost: u32 = traffic::clicks(context, site, &pages)
+                .await?
+                .into_values()
+                .sum();
             let clicks = (f64::from(lost) * incident.indexed as f64 / answered.len() as f64) as u32;
             writes.extend(keys.raise(&Event {
                 clicks,
@@ -150,7 +222,9 @@ pub async fn conclude(context: &Context, site: &Site) -> Result<()> {
         store.commit(&writes).await?;
     }
     if still_open != site.state.open_incidents {
-        context.update_state(site, |state| state.open_incidents = still_open).await?;
+        context
+            .update_state(site, |state| state.open_incidents = still_open)
+            .await?;
     }
     Ok(())
 }

@@ -18,29 +18,61 @@ const LOOK_FOR: TimeDelta = TimeDelta::seconds(45);
 
 pub async fn explain(context: &Context, site: &Site, events: &mut [Event]) -> Result<()> {
     let context = &context.for_at_most(LOOK_FOR);
-    let (store, keys, auditor) = (&context.store, site.keys(), Auditor::new(&context.clients.fetcher));
-    let mut drops: Vec<&mut Event> = events.iter_mut().filter(|event| event.kind == EventKind::Dropped).collect();
+    let (store, keys, auditor) = (
+        &context.store,
+        site.keys(),
+        Auditor::new(&context.clients.fetcher),
+    );
+    let mut drops: Vec<&mut Event> = events
+        .iter_mut()
+        .filter(|event| event.kind == EventKind::Dropped)
+        .collect();
     drops.sort_by_key(|event| std::cmp::Reverse((event.clicks, event.priority)));
     drops.truncate(MAX_PAGES);
     for event in drops {
         if context.out_of_time() {
             break;
         }
-        let Some(id) = event.url.as_deref().map(UrlId::of) else { continue };
-        let Some(url) = store.get(&keys.url(id)).await?.and_then(|record| normalise(record.address())) else {
+        let Some(id) = event.url.as_deref().map(UrlId::of) else {
             continue;
         };
-        let audit = auditor.look(&url).await.judge(&site.settings.publish.checks, context.now());
-        let fault = audit.faults().into_iter().find(|fault| fault.agent == GOOGLEBOT && fault.result < Grade::Warn);
-        let found = fault
-            .map_or("Live page: nothing blocks indexing".to_owned(), |fault| format!("Live page: {}", fault.detail));
+        let Some(url) = store
+            .get(&keys.url(id))
+            .await?
+            .and_then(|record| normalise(record.address()))
+        else {
+            continue;
+        };
+        let audit = auditor
+            .look(&url)
+            .await
+            .judge(&site.settings.publish.checks, context.now());
+        let fault = audit
+            .faults()
+            .into_iter()
+            .find(|fault| fault.agent == GOOGLEBOT && fault.result < Grade::Warn);
+        let found = fault.map_or("Live page: nothing blocks indexing".to_owned(), |fault| {
+            format!("Live page: {}", fault.detail)
+        });
         let pull = store.get_or_default(&keys.touches().key(id)).await?.pull;
-        let number = pull.as_ref().map_or(String::new(), |pull| format!(". Last touched by PR #{}", pull.number));
+        let number = pull.as_ref().map_or(String::new(), |pull| {
+            format!(". Last touched by PR #{}", pull.number)
+        });
         let entry = HistoryEntry::new(event.at, HistoryKind::LiveCheck, format!("{found}{number}"));
         event.finding = Some(pull.map_or(found, |pull| {
-            format!("{} ({}, merged {})", entry.detail, pull.title, pull.merged_at.date_naive())
+            format!(
+                "{} ({}, merged {})",
+                entry.detail,
+                pull.title,
+                pull.merged_at.date_naive()
+            )
         }));
-        store.write_all(vec![keys.history_entry(id, &entry).put(&entry), keys.event(event).put(event)]).await?;
+        store
+            .write_all(vec![
+                keys.history_entry(id, &entry).put(&entry),
+                keys.event(event).put(event),
+            ])
+            .await?;
     }
     Ok(())
 }

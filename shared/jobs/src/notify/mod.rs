@@ -36,13 +36,23 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     incident::conclude(context, site).await?;
     let mut after = None;
     loop {
-        let page = store.list(&keys.untold(), Range::first(EVENTS_AT_ONCE).after(after)).await?;
+        let page = store
+            .list(&keys.untold(), Range::first(EVENTS_AT_ONCE).after(after))
+            .await?;
         let mut sorted = incident::sort(context, site, page.items, hurry).await?;
         live_check::explain(context, site, &mut sorted.tell).await?;
         for destination in &destinations {
             outbox::add(context, site, *destination, &sorted.tell).await?;
         }
-        store.write_all(sorted.handled.iter().map(|key| keys.untold().key(key).delete()).collect()).await?;
+        store
+            .write_all(
+                sorted
+                    .handled
+                    .iter()
+                    .map(|key| keys.untold().key(key).delete())
+                    .collect(),
+            )
+            .await?;
         after = page.next;
         if after.is_none() {
             break;
@@ -57,5 +67,9 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
             false => outbox::discard(context, site, *destination).await?,
         }
     }
-    Ok(if context.out_of_time() { Ending::More } else { Ending::Done })
+    Ok(if context.out_of_time() {
+        Ending::More
+    } else {
+        Ending::Done
+    })
 }

@@ -28,7 +28,12 @@ const LASTING_FAILURE: TimeDelta = TimeDelta::hours(6);
 const SEQUEL_MARK: char = '-';
 
 pub fn is_due(outbox: &Outbox, now: Time) -> bool {
-    outbox.sending.iter().chain(&outbox.waiting).any(|delivery| is_ready(delivery, now)) || may_close(outbox, now)
+    outbox
+        .sending
+        .iter()
+        .chain(&outbox.waiting)
+        .any(|delivery| is_ready(delivery, now))
+        || may_close(outbox, now)
 }
 
 /// A time further off than any that we set was set under a clock that ran ahead.
@@ -38,28 +43,62 @@ fn is_ready(delivery: &Delivery, now: Time) -> bool {
 
 fn may_close(outbox: &Outbox, now: Time) -> bool {
     // A receiver that is down would otherwise come back to a message for every hour.
-    let is_down = outbox.waiting.iter().filter(|delivery| !delivery.refused).count() > FAILURES_OF_AN_OUTAGE;
+    let is_down = outbox
+        .waiting
+        .iter()
+        .filter(|delivery| !delivery.refused)
+        .count()
+        > FAILURES_OF_AN_OUTAGE;
     let spacing = if is_down { LONGEST_BACK_OFF } else { SPACING };
-    let is_recent = |time: &Time| (now - spacing + TimeDelta::seconds(1)..=now + CLOCK_SLACK).contains(time);
-    outbox.filling.is_some() && !outbox.last_closed_at.iter().chain(&outbox.last_sent_at).any(is_recent)
+    let is_recent =
+        |time: &Time| (now - spacing + TimeDelta::seconds(1)..=now + CLOCK_SLACK).contains(time);
+    outbox.filling.is_some()
+        && !outbox
+            .last_closed_at
+            .iter()
+            .chain(&outbox.last_sent_at)
+            .any(is_recent)
 }
 
 /// Events are keyed by their ids, so adding them again after a crash changes nothing.
-pub async fn add(context: &Context, site: &Site, destination: Destination, events: &[Event]) -> Result<()> {
+pub async fn add(
+    context: &Context,
+    site: &Site,
+    destination: Destination,
+    events: &[Event],
+) -> Result<()> {
     if events.is_empty() {
         return Ok(());
     }
     let (keys, fresh) = (site.keys(), format!("msg_{:032x}", fastrand::u128(..)));
     let key = keys.outboxes().key(destination);
-    let message = context.store.modify(&key, |outbox| outbox.filling.get_or_insert(fresh.clone()).clone()).await?;
+    let message = context
+        .store
+        .modify(&key, |outbox| {
+            outbox.filling.get_or_insert(fresh.clone()).clone()
+        })
+        .await?;
     Ok(context
         .store
-        .write_all(events.iter().map(|event| keys.message_event(&message, event, context.now()).put(event)).collect())
+        .write_all(
+            events
+                .iter()
+                .map(|event| {
+                    keys.message_event(&message, event, context.now())
+                        .put(event)
+                })
+                .collect(),
+        )
         .await?)
 }
 
 /// `hurry` is for someone who asked for a pass, and waits neither for the hour nor for a back-off.
-pub async fn deliver(context: &Context, site: &Site, destination: Destination, hurry: bool) -> Result<()> {
+pub async fn deliver(
+    context: &Context,
+    site: &Site,
+    destination: Destination,
+    hurry: bool,
+) -> Result<()> {
     let now = context.now();
     let key = site.keys().outboxes().key(destination);
     let close = context.store.modify(&key, |outbox| {
@@ -67,7 +106,12 @@ pub async fn deliver(context: &Context, site: &Site, destination: Destination, h
         if (hurry || may_close(outbox, now))
             && let Some(id) = outbox.filling.take()
         {
-            outbox.waiting.push(Delivery { id, closed_at: now, next_at: now, ..Delivery::default() });
+            outbox.waiting.push(Delivery {
+                id,
+                closed_at: now,
+                next_at: now,
+                ..Delivery::default()
+            });
             outbox.last_closed_at = Some(now);
         }
         outbox.waiting.clone()
@@ -82,10 +126,18 @@ pub async fn deliver(context: &Context, site: &Site, destination: Destination, h
     refused.retain(|delivery| hurry || is_ready(delivery, now));
     refused.sort_by_key(|delivery| delivery.attempts);
     let newest = others.last().map(|delivery| delivery.id.clone());
-    let mut round = Round { context, site, destination, failing: Vec::new(), cause: None, not_before: None };
+    let mut round = Round {
+        context,
+        site,
+        destination,
+        failing: Vec::new(),
+        cause: None,
+        not_before: None,
+    };
     let mut passed_over = Vec::new();
     for delivery in others.into_iter().chain(refused) {
-        let is_down = round.failing.len() >= FAILURES_OF_AN_OUTAGE && Some(&delivery.id) != newest.as_ref();
+        let is_down =
+            round.failing.len() >= FAILURES_OF_AN_OUTAGE && Some(&delivery.id) != newest.as_ref();
         if context.out_of_time() {
             break;
         } else if is_down || round.not_before.is_some() {
@@ -111,14 +163,23 @@ struct Round<'a> {
 
 impl Round<'_> {
     async fn change<R>(&self, change: impl FnMut(&mut Outbox) -> R) -> Result<R> {
-        Ok(self.context.store.modify(&self.site.keys().outboxes().key(self.destination), change).await?)
+        Ok(self
+            .context
+            .store
+            .modify(&self.site.keys().outboxes().key(self.destination), change)
+            .await?)
     }
 
     async fn attempt(&mut self, mut delivery: Delivery) -> Result<()> {
         let context = self.context;
         let site = self.site;
-        let (message, told) = delivery.id.split_once(SEQUEL_MARK).unwrap_or((&delivery.id, ""));
-        let range = Range::all().under(format!("{message}#")).after(Some(format!("{message}#{told}")));
+        let (message, told) = delivery
+            .id
+            .split_once(SEQUEL_MARK)
+            .unwrap_or((&delivery.id, ""));
+        let range = Range::all()
+            .under(format!("{message}#"))
+            .after(Some(format!("{message}#{told}")));
         let events = context.store.values(&site.keys().messages(), range).await?;
         // One that was never tried is empty if a crash came just after it was opened.
         if events.is_empty() && delivery.attempts == 0 {
@@ -128,11 +189,19 @@ impl Round<'_> {
             return Ok(());
         }
         if events.is_empty() {
-            return self.give_up(&delivery, "its events are no longer stored").await;
+            return self
+                .give_up(&delivery, "its events are no longer stored")
+                .await;
         }
-        let tells_only_of_expiry = events.iter().all(|event| event.kind == EventKind::AlertExpired);
+        let tells_only_of_expiry = events
+            .iter()
+            .all(|event| event.kind == EventKind::AlertExpired);
         let alert = Alert::new(site.id(), &site.settings.url, events);
-        let Err(failure) = self.destination.send(context, site, &mut delivery, alert).await? else {
+        let Err(failure) = self
+            .destination
+            .send(context, site, &mut delivery, alert)
+            .await?
+        else {
             return self.arrived(&delivery).await;
         };
         let now = context.now();
@@ -148,10 +217,17 @@ impl Round<'_> {
             return self.give_up(&delivery, &failure.cause).await;
         }
         let wait = BACK_OFF_MINUTES[(delivery.attempts as usize).min(BACK_OFF_MINUTES.len() - 1)];
-        delivery.next_at = failure.not_before.unwrap_or(now).max(now + TimeDelta::minutes(wait));
+        delivery.next_at = failure
+            .not_before
+            .unwrap_or(now)
+            .max(now + TimeDelta::minutes(wait));
         delivery.attempts += 1;
         let store = |outbox: &mut Outbox| {
-            outbox.waiting.iter_mut().filter(|other| other.id == delivery.id).for_each(|it| *it = delivery.clone());
+            outbox
+                .waiting
+                .iter_mut()
+                .filter(|other| other.id == delivery.id)
+                .for_each(|it| *it = delivery.clone());
         };
         self.change(store).await
     }
@@ -173,7 +249,8 @@ impl Round<'_> {
     }
 
     async fn discard(&self, delivery: &Delivery) -> Result<()> {
-        self.change(|outbox| outbox.waiting.retain(|other| other.id != delivery.id)).await
+        self.change(|outbox| outbox.waiting.retain(|other| other.id != delivery.id))
+            .await
     }
 
     async fn give_up(&self, delivery: &Delivery, cause: &str) -> Result<()> {
@@ -187,13 +264,20 @@ impl Round<'_> {
         );
         let event = Event::new(EventKind::AlertExpired, None, detail, now);
         let count = context.update_state(self.site, |state| {
-            let earlier = state.expired_alerts.filter(|expired| expired.is_recent(now));
-            state.expired_alerts = Some(Expired { last_at: now, messages: earlier.map_or(0, |it| it.messages) + 1 });
+            let earlier = state
+                .expired_alerts
+                .filter(|expired| expired.is_recent(now));
+            state.expired_alerts = Some(Expired {
+                last_at: now,
+                messages: earlier.map_or(0, |it| it.messages) + 1,
+            });
         });
         count.await?;
         let key = keys.outboxes().key(self.destination);
         let remove = context.store.update_with(&key, |outbox, writes| {
-            outbox.iter_mut().for_each(|outbox| outbox.waiting.retain(|other| other.id != delivery.id));
+            outbox
+                .iter_mut()
+                .for_each(|outbox| outbox.waiting.retain(|other| other.id != delivery.id));
             writes.extend(keys.raise(&event));
         });
         Ok(remove.await?)
@@ -204,12 +288,21 @@ impl Round<'_> {
         let postpone = self.change(|outbox| {
             // They go with the next attempt at an older message, unless the receiver is up and they may go at once.
             let is_up = self.failing.is_empty();
-            for delivery in outbox.waiting.iter_mut().filter(|delivery| passed_over.contains(&delivery.id)) {
+            for delivery in outbox
+                .waiting
+                .iter_mut()
+                .filter(|delivery| passed_over.contains(&delivery.id))
+            {
                 if !is_up || delivery.refused {
                     delivery.next_at = self.not_before.unwrap_or(now + LONGEST_BACK_OFF);
                 }
             }
-            outbox.waiting.iter().filter(|delivery| delivery.attempts > 0).map(|delivery| delivery.closed_at).min()
+            outbox
+                .waiting
+                .iter()
+                .filter(|delivery| delivery.attempts > 0)
+                .map(|delivery| delivery.closed_at)
+                .min()
         });
         let failing_since = postpone.await?;
         if self.cause.is_none() && failing_since.is_some() {
@@ -237,6 +330,11 @@ impl Round<'_> {
 
 /// For a destination that has been taken out of the settings.
 pub async fn discard(context: &Context, site: &Site, destination: Destination) -> Result<()> {
-    context.store.update(&site.keys().outboxes().key(destination), |outbox| *outbox = None).await?;
+    context
+        .store
+        .update(&site.keys().outboxes().key(destination), |outbox| {
+            *outbox = None
+        })
+        .await?;
     Ok(())
 }

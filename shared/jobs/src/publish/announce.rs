@@ -19,7 +19,11 @@ const THREADS_READ: usize = 3;
 
 async fn token(context: &Context, slack: &Slack) -> Result<Result<SecretString, String>> {
     Ok(context.credential(&slack.credential).await?.and_then(|it| {
-        if let Credential::Slack(token) = it { Ok(token) } else { Err("the report needs a Slack bot token".into()) }
+        if let Credential::Slack(token) = it {
+            Ok(token)
+        } else {
+            Err("the report needs a Slack bot token".into())
+        }
     }))
 }
 
@@ -35,20 +39,37 @@ pub fn is_overdue(site: &Site, evening: &Evening, today: Day) -> bool {
 /// Sends whatever of the recent reports Slack has not acknowledged. Returns what failed.
 pub async fn post(context: &Context, site: &Site) -> Result<Option<String>> {
     let (publish, keys) = (&site.settings.publish, site.keys());
-    let Some(slack) = &publish.slack else { return Ok(None) };
+    let Some(slack) = &publish.slack else {
+        return Ok(None);
+    };
     let today = publish.schedule.day_of(context.now());
     for (key, evening) in context
         .store
-        .list(&keys.evenings(), Range::all().after(Some(add_days(today, -POSTED_FOR_DAYS).to_string())))
+        .list(
+            &keys.evenings(),
+            Range::all().after(Some(add_days(today, -POSTED_FOR_DAYS).to_string())),
+        )
         .await?
         .items
     {
         let sent = match token(context, slack).await? {
-            Ok(token) => send(context, site, slack, &token, &keys.evenings().key(key), evening).await,
+            Ok(token) => {
+                send(
+                    context,
+                    site,
+                    slack,
+                    &token,
+                    &keys.evenings().key(key),
+                    evening,
+                )
+                .await
+            }
             Err(cause) => return Ok(Some(cause)),
         };
         if let Err(error) = sent {
-            return error.downcast::<indexwatch_clients::slack::SlackError>().map(|error| Some(error.to_string()));
+            return error
+                .downcast::<indexwatch_clients::slack::SlackError>()
+                .map(|error| Some(error.to_string()));
         }
     }
     Ok(None)
@@ -65,16 +86,30 @@ async fn send(
     let (slack, store) = (&context.clients.slack, &context.store);
     if evening.post_ts.is_none() {
         let message: Vec<String> = evening.lines.iter().map(|line| text::slack(line)).collect();
-        let posted = slack.post(token, &settings.channel, &message.join("\n"), None).await?;
+        let posted = slack
+            .post(token, &settings.channel, &message.join("\n"), None)
+            .await?;
         (evening.channel, evening.post_ts) = (Some(posted.channel), Some(posted.ts));
         store.put(key, &evening).await?;
     }
-    let (Some(reply), Some(channel)) = (evening.thread_reply.clone(), evening.channel.clone()) else { return Ok(()) };
+    let (Some(reply), Some(channel)) = (evening.thread_reply.clone(), evening.channel.clone())
+    else {
+        return Ok(());
+    };
     if evening.reply_ts.is_none() {
-        evening.reply_ts = Some(slack.post(token, &channel, &reply, evening.post_ts.as_deref()).await?.ts);
+        evening.reply_ts = Some(
+            slack
+                .post(token, &channel, &reply, evening.post_ts.as_deref())
+                .await?
+                .ts,
+        );
         store.put(key, &evening).await?;
     }
-    if let Some((owner, ts)) = settings.owner_id.as_ref().zip(evening.reply_ts.as_ref()).filter(|_| !evening.owner_told)
+    if let Some((owner, ts)) = settings
+        .owner_id
+        .as_ref()
+        .zip(evening.reply_ts.as_ref())
+        .filter(|_| !evening.owner_told)
     {
         let link = slack.permalink(token, &channel, ts).await?;
         let message = format!(
@@ -83,7 +118,9 @@ async fn send(
             text::slack(&site.settings.url),
             text::slack(&link)
         );
-        slack.post(token, &slack.open(token, owner).await?, &message, None).await?;
+        slack
+            .post(token, &slack.open(token, owner).await?, &message, None)
+            .await?;
         evening.owner_told = true;
         store.put(key, &evening).await?;
     }
@@ -93,19 +130,34 @@ async fn send(
 /// Looks for the owner's "done" under the latest lists. Returns what failed.
 pub async fn read_replies(context: &Context, site: &Site) -> Result<Option<String>> {
     let (store, keys) = (&context.store, site.keys());
-    let Some(slack) = &site.settings.publish.slack else { return Ok(None) };
-    if store.values(&keys.requests(), Range::all()).await?.iter().all(|candidate| candidate.requested.is_some()) {
+    let Some(slack) = &site.settings.publish.slack else {
+        return Ok(None);
+    };
+    if store
+        .values(&keys.requests(), Range::all())
+        .await?
+        .iter()
+        .all(|candidate| candidate.requested.is_some())
+    {
         return Ok(None);
     }
-    for (key, evening) in store.list(&keys.evenings(), Range::last(THREADS_READ)).await?.items {
-        let (Some(channel), Some(thread), Some(listed_at)) = (&evening.channel, &evening.post_ts, &evening.reply_ts)
+    for (key, evening) in store
+        .list(&keys.evenings(), Range::last(THREADS_READ))
+        .await?
+        .items
+    {
+        let (Some(channel), Some(thread), Some(listed_at)) =
+            (&evening.channel, &evening.post_ts, &evening.reply_ts)
         else {
             continue;
         };
         let replies = match token(context, slack).await? {
-            Ok(token) => {
-                context.clients.slack.replies(&token, channel, thread).await.map_err(|error| error.to_string())
-            }
+            Ok(token) => context
+                .clients
+                .slack
+                .replies(&token, channel, thread)
+                .await
+                .map_err(|error| error.to_string()),
             Err(cause) => Err(cause),
         };
         let replies = match replies {
@@ -119,16 +171,38 @@ pub async fn read_replies(context: &Context, site: &Site) -> Result<Option<Strin
         let listed: Vec<String> = evening.queue.iter().map(|item| item.url.clone()).collect();
         let from_owner = |user: &String| slack.owner_id.as_ref().is_none_or(|owner| owner == user);
         let unread = replies.iter().filter(|reply| {
-            reply.ts > *evening.read_ts.as_ref().unwrap_or(listed_at) && reply.user.as_ref().is_some_and(from_owner)
+            reply.ts > *evening.read_ts.as_ref().unwrap_or(listed_at)
+                && reply.user.as_ref().is_some_and(from_owner)
         });
         for reply in unread.collect::<Vec<_>>() {
-            let Some(failed) = read_reply(&reply.text, &listed) else { continue };
-            let at = reply.ts.split('.').next().and_then(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
+            let Some(failed) = read_reply(&reply.text, &listed) else {
+                continue;
+            };
+            let at = reply
+                .ts
+                .split('.')
+                .next()
+                .and_then(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
             let done: Vec<&String> = listed.iter().filter(|url| !failed.contains(url)).collect();
-            let plausible = |at: &_| site.settings.publish.schedule.day_of(*at) >= evening.day && *at <= context.now();
-            requests::mark(context, site, &done, None, at.filter(plausible).unwrap_or(context.now())).await?;
+            let plausible = |at: &_| {
+                site.settings.publish.schedule.day_of(*at) >= evening.day && *at <= context.now()
+            };
+            requests::mark(
+                context,
+                site,
+                &done,
+                None,
+                at.filter(plausible).unwrap_or(context.now()),
+            )
+            .await?;
             store
-                .put(&keys.evenings().key(&key), &Evening { read_ts: Some(reply.ts.clone()), ..evening.clone() })
+                .put(
+                    &keys.evenings().key(&key),
+                    &Evening {
+                        read_ts: Some(reply.ts.clone()),
+                        ..evening.clone()
+                    },
+                )
                 .await?;
         }
     }

@@ -36,25 +36,43 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
     let (store, keys, now) = (&context.store, site.keys(), context.now());
     let mut pipeline = store.get_or_default(&keys.pipeline()).await?;
     let first = site.settings.publish.schedule.previous_run(now);
-    let mut sightings = from_sitemaps(context, site, pipeline.sitemaps_since.unwrap_or(first)).await?;
+    let mut sightings =
+        from_sitemaps(context, site, pipeline.sitemaps_since.unwrap_or(first)).await?;
     pipeline.sitemaps_since = Some(now - OVERLAP);
     pipeline.github_since.get_or_insert(first);
-    let mut pages: BTreeMap<String, Published> =
-        store.values(&keys.pending(), Range::all()).await?.into_iter().map(|page| (page.url.clone(), page)).collect();
+    let mut pages: BTreeMap<String, Published> = store
+        .values(&keys.pending(), Range::all())
+        .await?
+        .into_iter()
+        .map(|page| (page.url.clone(), page))
+        .collect();
     sightings.extend(from_rechecks(context, site, &mut pipeline, &pages).await);
     let key_file = site.settings.publish.indexnow_key_file();
     // The known key stands while GitHub cannot be read, or this run's changes would never reach IndexNow.
-    let (mut key, mut error) = (site.state.repository_key.clone().filter(|_| key_file.is_some()), None);
+    let (mut key, mut error) = (
+        site.state
+            .repository_key
+            .clone()
+            .filter(|_| key_file.is_some()),
+        None,
+    );
     if let Some(github) = &site.settings.publish.github {
         let token = match &github.credential {
-            Some(name) => context
-                .credential(name)
-                .await?
-                .map(|it| if let Credential::GitHub(token) = it { Some(token) } else { None }),
+            Some(name) => context.credential(name).await?.map(|it| {
+                if let Credential::GitHub(token) = it {
+                    Some(token)
+                } else {
+                    None
+                }
+            }),
             None => Ok(None),
         };
         let read = async {
-            let repository = context.clients.github.repository(&github.repository, &github.branch, token?);
+            let repository =
+                context
+                    .clients
+                    .github
+                    .repository(&github.repository, &github.branch, token?);
             from_github(context, site, &repository, &mut pipeline, &mut sightings).await?;
             let Some(file) = key_file else { return Ok(()) };
             key = repository
@@ -62,34 +80,55 @@ pub async fn find(context: &Context, site: &Site) -> Result<Found> {
                 .await?
                 .map(|text| text.trim().to_owned())
                 .filter(|key| Settings::is_indexnow_key(key));
-            key.as_ref().map(drop).ok_or(format!("{file} is not in the repository, or holds no IndexNow key"))
+            key.as_ref().map(drop).ok_or(format!(
+                "{file} is not in the repository, or holds no IndexNow key"
+            ))
         };
         error = read.await.err();
     }
     for sighting in sightings {
         merge(context, site, &mut pages, sighting).await?;
     }
-    Ok(Found { pages: pages.into_values().collect(), error, pipeline, key })
+    Ok(Found {
+        pages: pages.into_values().collect(),
+        error,
+        pipeline,
+        key,
+    })
 }
 
 pub async fn save(context: &Context, site: &Site, found: &Found) -> Result<Site> {
     let (store, keys) = (&context.store, site.keys());
     store
-        .write_all(found.pages.iter().map(|page| keys.pending().key(UrlId::of(&page.url)).put(page)).collect())
+        .write_all(
+            found
+                .pages
+                .iter()
+                .map(|page| keys.pending().key(UrlId::of(&page.url)).put(page))
+                .collect(),
+        )
         .await?;
     store
         .modify(&keys.pipeline(), |stored| {
-            *stored = Pipeline { lowered: stored.lowered, requested: stored.requested, ..found.pipeline.clone() }
+            *stored = Pipeline {
+                lowered: stored.lowered,
+                requested: stored.requested,
+                ..found.pipeline.clone()
+            }
         })
         .await?;
-    context.update_state(site, |state| state.repository_key = found.key.clone()).await
+    context
+        .update_state(site, |state| state.repository_key = found.key.clone())
+        .await
 }
 
 async fn from_sitemaps(context: &Context, site: &Site, since: Time) -> Result<Vec<Sighting>> {
     let (mut sightings, mut scan) = (Vec::new(), context.store.every_url(site.keys()));
     while let Some(records) = scan.next_page().await? {
         for record in records {
-            let change = record.change.filter(|change| change.at >= since && !change.reported);
+            let change = record
+                .change
+                .filter(|change| change.at >= since && !change.reported);
             sightings.extend(change.map(|change| (record.url, Some(change.kind), change.at, None)));
         }
     }
@@ -105,7 +144,10 @@ async fn from_github(
     sightings: &mut Vec<Sighting>,
 ) -> Result<(), String> {
     let (publish, started) = (&site.settings.publish, context.now());
-    for (pull, base) in repository.merged_since(pipeline.github_since.unwrap_or(started)).await? {
+    for (pull, base) in repository
+        .merged_since(pipeline.github_since.unwrap_or(started))
+        .await?
+    {
         if pipeline.seen_pulls.contains_key(&pull.number) {
             continue;
         }
@@ -118,21 +160,34 @@ async fn from_github(
             .collect::<Vec<_>>()
         {
             if context.out_of_time() {
-                return Err("time ran out while reading GitHub; the next run reads the rest".into());
+                return Err(
+                    "time ran out while reading GitHub; the next run reads the rest".into(),
+                );
             }
             changes.extend(page_changes(publish, repository, &file, base.as_deref()).await?);
-            changes.extend(publish.is_template(&file.filename).then(|| (site.settings.url.clone(), None)));
+            changes.extend(
+                publish
+                    .is_template(&file.filename)
+                    .then(|| (site.settings.url.clone(), None)),
+            );
         }
         // Removals first: a file that was deleted and added under another name may keep its address.
         changes.sort_by_key(|(_, kind)| *kind != Some(ChangeKind::Removed));
         let own = changes.into_iter().filter_map(|(address, kind)| {
-            Some((own_url(&site.settings, &address)?.into(), kind, pull.merged_at, Some(pull.clone())))
+            Some((
+                own_url(&site.settings, &address)?.into(),
+                kind,
+                pull.merged_at,
+                Some(pull.clone()),
+            ))
         });
         sightings.extend(own);
         pipeline.seen_pulls.insert(pull.number, pull.merged_at);
     }
     pipeline.github_since = pipeline.github_since.max(Some(started - OVERLAP));
-    pipeline.seen_pulls.retain(|_, merged_at| *merged_at >= started - OVERLAP);
+    pipeline
+        .seen_pulls
+        .retain(|_, merged_at| *merged_at >= started - OVERLAP);
     Ok(())
 }
 
@@ -144,7 +199,9 @@ async fn page_changes(
     base: Option<&str>,
 ) -> Result<Vec<(String, Option<ChangeKind>)>, String> {
     let is_page = |name: &&String| publish.address_of(name, None).is_some();
-    let new_name = Some(&file.filename).filter(|_| file.status != "removed").filter(is_page);
+    let new_name = Some(&file.filename)
+        .filter(|_| file.status != "removed")
+        .filter(is_page);
     let old_name = Some(file.previous_filename.as_ref().unwrap_or(&file.filename))
         .filter(|_| !matches!(file.status.as_str(), "added" | "copied"))
         .filter(is_page);
@@ -157,14 +214,23 @@ async fn page_changes(
         None => None,
     };
     // A side that could not be read is taken to be like the other.
-    let after = new_name.and_then(|name| publish.address_of(name, new_source.as_deref().or(old_source.as_deref())));
-    let before = old_name.and_then(|name| publish.address_of(name, old_source.as_deref().or(new_source.as_deref())));
+    let after = new_name
+        .and_then(|name| publish.address_of(name, new_source.as_deref().or(old_source.as_deref())));
+    let before = old_name
+        .and_then(|name| publish.address_of(name, old_source.as_deref().or(new_source.as_deref())));
     let changes = if before == after {
         [None, after.zip(Some(ChangeKind::Changed))]
     } else {
-        [before.zip(Some(ChangeKind::Removed)), after.zip(Some(ChangeKind::New))]
+        [
+            before.zip(Some(ChangeKind::Removed)),
+            after.zip(Some(ChangeKind::New)),
+        ]
     };
-    Ok(changes.into_iter().flatten().map(|(address, kind)| (address, Some(kind))).collect())
+    Ok(changes
+        .into_iter()
+        .flatten()
+        .map(|(address, kind)| (address, Some(kind)))
+        .collect())
 }
 
 /// Looks again at pages whose deploy has now had its time. One that is still indexable is no news.
@@ -211,8 +277,9 @@ async fn merge(
             url.clone_from(&record.url);
         }
         // While GitHub was down, the sitemap may have reported this very change.
-        let told =
-            known.and_then(|record| record.change).filter(|it| it.reported && it.at > at && Some(it.kind) == change);
+        let told = known
+            .and_then(|record| record.change)
+            .filter(|it| it.reported && it.at > at && Some(it.kind) == change);
         if told.is_some() && !pages.contains_key(&url) {
             return Ok(());
         }
@@ -220,20 +287,38 @@ async fn merge(
     let earlier = pages.get(&url);
     // A pull request says more than the sitemap does, and a real change more than a template's.
     if earlier.is_some_and(|earlier| {
-        change.is_none() || (pull.is_none() && earlier.change.is_some() && (earlier.pull.is_some() || earlier.at >= at))
+        change.is_none()
+            || (pull.is_none()
+                && earlier.change.is_some()
+                && (earlier.pull.is_some() || earlier.at >= at))
     }) {
         return Ok(());
     }
     let change = match (earlier.and_then(|earlier| earlier.change), change) {
         (Some(ChangeKind::New), Some(ChangeKind::Changed)) => Some(ChangeKind::New),
-        (Some(ChangeKind::Removed), Some(ChangeKind::New)) if earlier.is_some_and(|earlier| earlier.pull == pull) => {
+        (Some(ChangeKind::Removed), Some(ChangeKind::New))
+            if earlier.is_some_and(|earlier| earlier.pull == pull) =>
+        {
             Some(ChangeKind::Changed)
         }
         _ => change,
     };
     let was_new = earlier.is_some_and(|earlier| earlier.class == Class::New);
-    let mut page = Published::new(&site.settings, &url, change, at, pull, change == Some(ChangeKind::New));
-    if page.class == Class::New && !was_new && store.get(&keys.touches().key(UrlId::of(&url))).await?.is_some() {
+    let mut page = Published::new(
+        &site.settings,
+        &url,
+        change,
+        at,
+        pull,
+        change == Some(ChangeKind::New),
+    );
+    if page.class == Class::New
+        && !was_new
+        && store
+            .get(&keys.touches().key(UrlId::of(&url)))
+            .await?
+            .is_some()
+    {
         page.class = Class::Refresh;
     }
     pages.insert(url, page);

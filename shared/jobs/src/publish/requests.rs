@@ -31,7 +31,16 @@ pub async fn current(context: &Context, site: &Site) -> Result<RequestQueue> {
     let Some(evening) = store.values(&keys.evenings(), Range::last(1)).await?.pop() else {
         return Ok(RequestQueue::default());
     };
-    let records = store.urls(&keys, &evening.queue.iter().map(|item| UrlId::of(&item.url)).collect::<Vec<_>>()).await?;
+    let records = store
+        .urls(
+            &keys,
+            &evening
+                .queue
+                .iter()
+                .map(|item| UrlId::of(&item.url))
+                .collect::<Vec<_>>(),
+        )
+        .await?;
     let mut items = Vec::new();
     for item in evening.queue {
         let id = UrlId::of(&item.url);
@@ -39,9 +48,17 @@ pub async fn current(context: &Context, site: &Site) -> Result<RequestQueue> {
             .get(&keys.requests().key(id))
             .await?
             .filter(|it| !matches!(it.need(records.get(&id), evening.day, now), Need::None(_)));
-        items.extend(candidate.map(|candidate| RequestItem { requested: candidate.requested, ..item }));
+        items.extend(candidate.map(|candidate| RequestItem {
+            requested: candidate.requested,
+            ..item
+        }));
     }
-    Ok(RequestQueue { day: Some(evening.day), items, carried_over: evening.carried_over, next_cursor: None })
+    Ok(RequestQueue {
+        day: Some(evening.day),
+        items,
+        carried_over: evening.carried_over,
+        next_cursor: None,
+    })
 }
 
 /// Marks the latest list as requested: `only` those URLs if any are given, and not the `failed` ones.
@@ -52,25 +69,49 @@ pub async fn done(
     failed: &[String],
     by: Option<&str>,
 ) -> Outcome<RequestQueue> {
-    let listed: Vec<String> = current(context, site).await?.items.into_iter().map(|item| item.url).collect();
+    let listed: Vec<String> = current(context, site)
+        .await?
+        .items
+        .into_iter()
+        .map(|item| item.url)
+        .collect();
     let among = |urls: &[String], url: &str| urls.iter().any(|other| same_page(other, url));
     if let Some(stray) = only.iter().chain(failed).find(|url| !among(&listed, url)) {
-        return Err(Refusal::Invalid(format!("{} is not on the Request-indexing list", clip(stray, 120))));
+        return Err(Refusal::Invalid(format!(
+            "{} is not on the Request-indexing list",
+            clip(stray, 120)
+        )));
     }
-    let urls: Vec<&String> =
-        listed.iter().filter(|url| (only.is_empty() || among(only, url)) && !among(failed, url)).collect();
+    let urls: Vec<&String> = listed
+        .iter()
+        .filter(|url| (only.is_empty() || among(only, url)) && !among(failed, url))
+        .collect();
     mark(context, site, &urls, by, context.now()).await?;
     Ok(current(context, site).await?)
 }
 
-pub(super) async fn mark(context: &Context, site: &Site, urls: &[&String], by: Option<&str>, at: Time) -> Result<()> {
+pub(super) async fn mark(
+    context: &Context,
+    site: &Site,
+    urls: &[&String],
+    by: Option<&str>,
+    at: Time,
+) -> Result<()> {
     let (store, keys, publish) = (&context.store, site.keys(), &site.settings.publish);
-    let by =
-        clip(by.or(publish.slack.as_ref().and_then(|slack| slack.owner_name.as_deref())).unwrap_or("the owner"), 60);
+    let by = clip(
+        by.or(publish
+            .slack
+            .as_ref()
+            .and_then(|slack| slack.owner_name.as_deref()))
+            .unwrap_or("the owner"),
+        60,
+    );
     for url in urls {
         let id = UrlId::of(url);
-        let Some(candidate) =
-            store.get(&keys.requests().key(id)).await?.filter(|it| it.requested.is_none() && it.changed_at <= Some(at))
+        let Some(candidate) = store
+            .get(&keys.requests().key(id))
+            .await?
+            .filter(|it| it.requested.is_none() && it.changed_at <= Some(at))
         else {
             continue;
         };
@@ -78,21 +119,34 @@ pub(super) async fn mark(context: &Context, site: &Site, urls: &[&String], by: O
             let note = format!("requested by {by} {}", publish.schedule.day_of(at));
             store
                 .update(&keys.published().key(entry), |page| {
-                    page.iter_mut().for_each(|page| page.request = Some(note.clone()))
+                    page.iter_mut()
+                        .for_each(|page| page.request = Some(note.clone()))
                 })
                 .await?;
         }
-        let candidate = Candidate { requested: Some(Requested { by: by.clone(), at }), ..candidate };
+        let candidate = Candidate {
+            requested: Some(Requested { by: by.clone(), at }),
+            ..candidate
+        };
         let edit = store.edit_url(&keys, id, context.today(), |record, effects| {
             record.iter_mut().for_each(|record| record.submitted(at));
-            effects.history.push(HistoryEntry::new(at, HistoryKind::Requested, format!("Indexing requested by {by}")));
+            effects.history.push(HistoryEntry::new(
+                at,
+                HistoryKind::Requested,
+                format!("Indexing requested by {by}"),
+            ));
             effects.writes.push(keys.requests().key(id).put(&candidate));
         });
         edit.await?;
         let day = publish.schedule.day_of(at);
         let count = |it: &mut Pipeline| {
-            it.requested =
-                it.requested.max(Some((day, 1 + it.requested.filter(|last| last.0 == day).map_or(0, |last| last.1))))
+            it.requested = it.requested.max(Some((
+                day,
+                1 + it
+                    .requested
+                    .filter(|last| last.0 == day)
+                    .map_or(0, |last| last.1),
+            )))
         };
         store.modify(&keys.pipeline(), count).await?;
     }

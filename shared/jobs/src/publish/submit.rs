@@ -10,7 +10,11 @@ use crate::submit::sitemaps;
 use crate::{Context, schedule};
 
 /// Returns what failed.
-pub async fn notify_engines(context: &Context, site: &Site, pages: &mut [Published]) -> Result<Vec<String>> {
+pub async fn notify_engines(
+    context: &Context,
+    site: &Site,
+    pages: &mut [Published],
+) -> Result<Vec<String>> {
     let changed = |page: &Published| page.live == Some(true) && page.change.is_some();
     if !pages.iter().any(changed) {
         return Ok(Vec::new());
@@ -34,31 +38,59 @@ pub async fn notify_engines(context: &Context, site: &Site, pages: &mut [Publish
                 .map(|problem| problem.message),
         );
     }
-    let records =
-        context.store.urls(&site.keys(), &pages.iter().map(|page| UrlId::of(&page.url)).collect::<Vec<_>>()).await?;
+    let records = context
+        .store
+        .urls(
+            &site.keys(),
+            &pages
+                .iter()
+                .map(|page| UrlId::of(&page.url))
+                .collect::<Vec<_>>(),
+        )
+        .await?;
     for page in pages.iter_mut().filter(|page| changed(page)) {
-        let status = records.get(&UrlId::of(&page.url)).and_then(|record| record.indexnow_status);
-        let unsent = if site.indexnow_key().is_some() { "waiting" } else { "skipped (no key)" };
+        let status = records
+            .get(&UrlId::of(&page.url))
+            .and_then(|record| record.indexnow_status);
+        let unsent = if site.indexnow_key().is_some() {
+            "waiting"
+        } else {
+            "skipped (no key)"
+        };
         page.indexnow = Some(status.map_or(unsent.to_owned(), |status| status.to_string()));
     }
     Ok(errors)
 }
 
 /// Those that get no answer now go to the front of the queue. Returns what failed.
-pub async fn inspect(context: &Context, site: &Site, records: &[UrlRecord]) -> Result<Option<String>> {
+pub async fn inspect(
+    context: &Context,
+    site: &Site,
+    records: &[UrlRecord],
+) -> Result<Option<String>> {
     if records.is_empty() {
         return Ok(None);
     }
     // Like a confirmation, it may draw on half of the reserve once the ration is spent.
-    let (errors, _) = check::inspect(context, site, records, Purpose::Confirmation, "publish").await?;
+    let (errors, _) =
+        check::inspect(context, site, records, Purpose::Confirmation, "publish").await?;
     let mut ids: Vec<UrlId> = errors.keys().copied().collect();
     ids.sort();
     let (keys, now) = (site.keys(), context.now());
     context
         .store
         .edit_urls(&keys, &ids, context.today(), |_, record, _| {
-            record.iter_mut().for_each(|it| it.wake(Cause::Published, now, true))
+            record
+                .iter_mut()
+                .for_each(|it| it.wake(Cause::Published, now, true))
         })
         .await?;
-    Ok(ids.first().map(|id| format!("Google did not inspect {} of {} pages: {}", ids.len(), records.len(), errors[id])))
+    Ok(ids.first().map(|id| {
+        format!(
+            "Google did not inspect {} of {} pages: {}",
+            ids.len(),
+            records.len(),
+            errors[id]
+        )
+    }))
 }

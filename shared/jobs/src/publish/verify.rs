@@ -19,7 +19,12 @@ const MAX_LONG_TAIL_AUDITS: usize = 200;
 const FAULTS_KEPT: usize = 5;
 
 /// Decides each undecided page. False if time ran out.
-pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry: bool) -> Result<bool> {
+pub async fn all(
+    context: &Context,
+    site: &Site,
+    pages: &mut Vec<Published>,
+    dry: bool,
+) -> Result<bool> {
     let (mut auditor, mut long_tail) = (Auditor::new(&context.clients.fetcher), 0);
     for page in pages.iter_mut() {
         let minor = page.class == Class::LongTail && !page.tracked && page.pull.is_none();
@@ -43,7 +48,9 @@ pub async fn all(context: &Context, site: &Site, pages: &mut Vec<Published>, dry
             return Ok(false);
         }
     }
-    pages.sort_by(|one, other| (&one.url, one.pull.is_none()).cmp(&(&other.url, other.pull.is_none())));
+    pages.sort_by(|one, other| {
+        (&one.url, one.pull.is_none()).cmp(&(&other.url, other.pull.is_none()))
+    });
     pages.dedup_by(|later, earlier| later.url == earlier.url);
     Ok(true)
 }
@@ -61,7 +68,9 @@ pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> Option<boo
     }
     let url = address(context, site, url).await.ok()?;
     let evidence = Auditor::new(&context.clients.fetcher).look(&url).await;
-    let indexable = evidence.judge(&site.settings.publish.checks, context.now()).indexable?;
+    let indexable = evidence
+        .judge(&site.settings.publish.checks, context.now())
+        .indexable?;
     (!is_walled(&evidence)).then_some(!indexable)
 }
 
@@ -71,11 +80,18 @@ fn is_walled(evidence: &Evidence) -> bool {
 }
 
 fn own_check(id: &str, result: Grade, detail: &str) -> Check {
-    Check { id: id.into(), agent: GOOGLEBOT.into(), result, detail: detail.into() }
+    Check {
+        id: id.into(),
+        agent: GOOGLEBOT.into(),
+        result,
+        detail: detail.into(),
+    }
 }
 
 fn landing(evidence: &Evidence) -> Option<(&Url, u16)> {
-    let response = evidence.copy_for(0).or(evidence.as_crawlers.first()?.as_ref().ok())?;
+    let response = evidence
+        .copy_for(0)
+        .or(evidence.as_crawlers.first()?.as_ref().ok())?;
     Some((&response.url, response.status))
 }
 
@@ -87,14 +103,17 @@ async fn examine(
     dry: bool,
 ) -> Result<()> {
     let (publish, now) = (&site.settings.publish, context.now());
-    let mut evidence = auditor.look(&address(context, site, &page.url).await?).await;
+    let mut evidence = auditor
+        .look(&address(context, site, &page.url).await?)
+        .await;
     // A route may differ by a final slash, and a home page may send its visitors on to a language.
     let is_home = page.change.is_none() && page.url == site.settings.url;
     let same = |url: &Url| {
         url.as_str() == slash_twin(&page.url)
             || (is_home && *url != evidence.url && site.settings.scope().contains(url))
     };
-    if let Some((twin, _)) = landing(&evidence).filter(|(url, _)| page.pull.is_some() && same(url)) {
+    if let Some((twin, _)) = landing(&evidence).filter(|(url, _)| page.pull.is_some() && same(url))
+    {
         page.url = twin.to_string();
         evidence = auditor.look(&Url::parse(&page.url)?).await;
     }
@@ -104,89 +123,168 @@ async fn examine(
         Some((_, status)) => !matches!(status, 404 | 410 | 500..),
         None => false,
     };
-    let waited =
-        now - *page.first_tried_at.get_or_insert(now) >= TimeDelta::minutes(publish.deploy_wait_minutes.into());
+    let waited = now - *page.first_tried_at.get_or_insert(now)
+        >= TimeDelta::minutes(publish.deploy_wait_minutes.into());
     page.live = (deployed || waited || dry).then_some(deployed);
     if removed {
         page.faults = (!deployed)
-            .then(|| own_check("removed", Grade::Warn, "was removed from the repository, but still answers"))
+            .then(|| {
+                own_check(
+                    "removed",
+                    Grade::Warn,
+                    "was removed from the repository, but still answers",
+                )
+            })
             .into_iter()
             .collect();
         return Ok(());
     }
     let record = context.store.page(&site.keys(), &page.url).await?;
-    auditor.look_around(&mut evidence, Some(record.is_some_and(|record| record.sitemap.is_some()))).await;
+    auditor
+        .look_around(
+            &mut evidence,
+            Some(record.is_some_and(|record| record.sitemap.is_some())),
+        )
+        .await;
     let audit = evidence.judge(&publish.checks, now);
-    (page.indexable, page.faults) = (audit.indexable.filter(|_| !is_walled(&evidence)), audit.faults());
+    (page.indexable, page.faults) = (
+        audit.indexable.filter(|_| !is_walled(&evidence)),
+        audit.faults(),
+    );
     if let Some(status) = page.faults.first_mut().filter(|_| !deployed) {
         status.detail = format!("is not live: it {}", status.detail);
     }
-    if page.class == Class::New && !page.tracked && publish.tracked.iter().any(|tracked| tracked.question.is_some()) {
-        let place = page.faults.partition_point(|fault| fault.result < Grade::Warn);
-        page.faults
-            .insert(place, own_check("tracked", Grade::Warn, "is a new buyer page that answers no tracked question"));
+    if page.class == Class::New
+        && !page.tracked
+        && publish
+            .tracked
+            .iter()
+            .any(|tracked| tracked.question.is_some())
+    {
+        let place = page
+            .faults
+            .partition_point(|fault| fault.result < Grade::Warn);
+        page.faults.insert(
+            place,
+            own_check(
+                "tracked",
+                Grade::Warn,
+                "is a new buyer page that answers no tracked question",
+            ),
+        );
     }
     page.faults.truncate(FAULTS_KEPT);
     Ok(())
 }
 
 /// False if time ran out.
-async fn record(context: &Context, site: &Site, page: &mut Published, listed_as: UrlId) -> Result<bool> {
+async fn record(
+    context: &Context,
+    site: &Site,
+    page: &mut Published,
+    listed_as: UrlId,
+) -> Result<bool> {
     let write = async {
         let known = context.store.page(&site.keys(), &page.url).await?;
         if let Some(record) = &known {
             page.url.clone_from(&record.url);
         }
-        let would_join = page.change != Some(ChangeKind::Removed) && known.is_none_or(|record| record.would_rejoin());
+        let would_join = page.change != Some(ChangeKind::Removed)
+            && known.is_none_or(|record| record.would_rejoin());
         let fits = !would_join || admission::room(context, site).await? > 0;
         if !fits && page.live == Some(true) {
-            page.faults.push(own_check("max_urls", Grade::Warn, "is not watched, since the site is at its `max_urls`"));
+            page.faults.push(own_check(
+                "max_urls",
+                Grade::Warn,
+                "is not watched, since the site is at its `max_urls`",
+            ));
         }
         write_progress(context, site, page, listed_as, fits).await
     };
-    Ok(admission::in_turn(context, site, write).await?.transpose()?.is_some())
+    Ok(admission::in_turn(context, site, write)
+        .await?
+        .transpose()?
+        .is_some())
 }
 
 /// The page's progress is written with its record, so a change is queued for the search engines exactly once.
-async fn write_progress(context: &Context, site: &Site, page: &Published, listed_as: UrlId, fits: bool) -> Result<()> {
+async fn write_progress(
+    context: &Context,
+    site: &Site,
+    page: &Published,
+    listed_as: UrlId,
+    fits: bool,
+) -> Result<()> {
     let (keys, id, now) = (site.keys(), UrlId::of(&page.url), context.now());
-    let broken =
-        page.pull.as_ref().zip(page.faults.first()).filter(|_| page.live.is_some() && page.indexable == Some(false));
-    let clicks = if broken.is_some() { traffic::clicks_of(context, site, &page.url).await?.unwrap_or(0) } else { 0 };
-    let edit = context.store.edit_url(&keys, id, context.today(), |record, effects| {
-        effects.writes.push(keys.pending().key(id).put(page));
-        effects.writes.extend((listed_as != id).then(|| keys.pending().key(listed_as).delete()));
-        if let Some((record, (pull, fault))) =
-            record.as_ref().filter(|record| record.status() == Status::Indexed).zip(broken)
-        {
-            let finding = Some(format!("PR #{}: {}", pull.number, pull.title));
-            effects.events.push(Event {
-                clicks,
-                priority: record.priority,
-                finding,
-                ..Event::new(EventKind::Unindexable, Some(&page.url), fault.detail.clone(), now)
-            });
-            effects.history.push(HistoryEntry::new(
-                now,
-                HistoryKind::LiveCheck,
-                format!("The live page {}", fault.detail),
-            ));
-        }
-        let Some((kind, live)) = page.change.zip(page.live) else { return };
-        if !live || !fits {
-            record.iter_mut().filter_map(|record| record.change.as_mut()).for_each(|change| change.reported = true);
-            return;
-        }
-        let record = record.get_or_insert_with(|| UrlRecord::new(&page.url, Origin::Pipeline, now));
-        if record.published(kind, page.at, now) {
-            submit::indexnow::enqueue(site, record, effects);
-        }
-        if page.pull.is_some() || page.class == Class::New {
-            effects.writes.push(keys.touches().key(id).put(&Touch { pull: page.pull.clone() }));
-        }
-        effects.history.extend(page.pull.as_ref().map(|pull| {
-            HistoryEntry::new(pull.merged_at, HistoryKind::Published, format!("PR #{} was merged", pull.number))
-        }));
-    });
+    let broken = page
+        .pull
+        .as_ref()
+        .zip(page.faults.first())
+        .filter(|_| page.live.is_some() && page.indexable == Some(false));
+    let clicks = if broken.is_some() {
+        traffic::clicks_of(context, site, &page.url)
+            .await?
+            .unwrap_or(0)
+    } else {
+        0
+    };
+    let edit = context
+        .store
+        .edit_url(&keys, id, context.today(), |record, effects| {
+            effects.writes.push(keys.pending().key(id).put(page));
+            effects
+                .writes
+                .extend((listed_as != id).then(|| keys.pending().key(listed_as).delete()));
+            if let Some((record, (pull, fault))) = record
+                .as_ref()
+                .filter(|record| record.status() == Status::Indexed)
+                .zip(broken)
+            {
+                let finding = Some(format!("PR #{}: {}", pull.number, pull.title));
+                effects.events.push(Event {
+                    clicks,
+                    priority: record.priority,
+                    finding,
+                    ..Event::new(
+                        EventKind::Unindexable,
+                        Some(&page.url),
+                        fault.detail.clone(),
+                        now,
+                    )
+                });
+                effects.history.push(HistoryEntry::new(
+                    now,
+                    HistoryKind::LiveCheck,
+                    format!("The live page {}", fault.detail),
+                ));
+            }
+            let Some((kind, live)) = page.change.zip(page.live) else {
+                return;
+            };
+            if !live || !fits {
+                record
+                    .iter_mut()
+                    .filter_map(|record| record.change.as_mut())
+                    .for_each(|change| change.reported = true);
+                return;
+            }
+            let record =
+                record.get_or_insert_with(|| UrlRecord::new(&page.url, Origin::Pipeline, now));
+            if record.published(kind, page.at, now) {
+                submit::indexnow::enqueue(site, record, effects);
+            }
+            if page.pull.is_some() || page.class == Class::New {
+                effects.writes.push(keys.touches().key(id).put(&Touch {
+                    pull: page.pull.clone(),
+                }));
+            }
+            effects.history.extend(page.pull.as_ref().map(|pull| {
+                HistoryEntry::new(
+                    pull.merged_at,
+                    HistoryKind::Published,
+                    format!("PR #{} was merged", pull.number),
+                )
+            }));
+        });
     Ok(edit.await?)
 }

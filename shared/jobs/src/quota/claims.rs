@@ -25,22 +25,38 @@ pub(super) struct Sharing {
 
 impl Sharing {
     pub fn new<'a>(site: &Site, others: impl Iterator<Item = &'a Site>) -> Self {
-        let others = others.filter(|other| !other.settings.paused).map(|other| other.uid.clone()).collect();
-        Self { site: site.uid.clone(), others, lapsed: false }
+        let others = others
+            .filter(|other| !other.settings.paused)
+            .map(|other| other.uid.clone())
+            .collect();
+        Self {
+            site: site.uid.clone(),
+            others,
+            lapsed: false,
+        }
     }
 
     pub fn share(&self, ledger: &Ledger, ration: u32) -> u32 {
         if self.others.is_empty() || self.lapsed {
             return ration;
         }
-        let others: Vec<Claim> = self.others.iter().map(|uid| claim_of(ledger, uid)).collect();
-        let claimed = others.iter().map(|claim| claim.used).sum::<u32>() + claim_of(ledger, &self.site).used;
+        let others: Vec<Claim> = self
+            .others
+            .iter()
+            .map(|uid| claim_of(ledger, uid))
+            .collect();
+        let claimed =
+            others.iter().map(|claim| claim.used).sum::<u32>() + claim_of(ledger, &self.site).used;
         let unclaimed = ledger.automatic.saturating_sub(claimed);
         fair_share(ration.saturating_sub(unclaimed), &others)
     }
 
     pub fn own_use(&self, ledger: &Ledger) -> u32 {
-        if self.others.is_empty() { ledger.automatic } else { claim_of(ledger, &self.site).used }
+        if self.others.is_empty() {
+            ledger.automatic
+        } else {
+            claim_of(ledger, &self.site).used
+        }
     }
 
     pub fn equal_part(&self, ration: u32) -> u32 {
@@ -48,7 +64,8 @@ impl Sharing {
     }
 
     pub fn room(&self, ledger: &Ledger, ration: u32) -> u32 {
-        self.share(ledger, ration).saturating_sub(self.own_use(ledger))
+        self.share(ledger, ration)
+            .saturating_sub(self.own_use(ledger))
     }
 }
 
@@ -64,9 +81,14 @@ pub async fn claim(context: &Context, allowance: &mut Allowance, sites: &[Site])
     }
     let mut needs = Vec::new();
     for site in sites {
-        let is_unknown = sharing.others.contains(&site.uid) && claim_of(&allowance.ledger, &site.uid).wants.is_none();
+        let is_unknown = sharing.others.contains(&site.uid)
+            && claim_of(&allowance.ledger, &site.uid).wants.is_none();
         if is_unknown || site.uid == sharing.site {
-            needs.extend(need(context, site, allowance).await?.map(|need| (&site.uid, need)));
+            needs.extend(
+                need(context, site, allowance)
+                    .await?
+                    .map(|need| (&site.uid, need)),
+            );
         }
     }
     let key = keys::ledger(allowance.kind, &allowance.scope);
@@ -85,23 +107,53 @@ pub async fn claim(context: &Context, allowance: &mut Allowance, sites: &[Site])
 /// The calls that a site has waiting. `None` until its sitemaps have been read once.
 async fn need(context: &Context, site: &Site, allowance: &Allowance) -> Result<Option<u32>> {
     let keys = site.keys();
-    let refresh = context.store.get_or_default(&keys.tasks().key(TaskKind::Refresh)).await?;
-    if refresh.started_at.is_some_and(|started| context.now() - started > ABANDONED_AFTER) {
+    let refresh = context
+        .store
+        .get_or_default(&keys.tasks().key(TaskKind::Refresh))
+        .await?;
+    if refresh
+        .started_at
+        .is_some_and(|started| context.now() - started > ABANDONED_AFTER)
+    {
         return Ok(Some(0));
     }
     if refresh.finished_at.is_none() {
         return Ok(None);
     }
     if allowance.kind == QuotaKind::Indexing {
-        if site.state.problems.get(&Topic::Indexing).is_some_and(|problem| problem.needs_person) {
+        if site
+            .state
+            .problems
+            .get(&Topic::Indexing)
+            .is_some_and(|problem| problem.needs_person)
+        {
             return Ok(Some(0));
         }
-        let offers = context.store.offers(&keys, None, allowance.limits.daily.min(MAX_OFFERS_COUNTED) as usize).await?;
-        return Ok(
-            Some(offers.items.iter().filter(|offer| offer.ready_at <= context.now().timestamp()).count() as u32),
-        );
+        let offers = context
+            .store
+            .offers(
+                &keys,
+                None,
+                allowance.limits.daily.min(MAX_OFFERS_COUNTED) as usize,
+            )
+            .await?;
+        return Ok(Some(
+            offers
+                .items
+                .iter()
+                .filter(|offer| offer.ready_at <= context.now().timestamp())
+                .count() as u32,
+        ));
     }
     let tally = context.store.tally(&keys).await?;
-    let uncovered = context.store.get_or_default(&keys.plan()).await?.uncovered();
-    Ok(Some(tally.due(context.today()).saturating_sub(tally.failing() + uncovered) as u32))
+    let uncovered = context
+        .store
+        .get_or_default(&keys.plan())
+        .await?
+        .uncovered();
+    Ok(Some(
+        tally
+            .due(context.today())
+            .saturating_sub(tally.failing() + uncovered) as u32,
+    ))
 }

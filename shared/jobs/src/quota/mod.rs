@@ -49,7 +49,8 @@ impl Allowance {
 
     /// Its part on a day when it needs all that it can get. Today's is smaller if it left some to the other sites.
     pub fn full_share(&self) -> u32 {
-        self.share().max(self.sharing.equal_part(self.limits.ration()))
+        self.share()
+            .max(self.sharing.equal_part(self.limits.ration()))
     }
 
     /// What the site has used of its share.
@@ -65,7 +66,9 @@ impl Allowance {
 
     /// Google has refused, and it is too early to ask again.
     pub fn is_resting(&self, now: Time) -> bool {
-        self.ledger.refusal.is_some_and(|refusal| now < refusal.probe_at && refusal.at <= now + CLOCK_SLACK)
+        self.ledger
+            .refusal
+            .is_some_and(|refusal| now < refusal.probe_at && refusal.at <= now + CLOCK_SLACK)
     }
 
     pub fn permits(&self, lane: Lane) -> Permits {
@@ -82,57 +85,116 @@ impl Allowance {
         for name in names {
             let has_it = |other: &Site| other.state.properties.iter().any(|it| it.name == *name);
             let others = || sites.iter().filter(|other| other.uid != site.uid);
-            let users = others().filter(|other| has_it(other) || other.settings.properties.contains(name));
+            let users =
+                others().filter(|other| has_it(other) || other.settings.properties.contains(name));
             let limits = users.fold(site.settings.inspection.limits(), |limits, other| {
                 limits.strictest(other.settings.inspection.limits())
             });
             // A site on its first pass may be a moment away from finding the property.
-            let is_about_to = |other: &Site| is_starting(other) && touches(name, &other.settings.scope());
-            let sharing = Sharing::new(site, others().filter(|other| has_it(other) || is_about_to(other)));
-            allowances.push(Self::load(context, QuotaKind::Inspection, name, limits, sharing).await?);
+            let is_about_to =
+                |other: &Site| is_starting(other) && touches(name, &other.settings.scope());
+            let sharing = Sharing::new(
+                site,
+                others().filter(|other| has_it(other) || is_about_to(other)),
+            );
+            allowances
+                .push(Self::load(context, QuotaKind::Inspection, name, limits, sharing).await?);
         }
         Ok(allowances)
     }
 
     pub async fn of_site(context: &Context, site: &Site) -> Result<Vec<Allowance>> {
-        Self::of_properties(context, site, &site.property_names(), &context.sites().await?).await
+        Self::of_properties(
+            context,
+            site,
+            &site.property_names(),
+            &context.sites().await?,
+        )
+        .await
     }
 
     /// `None` while the site does not use the Indexing API.
-    pub async fn of_indexing(context: &Context, site: &Site, sites: &[Site]) -> Result<Option<Allowance>> {
+    pub async fn of_indexing(
+        context: &Context,
+        site: &Site,
+        sites: &[Site],
+    ) -> Result<Option<Allowance>> {
         let project_of = |site: &Site| match site.settings.indexing_api.mode {
             IndexingMode::Off => None,
             _ => site.state.project.clone(),
         };
-        let Some(project) = project_of(site) else { return Ok(None) };
-        let users =
-            || sites.iter().filter(|other| other.uid != site.uid && project_of(other).as_ref() == Some(&project));
-        let daily = users().chain([site]).map(|site| site.settings.indexing_api.daily_limit).min().unwrap_or(0);
+        let Some(project) = project_of(site) else {
+            return Ok(None);
+        };
+        let users = || {
+            sites.iter().filter(|other| {
+                other.uid != site.uid && project_of(other).as_ref() == Some(&project)
+            })
+        };
+        let daily = users()
+            .chain([site])
+            .map(|site| site.settings.indexing_api.daily_limit)
+            .min()
+            .unwrap_or(0);
         let sharing = Sharing::new(site, users());
-        Ok(Some(Self::load(context, QuotaKind::Indexing, &project, Limits::indexing(daily), sharing).await?))
+        Ok(Some(
+            Self::load(
+                context,
+                QuotaKind::Indexing,
+                &project,
+                Limits::indexing(daily),
+                sharing,
+            )
+            .await?,
+        ))
     }
 
-    async fn load(context: &Context, kind: QuotaKind, scope: &str, limits: Limits, sharing: Sharing) -> Result<Self> {
-        let stored = match context.store.get_or_default(&keys::ledger(kind, scope)).await {
+    async fn load(
+        context: &Context,
+        kind: QuotaKind,
+        scope: &str,
+        limits: Limits,
+        sharing: Sharing,
+    ) -> Result<Self> {
+        let stored = match context
+            .store
+            .get_or_default(&keys::ledger(kind, scope))
+            .await
+        {
             Err(Error::Damaged(_)) => Ledger::spent_on(context.today()),
             other => other?,
         };
         let clock_went_back = stored.is_ahead_of(context.now());
         let ledger = stored.at(context.now());
-        Ok(Allowance { kind, scope: scope.to_owned(), limits, ledger, clock_went_back, sharing })
+        Ok(Allowance {
+            kind,
+            scope: scope.to_owned(),
+            limits,
+            ledger,
+            clock_went_back,
+            sharing,
+        })
     }
 
     /// Stores the ledger under today's date. Left at its later one, it would count as spent on every day until then.
     pub async fn rewind(&self, context: &Context) -> Result<()> {
         if self.clock_went_back {
             let key = keys::ledger(self.kind, &self.scope);
-            context.store.modify(&key, |ledger| *ledger = ledger.clone().at(context.now())).await?;
+            context
+                .store
+                .modify(&key, |ledger| *ledger = ledger.clone().at(context.now()))
+                .await?;
         }
         Ok(())
     }
 
     pub async fn set_refusal(&self, context: &Context, refusal: Option<Refusal>) -> Result<()> {
-        Ok(context.store.modify(&keys::ledger(self.kind, &self.scope), |ledger| ledger.refusal = refusal).await?)
+        Ok(context
+            .store
+            .modify(&keys::ledger(self.kind, &self.scope), |ledger| {
+                ledger.refusal = refusal
+            })
+            .await?)
     }
 }
 

@@ -33,24 +33,41 @@ struct Shared {
 
 impl Permits {
     pub fn new(kind: QuotaKind, scope: &str, lane: Lane, life: TimeDelta) -> Self {
-        Self { key: keys::ledger(kind, scope), lane, life, tolerated: None, shared: None, held: None }
+        Self {
+            key: keys::ledger(kind, scope),
+            lane,
+            life,
+            tolerated: None,
+            shared: None,
+            held: None,
+        }
     }
 
     pub(super) fn of(allowance: &Allowance, lane: Lane) -> Self {
         let mut permits = Self::new(allowance.kind, &allowance.scope, lane, GRANT_LIFE);
         permits.tolerated = allowance.ledger.refusal;
         if lane == Lane::Automatic && !allowance.sharing.others.is_empty() {
-            permits.shared = Some(Shared { sharing: allowance.sharing.clone(), ration: allowance.limits.ration() });
+            permits.shared = Some(Shared {
+                sharing: allowance.sharing.clone(),
+                ration: allowance.limits.ration(),
+            });
         }
         permits
     }
 
     fn claimant(&self) -> Option<&str> {
-        self.shared.as_ref().map(|shared| shared.sharing.site.as_str())
+        self.shared
+            .as_ref()
+            .map(|shared| shared.sharing.site.as_str())
     }
 
     /// Makes sure that a unit is at hand, taking up to `block` if not. Returns how many are.
-    pub async fn ensure(&mut self, context: &Context, limits: Limits, block: u32) -> Result<Result<u32, Denial>> {
+    pub async fn ensure(
+        &mut self,
+        context: &Context,
+        limits: Limits,
+        block: u32,
+    ) -> Result<Result<u32, Denial>> {
         let is_usable = |held: &Grant| {
             let left = held.until - context.now();
             held.units > 0 && left > TimeDelta::seconds(1) && left <= self.life
@@ -62,12 +79,20 @@ impl Permits {
         let id = fastrand::u32(..);
         let taken = context.store.modify(&self.key, |stored| {
             let now = context.now();
-            stale.into_iter().for_each(|grant| stored.give_back(grant, self.claimant()));
+            stale
+                .into_iter()
+                .for_each(|grant| stored.give_back(grant, self.claimant()));
             if stored.refusal.is_some() && stored.refusal != self.tolerated {
                 return Err(Denial::DaySpent);
             }
             let mut ledger = stored.clone().at(now);
-            let wanted = Grant { id, lane: self.lane, units: block.max(1), day: ledger.day, until: now + self.life };
+            let wanted = Grant {
+                id,
+                lane: self.lane,
+                units: block.max(1),
+                day: ledger.day,
+                until: now + self.life,
+            };
             let taken = self.take(&mut ledger, wanted, limits, now);
             // What a clock that went back has changed must be stored even after a denial, or it would be denied again.
             if taken.is_ok() || stored.is_ahead_of(now) {
@@ -80,8 +105,16 @@ impl Permits {
         Ok(taken.map(|grant| grant.units))
     }
 
-    fn take(&self, ledger: &mut Ledger, wanted: Grant, limits: Limits, now: Time) -> Result<Grant, Denial> {
-        let Some(Shared { sharing, ration }) = &self.shared else { return ledger.take(wanted, limits, now) };
+    fn take(
+        &self,
+        ledger: &mut Ledger,
+        wanted: Grant,
+        limits: Limits,
+        now: Time,
+    ) -> Result<Grant, Denial> {
+        let Some(Shared { sharing, ration }) = &self.shared else {
+            return ledger.take(wanted, limits, now);
+        };
         let units = wanted.units.min(sharing.room(ledger, *ration));
         if units == 0 {
             return Err(Denial::DaySpent);
@@ -100,7 +133,10 @@ impl Permits {
 
     pub async fn release(&mut self, context: &Context) -> Result<()> {
         if let Some(grant) = self.held.take().filter(|grant| grant.units > 0) {
-            context.store.modify(&self.key, |ledger| ledger.give_back(grant, self.claimant())).await?;
+            context
+                .store
+                .modify(&self.key, |ledger| ledger.give_back(grant, self.claimant()))
+                .await?;
         }
         Ok(())
     }

@@ -27,7 +27,12 @@ pub enum Download {
     Failed(String),
 }
 
-pub async fn download(fetcher: &Fetcher, url: &Url, known: &Validators, time_limit: Duration) -> Download {
+pub async fn download(
+    fetcher: &Fetcher,
+    url: &Url,
+    known: &Validators,
+    time_limit: Duration,
+) -> Download {
     download_if_prompt(fetcher, url, known, time_limit, time_limit).await
 }
 
@@ -41,7 +46,12 @@ pub async fn download_if_prompt(
 ) -> Download {
     let mut headers = Vec::new();
     headers.extend(known.etag.as_deref().map(|etag| ("if-none-match", etag)));
-    headers.extend(known.last_modified.as_deref().map(|date| ("if-modified-since", date)));
+    headers.extend(
+        known
+            .last_modified
+            .as_deref()
+            .map(|date| ("if-modified-since", date)),
+    );
     let opened = tokio::time::timeout(patience, fetcher.open(url, &headers, time_limit)).await;
     let mut reply = match opened.unwrap_or_else(|_| Err("no answer in time".into())) {
         Ok(reply) => reply,
@@ -51,7 +61,9 @@ pub async fn download_if_prompt(
         200 => {}
         304 if !headers.is_empty() => return Download::Unchanged,
         status @ (404 | 410) => {
-            return Download::Missing(format!("HTTP {status}; restore the file, or stop listing it"));
+            return Download::Missing(format!(
+                "HTTP {status}; restore the file, or stop listing it"
+            ));
         }
         status @ (401 | 403 | 429) => {
             return Download::Failed(format!(
@@ -61,7 +73,10 @@ pub async fn download_if_prompt(
         status => return Download::Failed(format!("HTTP {status}; look in the server's log")),
     }
     let short = |name| reply.header(name).filter(|value| value.len() <= 200);
-    let validators = Validators { etag: short("etag"), last_modified: short("last-modified") };
+    let validators = Validators {
+        etag: short("etag"),
+        last_modified: short("last-modified"),
+    };
     let codings = match reply.codings() {
         Ok(codings) => codings.leaving_gzip(),
         Err(cause) => return Download::Failed(cause),
@@ -69,7 +84,13 @@ pub async fn download_if_prompt(
     let content_type = reply.header("content-type").unwrap_or_default();
     let (sender, receiver) = mpsc::channel(4);
     let parser = tokio::task::spawn_blocking(move || {
-        sitemap::parse_served(codings.decoder(Body { receiver, chunk: Bytes::new() }), &content_type)
+        sitemap::parse_served(
+            codings.decoder(Body {
+                receiver,
+                chunk: Bytes::new(),
+            }),
+            &content_type,
+        )
     });
     while let Some(chunk) = reply.chunk().await.transpose() {
         let broken = chunk.is_err();

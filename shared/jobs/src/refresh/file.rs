@@ -17,7 +17,8 @@ use super::patience;
 use super::round::{Round, RoundId};
 use crate::Context;
 
-const PASSED_OVER: &str = "it was not read, since other files of the site kept us waiting too long; mend those first";
+const PASSED_OVER: &str =
+    "it was not read, since other files of the site kept us waiting too long; mend those first";
 
 pub enum Report {
     /// `lost` is how long it kept the reader waiting, if that was for nothing.
@@ -49,8 +50,14 @@ pub async fn read(
     reached: &Reached,
     lost_so_far: TimeDelta,
 ) -> Result<Report> {
-    let stored = context.store.get(&site.keys().files().key(file_id(&reached.url))).await?;
-    if stored.as_ref().is_some_and(|file| file.refresh == round.text()) {
+    let stored = context
+        .store
+        .get(&site.keys().files().key(file_id(&reached.url)))
+        .await?;
+    if stored
+        .as_ref()
+        .is_some_and(|file| file.refresh == round.text())
+    {
         return Ok(Report::Repeated);
     }
     // A download that our own deadline cut short would pass for the site's failure.
@@ -64,22 +71,37 @@ pub async fn read(
         children_are_news: reached.news,
         ..File::default()
     };
-    let mut file = File { guess: reached.guess, ..stored.clone().unwrap_or_else(new) };
+    let mut file = File {
+        guess: reached.guess,
+        ..stored.clone().unwrap_or_else(new)
+    };
     if site.state.clock_is_wrong {
         file.forget_age_of_failure();
     }
     let hosts_changed = !file.read_under.is_empty() && file.read_under != hosts_of(site);
     let lists = Lists::of(context, site, &file);
-    let mut reading = Reading { context, site, round: round.round, lists, stored, file, hosts_changed };
+    let mut reading = Reading {
+        context,
+        site,
+        round: round.round,
+        lists,
+        stored,
+        file,
+        hosts_changed,
+    };
 
     let lost = match patience::for_file(was_sound, lost_so_far) {
         Some(patience) => reading.fetch(patience).await?,
         None => {
-            reading.file.fail(PASSED_OVER.into(), false, false, context.now());
+            reading
+                .file
+                .fail(PASSED_OVER.into(), false, false, context.now());
             Some(TimeDelta::zero())
         }
     };
-    let Some(lost) = lost else { return Ok(Report::OutOfTime) };
+    let Some(lost) = lost else {
+        return Ok(Report::OutOfTime);
+    };
     reading.file.refresh = round.text();
     reading.file.read_at = Some(context.now());
     if reading.file.failure.is_some() {
@@ -87,10 +109,21 @@ pub async fn read(
     }
     if reading.file.standing() == Standing::Gone {
         reading.lists.doubt_all(&mut reading.file).await?;
-        (reading.file.lists.children, reading.file.entries, reading.file.foreign) = (None, 0, 0);
+        (
+            reading.file.lists.children,
+            reading.file.entries,
+            reading.file.foreign,
+        ) = (None, 0, 0);
     }
-    let first = reading.lists.replace(reading.stored.as_ref(), Some(&reading.file)).await?;
-    Ok(if first { Report::First { lost } } else { Report::Repeated })
+    let first = reading
+        .lists
+        .replace(reading.stored.as_ref(), Some(&reading.file))
+        .await?;
+    Ok(if first {
+        Report::First { lost }
+    } else {
+        Report::Repeated
+    })
 }
 
 fn hosts_of(site: &Site) -> String {
@@ -103,12 +136,21 @@ impl Reading<'_> {
         let context = self.context;
         let mut known = Validators::default();
         if !self.hosts_changed {
-            known = Validators { etag: self.file.etag.clone(), last_modified: self.file.last_modified.clone() };
+            known = Validators {
+                etag: self.file.etag.clone(),
+                last_modified: self.file.last_modified.clone(),
+            };
         }
         let url = Url::parse(&self.file.url)?;
         let started = context.now();
-        let outcome =
-            download_if_prompt(&context.clients.fetcher, &url, &known, context.time_limit(TIME_LIMIT), patience).await;
+        let outcome = download_if_prompt(
+            &context.clients.fetcher,
+            &url,
+            &known,
+            context.time_limit(TIME_LIMIT),
+            patience,
+        )
+        .await;
         let now = context.now();
         let has_arrived = matches!(outcome, Download::Read(..));
         match outcome {
@@ -127,17 +169,30 @@ impl Reading<'_> {
                 }
             }
         }
-        let Some(failing) = &mut self.file.failing else { return Ok(Some(TimeDelta::zero())) };
+        let Some(failing) = &mut self.file.failing else {
+            return Ok(Some(TimeDelta::zero()));
+        };
         // The clock may have jumped meanwhile, and no download takes longer than its limit.
         let waited = (now - started).min(TimeDelta::seconds(TIME_LIMIT.as_secs() as i64));
         failing.slow = !has_arrived && waited >= patience::SLOW;
-        Ok(Some(if failing.slow { waited } else { TimeDelta::zero() }))
+        Ok(Some(if failing.slow {
+            waited
+        } else {
+            TimeDelta::zero()
+        }))
     }
 
     /// False if time ran out; what was imported stays, and the next attempt goes on from there.
     async fn accept(&mut self, sitemap: Sitemap) -> Result<bool> {
         let now = self.context.now();
-        let Sitemap { kind, entries, warnings, damage, has_undecodable, news } = sitemap;
+        let Sitemap {
+            kind,
+            entries,
+            warnings,
+            damage,
+            has_undecodable,
+            news,
+        } = sitemap;
         let partial = damage.is_some() || has_undecodable;
         let was_news = self.file.rolling && self.file.kind == Some(Kind::Urlset);
         let ever_listed = self.file.changed_at.is_some();
@@ -146,7 +201,12 @@ impl Reading<'_> {
         // A news sitemap is empty whenever two days pass without news.
         if entries.is_empty() && !partial && !(was_news || (news && !ever_listed)) {
             self.file.has_baseline |= !ever_listed;
-            self.file.fail("it lists no URLs; check the job that writes it".into(), true, true, now);
+            self.file.fail(
+                "it lists no URLs; check the job that writes it".into(),
+                true,
+                true,
+                now,
+            );
             return Ok(true);
         }
         if !entries.is_empty() {
@@ -160,9 +220,12 @@ impl Reading<'_> {
         match (outcome, damage) {
             (Imported::OutOfTime, _) => return Ok(false),
             (Imported::Refused(cause), _) => self.file.fail(cause, false, false, now),
-            (Imported::Done, Some(damage)) => {
-                self.file.fail(format!("{damage}; check the job that writes it"), false, false, now)
-            }
+            (Imported::Done, Some(damage)) => self.file.fail(
+                format!("{damage}; check the job that writes it"),
+                false,
+                false,
+                now,
+            ),
             (Imported::Done, None) => {
                 self.file.failure = None;
                 self.file.failing = None;
@@ -174,10 +237,15 @@ impl Reading<'_> {
 
     async fn accept_index(&mut self, entries: Vec<Entry>, partial: bool) -> Result<Imported> {
         if entries.len() > MAX_FILES {
-            return Ok(Imported::Refused("it names over 5,000 files; list the ones to watch in `sitemaps`".into()));
+            return Ok(Imported::Refused(
+                "it names over 5,000 files; list the ones to watch in `sitemaps`".into(),
+            ));
         }
-        let mut children: Vec<String> =
-            entries.iter().filter_map(|entry| normalise(&entry.loc)).map(String::from).collect();
+        let mut children: Vec<String> = entries
+            .iter()
+            .filter_map(|entry| normalise(&entry.loc))
+            .map(String::from)
+            .collect();
         if partial {
             children.extend(self.lists.children(&self.file).await?);
         } else {
@@ -185,7 +253,10 @@ impl Reading<'_> {
         }
         children.sort();
         children.dedup();
-        let name = self.lists.save(&self.file, children.join("\n").as_bytes()).await?;
+        let name = self
+            .lists
+            .save(&self.file, children.join("\n").as_bytes())
+            .await?;
         if name != self.file.lists.children {
             self.note_change(true);
         }
@@ -203,7 +274,8 @@ impl Reading<'_> {
     }
 
     pub(super) fn note_change(&mut self, real: bool) {
-        self.file.resubmit |= real && self.file.has_baseline && self.site.settings.resubmit_sitemaps;
+        self.file.resubmit |=
+            real && self.file.has_baseline && self.site.settings.resubmit_sitemaps;
         self.file.changed_at = Some(self.context.now());
     }
 }

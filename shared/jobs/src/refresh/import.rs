@@ -32,7 +32,10 @@ pub struct Pages(pub Vec<(UrlId, Entry)>);
 
 impl Pages {
     pub fn entry(&self, page: UrlId) -> Option<&Entry> {
-        self.0.binary_search_by_key(&page, |known| known.0).ok().map(|index| &self.0[index].1)
+        self.0
+            .binary_search_by_key(&page, |known| known.0)
+            .ok()
+            .map(|index| &self.0[index].1)
     }
 }
 
@@ -65,7 +68,11 @@ pub async fn needing_room(context: &Context, site: &Site, pages: &[UrlId]) -> Re
     let mut needing = Vec::new();
     for pages in pages.chunks(CHUNK) {
         let records = context.store.pages(&site.keys(), pages).await?;
-        needing.extend(pages.iter().filter(|page| records.get(page).is_none_or(UrlRecord::would_rejoin)));
+        needing.extend(
+            pages
+                .iter()
+                .filter(|page| records.get(page).is_none_or(UrlRecord::would_rejoin)),
+        );
     }
     Ok(needing)
 }
@@ -79,12 +86,25 @@ impl<'a> Import<'a> {
         difference: &'a Difference,
         news: bool,
     ) -> Self {
-        Self { context, site, file: file_id(url), pages, difference, news, stamped: false }
+        Self {
+            context,
+            site,
+            file: file_id(url),
+            pages,
+            difference,
+            news,
+            stamped: false,
+        }
     }
 
     /// Decides whether the dates that moved were stamped.
     pub async fn judge_dates(&mut self, file: &mut File) -> Result<()> {
-        let Difference { joined, moved, dated, .. } = self.difference;
+        let Difference {
+            joined,
+            moved,
+            dated,
+            ..
+        } = self.difference;
         let mut example = moved.first().copied();
         let mut moved = moved.len();
         let mut dated = *dated;
@@ -93,7 +113,9 @@ impl<'a> Import<'a> {
             for pages in joined.chunks(CHUNK) {
                 for (page, record) in self.context.store.pages(&self.site.keys(), pages).await? {
                     let lastmod = self.pages.entry(page).and_then(|entry| entry.lastmod);
-                    let Some((new, old)) = lastmod.zip(record.lastmod) else { continue };
+                    let Some((new, old)) = lastmod.zip(record.lastmod) else {
+                        continue;
+                    };
                     dated += 1;
                     if new > old {
                         moved += 1;
@@ -102,11 +124,25 @@ impl<'a> Import<'a> {
                 }
             }
         }
-        let Some(example) = example.and_then(|page| self.pages.entry(page)) else { return Ok(()) };
-        self.stamped = file.habits.dates_moved(moved, dated, &example.loc, self.context.now());
+        let Some(example) = example.and_then(|page| self.pages.entry(page)) else {
+            return Ok(());
+        };
+        self.stamped = file
+            .habits
+            .dates_moved(moved, dated, &example.loc, self.context.now());
         if self.stamped {
-            let stamp = self.pages.0.iter().filter_map(|page| page.1.lastmod).max().min(Some(self.context.now()));
-            self.context.update_state(self.site, |state| state.last_stamp = state.last_stamp.max(stamp)).await?;
+            let stamp = self
+                .pages
+                .0
+                .iter()
+                .filter_map(|page| page.1.lastmod)
+                .max()
+                .min(Some(self.context.now()));
+            self.context
+                .update_state(self.site, |state| {
+                    state.last_stamp = state.last_stamp.max(stamp)
+                })
+                .await?;
         }
         Ok(())
     }
@@ -118,7 +154,13 @@ impl<'a> Import<'a> {
             return Ok(None);
         }
         let limit = self.site.settings.max_urls;
-        let staying = self.context.store.tally(&self.site.keys()).await?.total().saturating_sub(left.len() as u64);
+        let staying = self
+            .context
+            .store
+            .tally(&self.site.keys())
+            .await?
+            .total()
+            .saturating_sub(left.len() as u64);
         let mut total = staying + joined.len() as u64;
         if total > limit && staying > 0 {
             total = staying + needing_room(self.context, self.site, joined).await?.len() as u64;
@@ -136,9 +178,13 @@ impl<'a> Import<'a> {
     async fn listed_by_all_files(&self) -> Result<u64> {
         let files = Files::load(self.context, self.site).await?;
         let tree = files.walk(&self.site.state.sources);
-        let others =
-            files.reached(&tree).filter(|file| file_id(&file.url) != self.file && file.kind != Some(Kind::Index));
-        Ok(self.pages.0.len() as u64 + others.map(|file| file.entries.saturating_sub(file.foreign)).sum::<u64>())
+        let others = files
+            .reached(&tree)
+            .filter(|file| file_id(&file.url) != self.file && file.kind != Some(Kind::Index));
+        Ok(self.pages.0.len() as u64
+            + others
+                .map(|file| file.entries.saturating_sub(file.foreign))
+                .sum::<u64>())
     }
 
     pub fn refusal(&self, total: u64) -> String {
@@ -156,7 +202,9 @@ impl<'a> Import<'a> {
             if self.context.out_of_time() {
                 return Ok(None);
             }
-            let Some(without_room) = admission::in_turn(self.context, self.site, self.admit(pages)).await? else {
+            let Some(without_room) =
+                admission::in_turn(self.context, self.site, self.admit(pages)).await?
+            else {
                 return Ok(None);
             };
             applied.without_room.extend(without_room?);
@@ -174,15 +222,24 @@ impl<'a> Import<'a> {
             }
             restless.extend(self.write(pages, Happening::Moved).await?);
         }
-        let is_time_of_fetch =
-            |entry: &Entry| entry.lastmod.is_some_and(|date| (self.context.now() - date).abs() <= CLOCK_SLACK);
-        let example = restless.iter().find(|entry| restless.len() >= MIN_RESTLESS_TO_NAME || is_time_of_fetch(entry));
+        let is_time_of_fetch = |entry: &Entry| {
+            entry
+                .lastmod
+                .is_some_and(|date| (self.context.now() - date).abs() <= CLOCK_SLACK)
+        };
+        let example = restless
+            .iter()
+            .find(|entry| restless.len() >= MIN_RESTLESS_TO_NAME || is_time_of_fetch(entry));
         applied.restless_example = example.map(|entry| entry.loc.clone());
         Ok(Some(applied))
     }
 
     fn really_moved(&self) -> &[UrlId] {
-        if self.stamped { &[] } else { &self.difference.moved }
+        if self.stamped {
+            &[]
+        } else {
+            &self.difference.moved
+        }
     }
 
     /// Writes the pages that fit, and returns the others.
@@ -195,8 +252,11 @@ impl<'a> Import<'a> {
                 without_room.clear();
             }
         }
-        let fitting: Vec<UrlId> =
-            pages.iter().copied().filter(|page| without_room.binary_search(page).is_err()).collect();
+        let fitting: Vec<UrlId> = pages
+            .iter()
+            .copied()
+            .filter(|page| without_room.binary_search(page).is_err())
+            .collect();
         self.write(&fitting, Happening::Joined).await?;
         Ok(without_room)
     }
@@ -205,11 +265,18 @@ impl<'a> Import<'a> {
     async fn entries(&self, pages: &[UrlId]) -> Result<BTreeMap<UrlId, &'a Entry>> {
         let keys = self.site.keys();
         let ids = self.context.store.record_ids(&keys, pages).await?;
-        let mut entries: BTreeMap<UrlId, &Entry> =
-            ids.into_iter().zip(pages).filter_map(|(id, page)| Some((id, self.pages.entry(*page)?))).collect();
+        let mut entries: BTreeMap<UrlId, &Entry> = ids
+            .into_iter()
+            .zip(pages)
+            .filter_map(|(id, page)| Some((id, self.pages.entry(*page)?)))
+            .collect();
         // A new record takes its id from the sitemap's spelling.
         let is_spelt_otherwise = |(id, entry): &(&UrlId, &&Entry)| **id != UrlId::of(&entry.loc);
-        let spelt_otherwise: Vec<UrlId> = entries.iter().filter(is_spelt_otherwise).map(|(id, _)| *id).collect();
+        let spelt_otherwise: Vec<UrlId> = entries
+            .iter()
+            .filter(is_spelt_otherwise)
+            .map(|(id, _)| *id)
+            .collect();
         let stored = self.context.store.urls(&keys, &spelt_otherwise).await?;
         for id in spelt_otherwise.iter().filter(|id| !stored.contains_key(id)) {
             if let Some(entry) = entries.remove(id) {
@@ -224,34 +291,47 @@ impl<'a> Import<'a> {
         let keys = self.site.keys();
         let now = self.context.now();
         let properties = self.site.property_names();
-        let is_urgent = self.news && self.difference.joined.len() + self.really_moved().len() <= MAX_URGENT;
+        let is_urgent =
+            self.news && self.difference.joined.len() + self.really_moved().len() <= MAX_URGENT;
         let moved = happening == Happening::Moved;
         let entries = self.entries(pages).await?;
         let ids: Vec<UrlId> = entries.keys().copied().collect();
-        let edit = self.context.store.edit_urls(&keys, &ids, self.context.today(), |id, record, effects| {
-            let entry = entries[&id];
-            let fresh = record.is_none();
-            // Only a page that joins has been found room for.
-            if fresh && moved {
-                return None;
-            }
-            let record = record.get_or_insert_with(|| UrlRecord::new(&entry.loc, Origin::Sitemap, now));
-            let listed = Listed {
-                file: &self.file,
-                address: &entry.loc,
-                lastmod: entry.lastmod,
-                priority: entry.priority,
-                news: self.news,
-                // A record keeps its date from before a stamp, so the stamp must not count when the URL changes files.
-                dates_count: !self.stamped && (moved || entry.lastmod > self.site.state.last_stamp),
-                moved,
-                front: is_urgent && (properties.is_empty() || coverage(&properties, &entry.loc) != 0),
-            };
-            if record.listed(&listed, fresh, now) {
-                submit::indexnow::enqueue(self.site, record, effects);
-            }
-            if record.is_restless() { Some(entry) } else { None }
-        });
+        let edit = self.context.store.edit_urls(
+            &keys,
+            &ids,
+            self.context.today(),
+            |id, record, effects| {
+                let entry = entries[&id];
+                let fresh = record.is_none();
+                // Only a page that joins has been found room for.
+                if fresh && moved {
+                    return None;
+                }
+                let record =
+                    record.get_or_insert_with(|| UrlRecord::new(&entry.loc, Origin::Sitemap, now));
+                let listed = Listed {
+                    file: &self.file,
+                    address: &entry.loc,
+                    lastmod: entry.lastmod,
+                    priority: entry.priority,
+                    news: self.news,
+                    // A record keeps its date from before a stamp, so the stamp must not count when the URL changes files.
+                    dates_count: !self.stamped
+                        && (moved || entry.lastmod > self.site.state.last_stamp),
+                    moved,
+                    front: is_urgent
+                        && (properties.is_empty() || coverage(&properties, &entry.loc) != 0),
+                };
+                if record.listed(&listed, fresh, now) {
+                    submit::indexnow::enqueue(self.site, record, effects);
+                }
+                if record.is_restless() {
+                    Some(entry)
+                } else {
+                    None
+                }
+            },
+        );
         Ok(edit.await?.into_iter().flatten().collect())
     }
 
@@ -259,9 +339,14 @@ impl<'a> Import<'a> {
         let entries = self.entries(pages).await?;
         let ids: Vec<UrlId> = entries.keys().copied().collect();
         let keys = self.site.keys();
-        let edit = self.context.store.edit_urls(&keys, &ids, self.context.today(), |id, record, _| {
-            record.iter_mut().for_each(|record| record.spell_as(&entries[&id].loc, &self.file));
-        });
+        let edit =
+            self.context
+                .store
+                .edit_urls(&keys, &ids, self.context.today(), |id, record, _| {
+                    record
+                        .iter_mut()
+                        .for_each(|record| record.spell_as(&entries[&id].loc, &self.file));
+                });
         Ok(edit.await.map(drop)?)
     }
 }

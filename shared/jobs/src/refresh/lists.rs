@@ -19,11 +19,19 @@ pub struct Files {
 
 impl Files {
     pub async fn load(context: &Context, site: &Site) -> Result<Files> {
-        let by_id: BTreeMap<_, _> =
-            context.store.list(&site.keys().files(), Range::all()).await?.items.into_iter().collect();
+        let by_id: BTreeMap<_, _> = context
+            .store
+            .list(&site.keys().files(), Range::all())
+            .await?
+            .items
+            .into_iter()
+            .collect();
         let mut children = BTreeMap::new();
         for file in by_id.values().filter(|file| file.lists.children.is_some()) {
-            children.insert(file.url.clone(), Lists::of(context, site, file).children(file).await?);
+            children.insert(
+                file.url.clone(),
+                Lists::of(context, site, file).children(file).await?,
+            );
         }
         Ok(Files { by_id, children })
     }
@@ -44,7 +52,9 @@ impl Files {
     }
 
     pub fn reached<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = &'a File> {
-        tree.files.iter().filter_map(|reached| self.get(&reached.url))
+        tree.files
+            .iter()
+            .filter_map(|reached| self.get(&reached.url))
     }
 }
 
@@ -59,7 +69,12 @@ pub struct Lists<'a> {
 impl<'a> Lists<'a> {
     pub fn of(context: &'a Context, site: &'a Site, file: &File) -> Self {
         let file_id = file_id(&file.url);
-        Self { context, site, prefix: format!("file-{file_id}-"), file_id }
+        Self {
+            context,
+            site,
+            prefix: format!("file-{file_id}-"),
+            file_id,
+        }
     }
 
     fn name_of(bytes: &[u8]) -> Option<String> {
@@ -68,22 +83,33 @@ impl<'a> Lists<'a> {
 
     /// A missing blob is an error, never an empty list: that could remove URLs.
     async fn load(&self, name: &Option<String>) -> Result<Vec<u8>> {
-        let Some(name) = name else { return Ok(Vec::new()) };
+        let Some(name) = name else {
+            return Ok(Vec::new());
+        };
         if let Some(bytes) = self.blob(name).await? {
             return Ok(bytes);
         }
         self.forget_lost().await?;
-        anyhow::bail!("the stored list {}{name} is missing, or was replaced while it was being read", self.prefix)
+        anyhow::bail!(
+            "the stored list {}{name} is missing, or was replaced while it was being read",
+            self.prefix
+        )
     }
 
     async fn blob(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.context.store.blob(&self.site.keys(), &format!("{}{name}", self.prefix)).await?)
+        Ok(self
+            .context
+            .store
+            .blob(&self.site.keys(), &format!("{}{name}", self.prefix))
+            .await?)
     }
 
     /// A missing blob that the file still names is lost, and not just replaced. The next reading makes it again.
     async fn forget_lost(&self) -> Result<()> {
         let key = self.site.keys().files().key(&self.file_id);
-        let Some(before) = self.context.store.get(&key).await? else { return Ok(()) };
+        let Some(before) = self.context.store.get(&key).await? else {
+            return Ok(());
+        };
         let mut after = before.clone();
         for name in before.lists.names().collect::<Vec<_>>() {
             if self.blob(name).await?.is_none() {
@@ -122,7 +148,9 @@ impl<'a> Lists<'a> {
     /// Takes the file to list nothing, which puts all that it did list in doubt.
     pub async fn doubt_all(&self, file: &mut File) -> Result<()> {
         if file.lists.ids.is_some() {
-            file.lists.doubts = self.save_with_doubts(file, &self.ids(&file.lists.ids).await?).await?;
+            file.lists.doubts = self
+                .save_with_doubts(file, &self.ids(&file.lists.ids).await?)
+                .await?;
             self.save_listing(file, &Packed::default()).await?;
             file.lists.newcomers = None;
         }
@@ -130,14 +158,30 @@ impl<'a> Lists<'a> {
     }
 
     pub async fn children(&self, file: &File) -> Result<Vec<String>> {
-        Ok(String::from_utf8_lossy(&self.load(&file.lists.children).await?).lines().map(str::to_owned).collect())
+        Ok(
+            String::from_utf8_lossy(&self.load(&file.lists.children).await?)
+                .lines()
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 
     /// Stores the bytes unless `file` already has them, and returns their name.
     pub async fn save(&self, file: &File, bytes: &[u8]) -> Result<Option<String>> {
         let name = Self::name_of(bytes);
-        if let Some(name) = name.as_ref().filter(|name| !file.lists.names().any(|known| known == *name)) {
-            self.context.store.put_blob(&self.site.keys(), &format!("{}{name}", self.prefix), bytes, None).await?;
+        if let Some(name) = name
+            .as_ref()
+            .filter(|name| !file.lists.names().any(|known| known == *name))
+        {
+            self.context
+                .store
+                .put_blob(
+                    &self.site.keys(),
+                    &format!("{}{name}", self.prefix),
+                    bytes,
+                    None,
+                )
+                .await?;
         }
         Ok(name)
     }
@@ -152,20 +196,34 @@ impl<'a> Lists<'a> {
 
     /// Replaces the file's item unless someone else has, then deletes the blobs that only the old one named.
     pub async fn replace(&self, before: Option<&File>, after: Option<&File>) -> Result<bool> {
-        let Some(file) = after.or(before) else { return Ok(true) };
+        let Some(file) = after.or(before) else {
+            return Ok(true);
+        };
         let (store, keys) = (&self.context.store, self.site.keys());
-        let swap = |stored: &mut Option<File>| (stored.as_ref() == before).then(|| *stored = after.cloned()).is_some();
-        if !store.update(&keys.files().key(file_id(&file.url)), swap).await? {
+        let swap = |stored: &mut Option<File>| {
+            (stored.as_ref() == before)
+                .then(|| *stored = after.cloned())
+                .is_some()
+        };
+        if !store
+            .update(&keys.files().key(file_id(&file.url)), swap)
+            .await?
+        {
             return Ok(false);
         }
-        let kept: Vec<&String> = after.into_iter().flat_map(|file| file.lists.names()).collect();
+        let kept: Vec<&String> = after
+            .into_iter()
+            .flat_map(|file| file.lists.names())
+            .collect();
         for name in before
             .into_iter()
             .flat_map(|file| file.lists.names())
             .filter(|name| !kept.contains(name))
             .collect::<Vec<_>>()
         {
-            store.delete_blobs(&keys, &format!("{}{name}#", self.prefix)).await?;
+            store
+                .delete_blobs(&keys, &format!("{}{name}#", self.prefix))
+                .await?;
         }
         Ok(true)
     }

@@ -24,18 +24,27 @@ use lists::Files;
 use removal::Decision;
 use round::RoundId;
 
-pub(crate) async fn start(context: &Context, site: &Site, task: &Task, token: &str) -> Result<Ending> {
+pub(crate) async fn start(
+    context: &Context,
+    site: &Site,
+    task: &Task,
+    token: &str,
+) -> Result<Ending> {
     if task.fan_out.is_some() {
         return settle(context, site, task, token).await;
     }
     // Cleared first, so that a change made from here on asks for another refresh.
-    let site = context.update_state(site, |state| state.refresh_wanted = false).await?;
+    let site = context
+        .update_state(site, |state| state.refresh_wanted = false)
+        .await?;
     if !repair::mend(context, &site).await? {
         return Ok(Ending::More);
     }
     let site = access::review(context, &site).await?;
     let sources = discover::sources(context, &site).await?;
-    let site = context.update_state(&site, |state| state.sources = sources.clone()).await?;
+    let site = context
+        .update_state(&site, |state| state.sources = sources.clone())
+        .await?;
     settle(context, &site, task, token).await
 }
 
@@ -47,9 +56,14 @@ pub(crate) async fn report_files(
     files: &[Reached],
 ) -> Result<()> {
     let key = site.keys().tasks().key(TaskKind::Refresh);
-    let current =
-        |task: &Task| task.fan_out.clone().filter(|fan_out| fan_out.wave == wave && lease::holds(task, token));
-    let Some(fan_out) = current(&context.store.get_or_default(&key).await?) else { return Ok(()) };
+    let current = |task: &Task| {
+        task.fan_out
+            .clone()
+            .filter(|fan_out| fan_out.wave == wave && lease::holds(task, token))
+    };
+    let Some(fan_out) = current(&context.store.get_or_default(&key).await?) else {
+        return Ok(());
+    };
     tracing::Span::current().record("run", &fan_out.refresh);
     let (mut reported, mut in_time) = (0, Ok(true));
     let round = RoundId::parse(&fan_out.refresh);
@@ -74,7 +88,11 @@ pub(crate) async fn report_files(
         if let Some(lease) = task.lease.as_mut().filter(|_| reported > 0) {
             lease.until = context.deadline.max(context.now() + context.lease_time);
             let pending = fan_out.pending.saturating_sub(reported);
-            task.fan_out = Some(FanOut { pending, seconds_lost: fan_out.seconds_lost + seconds_lost, ..fan_out });
+            task.fan_out = Some(FanOut {
+                pending,
+                seconds_lost: fan_out.seconds_lost + seconds_lost,
+                ..fan_out
+            });
         }
         Some(task.clone())
     });
@@ -82,7 +100,11 @@ pub(crate) async fn report_files(
     if !in_time? {
         return schedule::finish(context, site, TaskKind::Refresh, token, Ending::More).await;
     }
-    match counted.filter(|task| task.fan_out.as_ref().is_some_and(|fan_out| fan_out.pending == 0)) {
+    match counted.filter(|task| {
+        task.fan_out
+            .as_ref()
+            .is_some_and(|fan_out| fan_out.pending == 0)
+    }) {
         Some(task) => {
             let ending = settle(context, site, &task, token).await?;
             schedule::finish(context, site, TaskKind::Refresh, token, ending).await
@@ -111,7 +133,9 @@ async fn settle(context: &Context, site: &Site, task: &Task, token: &str) -> Res
             }
             Decision::Made => {
                 summary::record(context, site, &files, &tree).await?;
-                return planning::snapshot(context, site).await.map(|()| Ending::Done);
+                return planning::snapshot(context, site)
+                    .await
+                    .map(|()| Ending::Done);
             }
         }
     }
@@ -123,7 +147,8 @@ async fn settle(context: &Context, site: &Site, task: &Task, token: &str) -> Res
     };
     let key = site.keys().tasks().key(TaskKind::Refresh);
     let won = context.store.modify(&key, |task| {
-        let won = lease::holds(task, token) && task.fan_out.as_ref().map(|it| it.wave) == last.map(|it| it.wave);
+        let won = lease::holds(task, token)
+            && task.fan_out.as_ref().map(|it| it.wave) == last.map(|it| it.wave);
         if let Some(lease) = task.lease.as_mut().filter(|_| won) {
             (lease.claimed, lease.until) = (true, context.now() + context.lease_time);
             task.fan_out = Some(next.clone());
@@ -131,23 +156,50 @@ async fn settle(context: &Context, site: &Site, task: &Task, token: &str) -> Res
         won
     });
     if won.await? {
-        let message =
-            |(file, more)| Message::new(site.id(), Job::File { token: token.to_owned(), wave: next.wave, file, more });
-        context.queue.send(bundle(waiting, |url| files.get(url)).into_iter().map(message).collect()).await?;
+        let message = |(file, more)| {
+            Message::new(
+                site.id(),
+                Job::File {
+                    token: token.to_owned(),
+                    wave: next.wave,
+                    file,
+                    more,
+                },
+            )
+        };
+        context
+            .queue
+            .send(
+                bundle(waiting, |url| files.get(url))
+                    .into_iter()
+                    .map(message)
+                    .collect(),
+            )
+            .await?;
     }
     Ok(Ending::FannedOut)
 }
 
-fn unreported(context: &Context, files: &Files, site: &Site, task: &Task, round: &RoundId) -> Vec<Reached> {
+fn unreported(
+    context: &Context,
+    files: &Files,
+    site: &Site,
+    task: &Task,
+    round: &RoundId,
+) -> Vec<Reached> {
     // Someone who asks for a pass has every file tried.
     let on_timer = task.step.is_none();
-    let reported = |file: &File| round.has_heard(file) || (on_timer && file.is_resting(context.now()));
+    let reported =
+        |file: &File| round.has_heard(file) || (on_timer && file.is_resting(context.now()));
     // An index may have dropped a child since the last refresh, so only those that have reported are followed.
     let mut known = files.walk_where(&site.state.sources, reported).files;
     known.retain(|file| !files.get(&file.url).is_some_and(reported));
     // Only the first few failing files are waited for in full, so they take turns at being first.
-    let (mut failing, sound): (Vec<Reached>, _) =
-        known.into_iter().partition(|file| files.get(&file.url).is_some_and(|file| file.failure.is_some()));
+    let (mut failing, sound): (Vec<Reached>, _) = known.into_iter().partition(|file| {
+        files
+            .get(&file.url)
+            .is_some_and(|file| file.failure.is_some())
+    });
     fastrand::shuffle(&mut failing);
     [sound, failing].concat()
 }

@@ -13,18 +13,32 @@ use super::import::{Import, Imported, Pages};
 use super::lists::Lists;
 use super::round::Round;
 
-const STAMP_WARNING: &str = "its lastmod dates moved at once, as when a build stamps them; none counts as a change";
+const STAMP_WARNING: &str =
+    "its lastmod dates moved at once, as when a build stamps them; none counts as a change";
 
 impl Reading<'_> {
-    pub(super) async fn accept_pages(&mut self, entries: Vec<Entry>, partial: bool) -> Result<Imported> {
+    pub(super) async fn accept_pages(
+        &mut self,
+        entries: Vec<Entry>,
+        partial: bool,
+    ) -> Result<Imported> {
         let pages = self.own_pages(entries);
-        if pages.0.is_empty() && self.file.foreign > 0 && self.file.lists.ids.is_some() && !self.hosts_changed {
+        if pages.0.is_empty()
+            && self.file.foreign > 0
+            && self.file.lists.ids.is_some()
+            && !self.hosts_changed
+        {
             return Ok(Imported::Refused(
                 "all its URLs are now on another host; check the generator's base address".into(),
             ));
         }
-        let mut listing =
-            Listing::new(pages.0.iter().map(|(page, entry)| Row::new(*page, &entry.loc, entry.lastmod)).collect());
+        let mut listing = Listing::new(
+            pages
+                .0
+                .iter()
+                .map(|(page, entry)| Row::new(*page, &entry.loc, entry.lastmod))
+                .collect(),
+        );
         if !partial {
             self.file.lists.children = None;
         }
@@ -39,19 +53,33 @@ impl Reading<'_> {
             listing = listing.keeping(&before);
         }
         let screened = self.screen(&pages, &difference.joined).await?;
-        difference.joined.retain(|page| screened.withheld.binary_search(page).is_err());
+        difference
+            .joined
+            .retain(|page| screened.withheld.binary_search(page).is_err());
 
         let news = self.file.has_baseline && !self.hosts_changed;
-        let mut import = Import::new(self.context, self.site, &self.file.url, &pages, &difference, news);
+        let mut import = Import::new(
+            self.context,
+            self.site,
+            &self.file.url,
+            &pages,
+            &difference,
+            news,
+        );
         if let Some(cause) = import.over_limit().await? {
             // Otherwise the same newcomers would pass for churn at every reading.
-            self.file.lists.newcomers = self.lists.save(&self.file, &UrlId::pack(&screened.newcomers)).await?;
+            self.file.lists.newcomers = self
+                .lists
+                .save(&self.file, &UrlId::pack(&screened.newcomers))
+                .await?;
             return Ok(Imported::Refused(cause));
         }
         import.judge_dates(&mut self.file).await?;
         let had_doubts = self.file.lists.doubts.is_some();
         self.doubt_until_listed(&difference.joined).await?;
-        let Some(applied) = import.apply().await? else { return Ok(Imported::OutOfTime) };
+        let Some(applied) = import.apply().await? else {
+            return Ok(Imported::OutOfTime);
+        };
         if let Some(example) = &applied.restless_example {
             self.file.habits.note_restless(example, self.context.now());
         }
@@ -67,14 +95,23 @@ impl Reading<'_> {
             }
         }
         self.file.awaits_room = !applied.without_room.is_empty();
-        self.lists.save_listing(&mut self.file, &listing.pack()).await?;
-        self.file.lists.newcomers = self.lists.save(&self.file, &UrlId::pack(&screened.newcomers)).await?;
+        self.lists
+            .save_listing(&mut self.file, &listing.pack())
+            .await?;
+        self.file.lists.newcomers = self
+            .lists
+            .save(&self.file, &UrlId::pack(&screened.newcomers))
+            .await?;
         self.doubt_those_that_left(&difference, had_doubts).await?;
         let has_real_moves = !difference.moved.is_empty() && !import.stamped;
-        self.note_change(!difference.joined.is_empty() || !difference.left.is_empty() || has_real_moves);
+        self.note_change(
+            !difference.joined.is_empty() || !difference.left.is_empty() || has_real_moves,
+        );
         if self.file.awaits_room && self.round == Round::ForRoom {
             let limit = self.site.settings.max_urls;
-            return Ok(Imported::Refused(import.refusal(limit + applied.without_room.len() as u64)));
+            return Ok(Imported::Refused(
+                import.refusal(limit + applied.without_room.len() as u64),
+            ));
         }
         Ok(Imported::Done)
     }
@@ -87,10 +124,18 @@ impl Reading<'_> {
         self.file.foreign_example = None;
         for entry in entries {
             match normalise(&entry.loc).filter(|url| scope.contains(url)) {
-                Some(url) => pages.push((UrlId::of_page(url.as_str()), Entry { loc: url.into(), ..entry })),
+                Some(url) => pages.push((
+                    UrlId::of_page(url.as_str()),
+                    Entry {
+                        loc: url.into(),
+                        ..entry
+                    },
+                )),
                 None => {
                     self.file.foreign += 1;
-                    self.file.foreign_example.get_or_insert_with(|| clip(&entry.loc, 120));
+                    self.file
+                        .foreign_example
+                        .get_or_insert_with(|| clip(&entry.loc, 120));
                 }
             }
         }
@@ -102,7 +147,9 @@ impl Reading<'_> {
             self.file.warnings.insert(0, warning);
         }
         pages.sort_by(|one, other| {
-            one.0.cmp(&other.0).then_with(|| has_tracking(&one.1.loc).cmp(&has_tracking(&other.1.loc)))
+            one.0
+                .cmp(&other.0)
+                .then_with(|| has_tracking(&one.1.loc).cmp(&has_tracking(&other.1.loc)))
         });
         pages.dedup_by_key(|page| page.0);
         Pages(pages)
@@ -114,11 +161,17 @@ impl Reading<'_> {
             return Ok(());
         }
         self.file.lists.doubts = self.lists.save_with_doubts(&self.file, joined).await?;
-        let new = || File { url: self.file.url.clone(), has_baseline: self.file.has_baseline, ..File::default() };
+        let new = || File {
+            url: self.file.url.clone(),
+            has_baseline: self.file.has_baseline,
+            ..File::default()
+        };
         let mut intent = self.stored.clone().unwrap_or_else(new);
         intent.lists.doubts = self.file.lists.doubts.clone();
         anyhow::ensure!(
-            self.lists.replace(self.stored.as_ref(), Some(&intent)).await?,
+            self.lists
+                .replace(self.stored.as_ref(), Some(&intent))
+                .await?,
             "{} is being read twice at once",
             intent.url
         );
@@ -126,7 +179,11 @@ impl Reading<'_> {
         Ok(())
     }
 
-    async fn doubt_those_that_left(&mut self, difference: &Difference, had_doubts: bool) -> Result<()> {
+    async fn doubt_those_that_left(
+        &mut self,
+        difference: &Difference,
+        had_doubts: bool,
+    ) -> Result<()> {
         // The new listing accounts for what has just joined, so only older doubts and departures remain.
         if !had_doubts {
             self.file.lists.doubts = None;
@@ -134,9 +191,15 @@ impl Reading<'_> {
         if self.file.rolling {
             return Ok(());
         }
-        self.file.lists.doubts = self.lists.save_with_doubts(&self.file, &difference.left).await?;
+        self.file.lists.doubts = self
+            .lists
+            .save_with_doubts(&self.file, &difference.left)
+            .await?;
         if self.round == Round::Second {
-            self.file.lists.late_doubts = self.lists.save(&self.file, &UrlId::pack(&difference.left)).await?;
+            self.file.lists.late_doubts = self
+                .lists
+                .save(&self.file, &UrlId::pack(&difference.left))
+                .await?;
         }
         Ok(())
     }

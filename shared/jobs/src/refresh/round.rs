@@ -32,9 +32,14 @@ impl Round {
 
 impl RoundId {
     pub fn parse(text: &str) -> Self {
-        let round = [Round::Second, Round::ForRoom].into_iter().find(|round| text.ends_with(round.suffix()));
+        let round = [Round::Second, Round::ForRoom]
+            .into_iter()
+            .find(|round| text.ends_with(round.suffix()));
         let round = round.unwrap_or(Round::First);
-        Self { refresh: text.trim_end_matches(round.suffix()).to_owned(), round }
+        Self {
+            refresh: text.trim_end_matches(round.suffix()).to_owned(),
+            round,
+        }
     }
 
     pub fn text(&self) -> String {
@@ -49,7 +54,8 @@ impl RoundId {
         match self.round {
             Round::First => false,
             Round::Second => {
-                file.refresh == self.refresh && (file.kind == Some(Kind::Index) || file.standing() != Standing::Ok)
+                file.refresh == self.refresh
+                    && (file.kind == Some(Kind::Index) || file.standing() != Standing::Ok)
             }
             Round::ForRoom => !file.awaits_room,
         }

@@ -32,8 +32,16 @@ pub async fn watch_the_clock(
         || plan.made_at > latest
         || tally.is_ahead_of(quota_day(latest))
         || allowances.iter().any(|allowance| allowance.clock_went_back);
-    if went_back && !site.state.repair.as_ref().is_some_and(|repair| repair.clock_went_back) {
-        context.update_state(site, |state| state.want_repair().clock_went_back = true).await?;
+    if went_back
+        && !site
+            .state
+            .repair
+            .as_ref()
+            .is_some_and(|repair| repair.clock_went_back)
+    {
+        context
+            .update_state(site, |state| state.want_repair().clock_went_back = true)
+            .await?;
     }
     for allowance in allowances {
         allowance.rewind(context).await?;
@@ -54,8 +62,15 @@ pub async fn clock_is_refused(context: &Context, site: &Site) -> Result<bool> {
 
 /// Why Google gives the site no token now. A site without a key has nothing to ask with.
 async fn token_refusal(context: &Context, site: &Site) -> Result<Option<GoogleError>> {
-    let Ok(account) = context.account(site).await? else { return Ok(None) };
-    Ok(context.clients.google.token(&account, Scope::Read, context.now()).await.err())
+    let Ok(account) = context.account(site).await? else {
+        return Ok(None);
+    };
+    Ok(context
+        .clients
+        .google
+        .token(&account, Scope::Read, context.now())
+        .await
+        .err())
 }
 
 /// Everything but the URLs' records.
@@ -70,7 +85,13 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
             if task.finished_at > Some(now) {
                 task.resume_at = None;
             }
-            [&mut task.started_at, &mut task.finished_at, &mut task.open_since].into_iter().for_each(rewind);
+            [
+                &mut task.started_at,
+                &mut task.finished_at,
+                &mut task.open_since,
+            ]
+            .into_iter()
+            .for_each(rewind);
         });
         rewind_task.await?;
     }
@@ -78,27 +99,61 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
         if file.read_at.max(file.changed_at).max(file.resubmitted_at) > Some(now) {
             let key = keys.files().key(id);
             let rewind_file = store.modify(&key, |file| {
-                [&mut file.read_at, &mut file.changed_at, &mut file.resubmitted_at].into_iter().for_each(rewind);
-                file.failure.iter_mut().for_each(|failure| rewind(&mut failure.absent_since));
+                [
+                    &mut file.read_at,
+                    &mut file.changed_at,
+                    &mut file.resubmitted_at,
+                ]
+                .into_iter()
+                .for_each(rewind);
+                file.failure
+                    .iter_mut()
+                    .for_each(|failure| rewind(&mut failure.absent_since));
             });
             rewind_file.await?;
         }
     }
     // A plan of another day is made again.
-    store.update(&keys.plan(), |plan| drop(plan.take_if(|plan| plan.made_at > now))).await?;
+    store
+        .update(&keys.plan(), |plan| {
+            drop(plan.take_if(|plan| plan.made_at > now))
+        })
+        .await?;
     let key = keys.pipeline();
     let rewind_pipeline = store.modify(&key, |pipeline| {
-        [&mut pipeline.github_since, &mut pipeline.sitemaps_since].into_iter().for_each(rewind);
-        pipeline.requested.take_if(|(day, _)| *day > context.today().succ_opt().unwrap_or(*day));
+        [&mut pipeline.github_since, &mut pipeline.sitemaps_since]
+            .into_iter()
+            .for_each(rewind);
+        pipeline
+            .requested
+            .take_if(|(day, _)| *day > context.today().succ_opt().unwrap_or(*day));
     });
     rewind_pipeline.await?;
     rewind_events(context, site).await?;
-    let later_days = store.list(&keys.snapshots(), Range::all().after(Some(context.today().to_string()))).await?;
-    store.write_all(later_days.items.iter().map(|(day, _)| keys.snapshots().key(day).delete()).collect()).await?;
+    let later_days = store
+        .list(
+            &keys.snapshots(),
+            Range::all().after(Some(context.today().to_string())),
+        )
+        .await?;
+    store
+        .write_all(
+            later_days
+                .items
+                .iter()
+                .map(|(day, _)| keys.snapshots().key(day).delete())
+                .collect(),
+        )
+        .await?;
     let rewind_state = context.update_state(site, |state| {
-        [&mut state.last_stamp, &mut state.published_for, &mut state.publish_again_at, &mut state.removals_held_since]
-            .into_iter()
-            .for_each(rewind);
+        [
+            &mut state.last_stamp,
+            &mut state.published_for,
+            &mut state.publish_again_at,
+            &mut state.removals_held_since,
+        ]
+        .into_iter()
+        .for_each(rewind);
         state.first_inspected_on = state.first_inspected_on.map(|day| day.min(context.today()));
     });
     rewind_state.await.map(drop)
@@ -110,11 +165,21 @@ async fn rewind_events(context: &Context, site: &Site) -> Result<()> {
     let now = context.now();
     // Just before now, so that what ends them comes after them.
     let at = now - TimeDelta::seconds(1);
-    for event in context.store.values(&keys.events(), Range::last(EVENTS_REWOUND)).await? {
+    for event in context
+        .store
+        .values(&keys.events(), Range::last(EVENTS_REWOUND))
+        .await?
+    {
         if event.at > now + CLOCK_SLACK {
-            let rewound = Event { at, ..event.clone() };
+            let rewound = Event {
+                at,
+                ..event.clone()
+            };
             context.store.put(&keys.event(&rewound), &rewound).await?;
-            context.store.write_all(vec![keys.event(&event).delete()]).await?;
+            context
+                .store
+                .write_all(vec![keys.event(&event).delete()])
+                .await?;
         }
     }
     Ok(())

@@ -36,7 +36,9 @@ pub(crate) async fn mend(context: &Context, site: &Site) -> Result<bool> {
     }
     let wanted = site.state.repair.clone().unwrap_or_default();
     let rewinds = wanted.clock_went_back && clock::is_credible(context, site).await?;
-    if (is_outdated || rewinds) && !mend_records(context, site, wanted.after.clone(), rewinds).await? {
+    if (is_outdated || rewinds)
+        && !mend_records(context, site, wanted.after.clone(), rewinds).await?
+    {
         return Ok(false);
     }
     if rewinds {
@@ -55,7 +57,10 @@ pub(crate) async fn mend(context: &Context, site: &Site) -> Result<bool> {
     let note = context.update_state(site, |state| {
         state.format = FORMAT;
         // Whatever was asked for meanwhile is still to do.
-        let asked = Repair { after: wanted.after.clone(), ..state.repair.clone().unwrap_or_default() };
+        let asked = Repair {
+            after: wanted.after.clone(),
+            ..state.repair.clone().unwrap_or_default()
+        };
         if asked == wanted {
             state.repair = Some(left.clone()).filter(|left| *left != Repair::default());
         }
@@ -63,7 +68,12 @@ pub(crate) async fn mend(context: &Context, site: &Site) -> Result<bool> {
     note.await.map(|_| true)
 }
 
-async fn mend_records(context: &Context, site: &Site, mut after: Option<String>, rewinds: bool) -> Result<bool> {
+async fn mend_records(
+    context: &Context,
+    site: &Site,
+    mut after: Option<String>,
+    rewinds: bool,
+) -> Result<bool> {
     let keys = site.keys();
     let mend = |record: &mut UrlRecord| {
         record.upgrade();
@@ -77,9 +87,22 @@ async fn mend_records(context: &Context, site: &Site, mut after: Option<String>,
         mended != **record
     };
     loop {
-        let page = context.store.scan_urls(&keys, after, RECORDS_AT_ONCE).await?;
-        let ids: Vec<UrlId> = page.items.iter().filter(needs_mending).map(UrlRecord::id).collect();
-        context.store.edit_urls(&keys, &ids, context.today(), |_, record, _| record.iter_mut().for_each(mend)).await?;
+        let page = context
+            .store
+            .scan_urls(&keys, after, RECORDS_AT_ONCE)
+            .await?;
+        let ids: Vec<UrlId> = page
+            .items
+            .iter()
+            .filter(needs_mending)
+            .map(UrlRecord::id)
+            .collect();
+        context
+            .store
+            .edit_urls(&keys, &ids, context.today(), |_, record, _| {
+                record.iter_mut().for_each(mend)
+            })
+            .await?;
         if site.state.format < FORMAT {
             twins::unite(context, site, page.items).await?;
         }
@@ -88,7 +111,11 @@ async fn mend_records(context: &Context, site: &Site, mut after: Option<String>,
             return Ok(true);
         }
         if context.out_of_time() {
-            context.update_state(site, |state| state.repair.get_or_insert_default().after = after.clone()).await?;
+            context
+                .update_state(site, |state| {
+                    state.repair.get_or_insert_default().after = after.clone()
+                })
+                .await?;
             return Ok(false);
         }
     }
@@ -96,8 +123,13 @@ async fn mend_records(context: &Context, site: &Site, mut after: Option<String>,
 
 /// Under the plan's lease, since the plan is what else changes counters without changing a record.
 async fn recount(context: &Context, site: &Site) -> Result<bool> {
-    let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? else { return Ok(false) };
-    let recounted = context.store.recount(&site.keys(), context.today(), || context.out_of_time()).await;
+    let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? else {
+        return Ok(false);
+    };
+    let recounted = context
+        .store
+        .recount(&site.keys(), context.today(), || context.out_of_time())
+        .await;
     lease::release(context, site, TaskKind::Plan, &token, Ending::Done).await?;
     Ok(recounted?)
 }

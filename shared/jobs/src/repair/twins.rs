@@ -10,7 +10,12 @@ use crate::Context;
 /// Of two records of one page, the greater is watched.
 fn merit(record: &UrlRecord) -> impl Ord {
     let is_listed = record.is_active() && record.sitemap.is_some();
-    (is_listed, record.is_active(), !has_tracking(&record.url), record.priority.is_some())
+    (
+        is_listed,
+        record.is_active(),
+        !has_tracking(&record.url),
+        record.priority.is_some(),
+    )
 }
 
 /// Gives each record that is not in the standard spelling its alias, or makes it yield to one that has.
@@ -30,14 +35,28 @@ pub async fn unite(context: &Context, site: &Site, mut records: Vec<UrlRecord>) 
     }
     context.store.write_all(first_aliases).await?;
     for (record, page) in records.iter().zip(&pages) {
-        for rival in standard.get(page).filter(|rival| rival.origin != Origin::Twin).into_iter().chain([record]) {
-            let Some(holder) = watched.get(page).filter(|holder| holder.id() != rival.id()) else { continue };
-            let (winner, loser) = if merit(rival) > merit(holder) { (rival, holder) } else { (holder, rival) };
+        for rival in standard
+            .get(page)
+            .filter(|rival| rival.origin != Origin::Twin)
+            .into_iter()
+            .chain([record])
+        {
+            let Some(holder) = watched.get(page).filter(|holder| holder.id() != rival.id()) else {
+                continue;
+            };
+            let (winner, loser) = if merit(rival) > merit(holder) {
+                (rival, holder)
+            } else {
+                (holder, rival)
+            };
             let alias = keys.aliases().key(page).put(&winner.id());
-            let edit = context.store.edit_url(&keys, loser.id(), context.today(), |record, effects| {
-                record.iter_mut().for_each(UrlRecord::yield_to_twin);
-                effects.writes.push(alias.clone());
-            });
+            let edit =
+                context
+                    .store
+                    .edit_url(&keys, loser.id(), context.today(), |record, effects| {
+                        record.iter_mut().for_each(UrlRecord::yield_to_twin);
+                        effects.writes.push(alias.clone());
+                    });
             edit.await?;
             watched.insert(*page, winner.clone());
         }

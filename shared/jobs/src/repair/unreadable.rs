@@ -14,11 +14,15 @@ pub async fn set_aside_unreadable(context: &Context) -> Result<()> {
     }
     let sites = context.sites().await?;
     for found in unreadable {
-        let owner =
-            sites.iter().find(|site| Some(site.uid.as_str()) == found.owner() && site.state.unreadable.is_none());
+        let owner = sites.iter().find(|site| {
+            Some(site.uid.as_str()) == found.owner() && site.state.unreadable.is_none()
+        });
         if let Some(site) = owner {
             let note = context.update_state(site, |state| {
-                state.last_set_aside = Some(SetAside { at: context.now(), cause: found.cause.clone() });
+                state.last_set_aside = Some(SetAside {
+                    at: context.now(),
+                    cause: found.cause.clone(),
+                });
                 if found.is_url() {
                     let repair = state.want_repair();
                     repair.reimport = true;
@@ -34,7 +38,11 @@ pub async fn set_aside_unreadable(context: &Context) -> Result<()> {
 
 /// Has every file taken for unread, as after a restore. URLs that have a record are no news, and a lost one returns.
 pub(super) async fn import_again(context: &Context, site: &Site) -> Result<()> {
-    for file in context.store.values(&site.keys().files(), Range::all()).await? {
+    for file in context
+        .store
+        .values(&site.keys().files(), Range::all())
+        .await?
+    {
         if file.lists.ids.is_some() && !file.rolling {
             let lists = Lists::of(context, site, &file);
             let mut unread = file.clone();

@@ -48,11 +48,16 @@ impl Facts<'_> {
             stored.insert(Topic::Google, blind.clone());
         }
         // Whether a key is named and stored shows at once, without waiting for a refresh.
-        stored.retain(|_, problem| problem.code != ProblemCode::NoCredential || !self.site.state.refresh_wanted);
+        stored.retain(|_, problem| {
+            problem.code != ProblemCode::NoCredential || !self.site.state.refresh_wanted
+        });
         if (self.site.settings.credential.is_none() || self.site.state.refresh_wanted)
             && let Err(message) = self.context.account(self.site).await?
         {
-            stored.insert(Topic::Access, Problem::new(ProblemCode::NoCredential, message));
+            stored.insert(
+                Topic::Access,
+                Problem::new(ProblemCode::NoCredential, message),
+            );
         }
         if let Some(problem) = planning::nothing_covered(self.site, self.plan) {
             stored.entry(Topic::Access).or_insert(problem);
@@ -80,8 +85,11 @@ impl Facts<'_> {
                 "retired by an earlier release, but still in a sitemap. The next run watches them again.",
             ),
         ];
-        let mut problems: Vec<Problem> =
-            stored.into_values().chain(self.refusals()).chain(derived.into_iter().flatten()).collect();
+        let mut problems: Vec<Problem> = stored
+            .into_values()
+            .chain(self.refusals())
+            .chain(derived.into_iter().flatten())
+            .collect();
         problems.sort_by_key(|problem| !problem.needs_person);
         Ok(problems)
     }
@@ -93,11 +101,26 @@ impl Facts<'_> {
         }
         let store = &self.context.store;
         let keys = self.site.keys();
-        let front = store.front(&keys, Some(Rank::Retry(0).key()), 1).await?.items;
-        let records = store.urls(&keys, &front.iter().map(|entry| entry.id).collect::<Vec<_>>()).await?;
-        let example = records.values().filter(|record| record.is_failing()).find_map(|record| {
-            Some(format!(", such as {} ({})", clip(record.address(), 200), record.failure.as_ref()?.cause))
-        });
+        let front = store
+            .front(&keys, Some(Rank::Retry(0).key()), 1)
+            .await?
+            .items;
+        let records = store
+            .urls(
+                &keys,
+                &front.iter().map(|entry| entry.id).collect::<Vec<_>>(),
+            )
+            .await?;
+        let example = records
+            .values()
+            .filter(|record| record.is_failing())
+            .find_map(|record| {
+                Some(format!(
+                    ", such as {} ({})",
+                    clip(record.address(), 200),
+                    record.failure.as_ref()?.cause
+                ))
+            });
         let message = format!(
             "{} got no verdict on the last call{}. They keep their status, and are tried less and less often. If it lasts, inspect one in Search Console, and take any that Google cannot inspect out of the sitemap.",
             count(self.tally.failing(), "URL"),
@@ -121,7 +144,11 @@ impl Facts<'_> {
     }
 
     fn expired_alerts(&self) -> Option<Problem> {
-        let expired = self.site.state.expired_alerts.filter(|expired| expired.is_recent(self.context.now()))?;
+        let expired = self
+            .site
+            .state
+            .expired_alerts
+            .filter(|expired| expired.is_recent(self.context.now()))?;
         let message = format!(
             "After 30 days of attempts, {} never arrived; the last was given up at {}. `indexwatch events {}` lists what was not told.",
             count(expired.messages, "alert"),
@@ -132,14 +159,19 @@ impl Facts<'_> {
     }
 
     fn clock_went_back(&self) -> Option<Problem> {
-        self.site.state.repair.as_ref().filter(|repair| repair.clock_went_back)?;
+        self.site
+            .state
+            .repair
+            .as_ref()
+            .filter(|repair| repair.clock_went_back)?;
         let message = "Stored dates lie ahead of this machine's clock. If the clock is wrong, set it. If it is right, the next run mends the dates and the totals.";
         Some(Problem::new(ProblemCode::ClockWentBack, message))
     }
 
     fn set_aside(&self) -> Option<Problem> {
         let last = self.site.state.last_set_aside.as_ref();
-        let last = last.filter(|last| (self.context.now() - last.at).abs() < SET_ASIDE_SHOWN_FOR)?;
+        let last =
+            last.filter(|last| (self.context.now() - last.at).abs() < SET_ASIDE_SHOWN_FOR)?;
         let message = format!(
             "A stored item could not be read at {} ({}). It was set aside, and backups hold a copy. A listed URL is imported again; if more follow, check the disk and restore a backup.",
             rfc3339(last.at),
@@ -168,17 +200,36 @@ impl Facts<'_> {
                 rfc3339(started)
             )
         });
-        let told = self.site.state.concerns.get(&Topic::Progress).map(|concern| concern.message.clone());
+        let told = self
+            .site
+            .state
+            .concerns
+            .get(&Topic::Progress)
+            .map(|concern| concern.message.clone());
         let message = stuck.or(idle).or(told)?;
         Some(Problem::new(ProblemCode::Stalled, message))
     }
 
     fn ration_short(&self) -> Option<Problem> {
-        let due = self.tally.due(self.context.today()).saturating_sub(self.tally.confirming() + self.uncovered);
-        let room: u64 = self.inspection.iter().map(|it| u64::from(it.room(Lane::Automatic))).sum();
+        let due = self
+            .tally
+            .due(self.context.today())
+            .saturating_sub(self.tally.confirming() + self.uncovered);
+        let room: u64 = self
+            .inspection
+            .iter()
+            .map(|it| u64::from(it.room(Lane::Automatic)))
+            .sum();
         // With several properties, the widest may be spent while a folder's still has room.
-        let widest_spent = self.inspection.last().is_some_and(|widest| widest.room(Lane::Automatic) == 0);
-        let waiting = if widest_spent { due } else { due.saturating_sub(room) };
+        let widest_spent = self
+            .inspection
+            .last()
+            .is_some_and(|widest| widest.room(Lane::Automatic) == 0);
+        let waiting = if widest_spent {
+            due
+        } else {
+            due.saturating_sub(room)
+        };
         (waiting > 0 && !self.inspection.is_empty()).then(|| {
             let cycle =
                 self.cycle_days.map_or(String::new(), |days| format!(" A full cycle takes {}.", count(days, "day")));
@@ -211,10 +262,16 @@ impl Facts<'_> {
 
     async fn indexing_spent(&self) -> Result<Option<Problem>> {
         let now = self.context.now();
-        let Some(spent) = self.indexing.filter(|it| it.room(Lane::Automatic) == 0 || it.is_resting(now)) else {
+        let Some(spent) = self
+            .indexing
+            .filter(|it| it.room(Lane::Automatic) == 0 || it.is_resting(now))
+        else {
             return Ok(None);
         };
-        let waiting = !submit::indexing::queue(self.context, self.site, None, 20).await?.items.is_empty();
+        let waiting = !submit::indexing::queue(self.context, self.site, None, 20)
+            .await?
+            .items
+            .is_empty();
         let message = format!(
             "Today's Indexing API quota for the project {} is spent. The rest waits in the submit queue until {}.",
             spent.scope,

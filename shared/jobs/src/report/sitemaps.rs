@@ -40,13 +40,23 @@ pub async fn sitemaps(
     after: Option<String>,
     limit: usize,
 ) -> Result<Page<SitemapView>> {
-    let page = context.store.list(&site.keys().files(), Range::first(limit).after(after)).await?;
+    let page = context
+        .store
+        .list(&site.keys().files(), Range::first(limit).after(after))
+        .await?;
     let tallies = context.store.tallies(&site.keys().file_totals()).await?;
     let view = |(id, file): (String, indexwatch_core::sitemap::file::File)| {
         let (state, cause) = (file.standing(), file.failure.map(|failure| failure.cause));
-        let (error, notice) = if state == Standing::Warning { (None, cause) } else { (cause, None) };
+        let (error, notice) = if state == Standing::Warning {
+            (None, cause)
+        } else {
+            (cause, None)
+        };
         SitemapView {
-            by_status: tallies.get(&id).map(|tally| tally.by_status()).unwrap_or_default(),
+            by_status: tallies
+                .get(&id)
+                .map(|tally| tally.by_status())
+                .unwrap_or_default(),
             warnings: notice.into_iter().chain(file.warnings).collect(),
             id,
             url: file.url,
@@ -59,7 +69,10 @@ pub async fn sitemaps(
             changed_at: file.changed_at,
         }
     };
-    Ok(Page { items: page.items.into_iter().map(view).collect(), next: page.next })
+    Ok(Page {
+        items: page.items.into_iter().map(view).collect(),
+        next: page.next,
+    })
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -71,7 +84,11 @@ pub struct FolderView {
 }
 
 /// The site's largest folders, largest first.
-pub(super) async fn folders(context: &Context, site: &Site, names: &[(String, u64)]) -> Result<Vec<FolderView>> {
+pub(super) async fn folders(
+    context: &Context,
+    site: &Site,
+    names: &[(String, u64)],
+) -> Result<Vec<FolderView>> {
     let names: Vec<String> = names.iter().map(|folder| folder.0.clone()).collect();
     let draws = context.store.get_or_default(&site.keys().draws()).await?;
     let view = |(folder, tally): (String, indexwatch_core::tally::Tally)| FolderView {

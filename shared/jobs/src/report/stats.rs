@@ -73,8 +73,16 @@ pub struct Stats {
 
 pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Stats> {
     let (store, keys, now, today) = (&context.store, site.keys(), context.now(), context.today());
-    let (tally, plan) = (store.tally(&keys).await?, store.get_or_default(&keys.plan()).await?);
-    let tasks: BTreeMap<String, Task> = store.list(&keys.tasks(), Range::all()).await?.items.into_iter().collect();
+    let (tally, plan) = (
+        store.tally(&keys).await?,
+        store.get_or_default(&keys.plan()).await?,
+    );
+    let tasks: BTreeMap<String, Task> = store
+        .list(&keys.tasks(), Range::all())
+        .await?
+        .items
+        .into_iter()
+        .collect();
     let usable = site.property_names();
     let mut names = usable.clone();
     for name in site.state.lost.iter().chain(&site.settings.properties) {
@@ -82,7 +90,11 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
     }
     let inspection = Allowance::of_properties(context, site, &names, sites).await?;
     let indexing = Allowance::of_indexing(context, site, sites).await?;
-    let rations: Vec<u32> = inspection.iter().take(usable.len()).map(Allowance::full_share).collect();
+    let rations: Vec<u32> = inspection
+        .iter()
+        .take(usable.len())
+        .map(Allowance::full_share)
+        .collect();
     let planned = plan.properties == usable && !usable.is_empty();
     // With one property the live total serves; with several, the plan knows which URLs each covers.
     let uncovered = if planned { plan.uncovered() } else { 0 };
@@ -90,7 +102,10 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
         2.. if planned => property::cycle_days(&plan.groups, &rations),
         _ => property::cycle_days(
             &[(1, tally.total().saturating_sub(uncovered))],
-            &[rations.first().copied().unwrap_or(site.settings.inspection.limits().ration())],
+            &[rations
+                .first()
+                .copied()
+                .unwrap_or(site.settings.inspection.limits().ration())],
         ),
     };
     let facts = Facts {
@@ -122,8 +137,11 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
             format!("Search Analytics could not be read ({cause}), so the plan does without fresh traffic.")
         }),
     ];
-    let next_run_at =
-        tasks.get(TaskKind::Refresh.name()).and_then(|task| schedule::next_refresh(task, now)).unwrap_or(now).max(now);
+    let next_run_at = tasks
+        .get(TaskKind::Refresh.name())
+        .and_then(|task| schedule::next_refresh(task, now))
+        .unwrap_or(now)
+        .max(now);
     Ok(Stats {
         site: site.id().to_owned(),
         total: tally.total(),
@@ -135,8 +153,14 @@ pub async fn stats(context: &Context, site: &Site, sites: &[Site]) -> Result<Sta
         cycle_days,
         quota: quota.collect(),
         problems: facts.problems().await?,
-        estimate: store.get_or_default(&keys.draws()).await?.estimate(None, day_number(today)),
-        views: View::ALL.iter().map(|view| (*view, tally.view(*view, today))).collect(),
+        estimate: store
+            .get_or_default(&keys.draws())
+            .await?
+            .estimate(None, day_number(today)),
+        views: View::ALL
+            .iter()
+            .map(|view| (*view, tally.view(*view, today)))
+            .collect(),
         pending_confirmations: tally.confirming(),
         still_dropped: tally.still_dropped(today),
         clicks_at_risk: tally.clicks_at_risk(today),

@@ -71,8 +71,14 @@ impl UrlView {
             google_canonical: record.google_canonical().map(str::to_owned),
             inspection_link: verdict.and_then(|it| it.link.clone()),
             clicks,
-            user_canonical: verdict
-                .and_then(|it| Some(it.user_canonical.as_ref()?.address(record.address()).to_owned())),
+            user_canonical: verdict.and_then(|it| {
+                Some(
+                    it.user_canonical
+                        .as_ref()?
+                        .address(record.address())
+                        .to_owned(),
+                )
+            }),
             verdict: verdict.map(|it| it.verdict.clone()),
             rich_results_verdict: verdict.and_then(|it| it.rich_results.clone()),
             first_seen_at: record.first_seen,
@@ -91,8 +97,16 @@ pub fn json_length(value: &impl Serialize) -> usize {
 }
 
 pub async fn views(context: &Context, site: &Site, records: &[UrlRecord]) -> Result<Vec<UrlView>> {
-    let clicks = traffic::clicks(context, site, &records.iter().map(UrlRecord::page_id).collect::<Vec<_>>()).await?;
-    Ok(records.iter().map(|record| UrlView::new(record, clicks.get(&record.page_id()).copied())).collect())
+    let clicks = traffic::clicks(
+        context,
+        site,
+        &records.iter().map(UrlRecord::page_id).collect::<Vec<_>>(),
+    )
+    .await?;
+    Ok(records
+        .iter()
+        .map(|record| UrlView::new(record, clicks.get(&record.page_id()).copied()))
+        .collect())
 }
 
 pub async fn urls(
@@ -103,10 +117,16 @@ pub async fn urls(
     mut limit: usize,
 ) -> Result<Page<UrlView>> {
     loop {
-        let page = context.store.find_urls(&site.keys(), filter, context.today(), after.clone(), limit).await?;
+        let page = context
+            .store
+            .find_urls(&site.keys(), filter, context.today(), after.clone(), limit)
+            .await?;
         let items = views(context, site, &page.items).await?;
         if limit == 1 || json_length(&items) <= MAX_REPLY_BYTES {
-            return Ok(Page { items, next: page.next });
+            return Ok(Page {
+                items,
+                next: page.next,
+            });
         }
         limit = items.len().div_ceil(4);
     }
@@ -126,7 +146,10 @@ pub async fn url_detail(context: &Context, site: &Site, record: &UrlRecord) -> R
     let (id, status) = (record.id(), record.status());
     let mut stored = context
         .store
-        .values(&site.keys().history(id.shard()), Range::last(MAX_HISTORY).under(format!("{id}#")))
+        .values(
+            &site.keys().history(id.shard()),
+            Range::last(MAX_HISTORY).under(format!("{id}#")),
+        )
         .await?;
     let mut bytes = 0;
     stored.retain(|entry| {
@@ -134,13 +157,24 @@ pub async fn url_detail(context: &Context, site: &Site, record: &UrlRecord) -> R
         bytes <= MAX_REPLY_BYTES
     });
     stored.sort_by_key(|entry| (entry.at, entry.order));
-    let url = UrlView::new(record, traffic::clicks_of(context, site, &record.url).await?);
+    let url = UrlView::new(
+        record,
+        traffic::clicks_of(context, site, &record.url).await?,
+    );
     let (meaning, next_step) = if record.verdict.is_none() && record.is_failing() {
-        ("Google has given no verdict on it so far.", "It is tried again. If that lasts, inspect it in Search Console.")
+        (
+            "Google has given no verdict on it so far.",
+            "It is tried again. If that lasts, inspect it in Search Console.",
+        )
     } else {
         (status.meaning(), status.next_step())
     };
-    Ok(UrlDetail { url, meaning, next_step, history: timeline(record, stored) })
+    Ok(UrlDetail {
+        url,
+        meaning,
+        next_step,
+        history: timeline(record, stored),
+    })
 }
 
 indexwatch_core::named_enum! {
@@ -187,26 +221,44 @@ pub async fn queue(
 ) -> Result<Page<QueueItem>> {
     if kind == QueueKind::Submit {
         if site.settings.indexing_api.mode == IndexingMode::Off {
-            return Ok(Page { items: Vec::new(), next: None });
+            return Ok(Page {
+                items: Vec::new(),
+                next: None,
+            });
         }
         let page = submit::indexing::queue(context, site, after, limit.min(200)).await?;
-        let items = page
-            .items
-            .into_iter()
-            .map(|(record, offer)| QueueItem::new(record.clone(), offer.reason(&record), Some(offer.ready_at)));
-        return Ok(Page { items: items.collect(), next: page.next });
+        let items = page.items.into_iter().map(|(record, offer)| {
+            QueueItem::new(record.clone(), offer.reason(&record), Some(offer.ready_at))
+        });
+        return Ok(Page {
+            items: items.collect(),
+            next: page.next,
+        });
     }
     let plan = planning::ensure(context, site).await?;
-    let mut reader = Reader::new(context, site, &plan, after.and_then(|text| serde_json::from_str(&text).ok()));
+    let mut reader = Reader::new(
+        context,
+        site,
+        &plan,
+        after.and_then(|text| serde_json::from_str(&text).ok()),
+    );
     let (mut items, mut bytes) = (Vec::new(), 0);
     loop {
         let position = serde_json::to_string(&reader.position)?;
-        let Some(entry) = reader.next(&|_| true).await? else { return Ok(Page { items, next: None }) };
+        let Some(entry) = reader.next(&|_| true).await? else {
+            return Ok(Page { items, next: None });
+        };
         if items.len() == limit || bytes > MAX_REPLY_BYTES {
-            return Ok(Page { items, next: Some(position) });
+            return Ok(Page {
+                items,
+                next: Some(position),
+            });
         }
         bytes += entry.record.url.len() + 500;
-        let (reason, due_at) = (explain(entry.reason, &entry.record, context.now()), entry.record.due_at());
+        let (reason, due_at) = (
+            explain(entry.reason, &entry.record, context.now()),
+            entry.record.due_at(),
+        );
         items.push(QueueItem::new(entry.record, reason, due_at));
     }
 }

@@ -52,10 +52,17 @@ pub async fn tick(context: &Context, duty: Duty) -> Result<Ticked> {
     let sites = context.sites().await?;
     let ticks: Vec<_> = sites
         .iter()
-        .map(|site| tick_site(context, site, &sites, duty).instrument(tracing::info_span!("tick", site = site.id())))
+        .map(|site| {
+            tick_site(context, site, &sites, duty)
+                .instrument(tracing::info_span!("tick", site = site.id()))
+        })
         .collect();
-    let results: Vec<Result<()>> = futures::stream::iter(ticks).buffer_unordered(8).collect().await;
-    let purged = duty != Duty::Ingest && manage::sites::purge(&context.for_at_most(PURGE_FOR)).await?;
+    let results: Vec<Result<()>> = futures::stream::iter(ticks)
+        .buffer_unordered(8)
+        .collect()
+        .await;
+    let purged =
+        duty != Duty::Ingest && manage::sites::purge(&context.for_at_most(PURGE_FOR)).await?;
     repair::set_aside_unreadable(context).await?;
     results.into_iter().collect::<Result<()>>()?;
     Ok(Ticked { purged })
@@ -92,8 +99,15 @@ pub async fn follow_up(context: &Context, site: &Site) -> Result<()> {
     pass::advance(context, site).await
 }
 
-pub(crate) async fn work(context: &Context, site: &Site, kind: TaskKind, token: &str) -> Result<()> {
-    let Some(task) = lease::claim(context, site, kind, token).await? else { return Ok(()) };
+pub(crate) async fn work(
+    context: &Context,
+    site: &Site,
+    kind: TaskKind,
+    token: &str,
+) -> Result<()> {
+    let Some(task) = lease::claim(context, site, kind, token).await? else {
+        return Ok(());
+    };
     tracing::Span::current().record("run", task.step.as_ref().map_or(token, |step| &step.pass));
     match perform(context, site, kind, &task, token).await {
         Ok(ending) => finish(context, site, kind, token, ending).await,
@@ -113,7 +127,13 @@ pub(crate) async fn perform_here(context: &Context, site: &Site, kind: TaskKind)
     }
 }
 
-async fn perform(context: &Context, site: &Site, kind: TaskKind, task: &Task, token: &str) -> Result<Ending> {
+async fn perform(
+    context: &Context,
+    site: &Site,
+    kind: TaskKind,
+    task: &Task,
+    token: &str,
+) -> Result<Ending> {
     match kind {
         TaskKind::Refresh => Box::pin(refresh::start(context, site, task, token)).await,
         TaskKind::Plan => Box::pin(planning::work(context, site, task)).await,
@@ -127,7 +147,13 @@ async fn perform(context: &Context, site: &Site, kind: TaskKind, task: &Task, to
 }
 
 /// Ends the lease, and moves a pass on to its next step. Steps only go forward, so the chain of messages is short.
-pub(crate) async fn finish(context: &Context, site: &Site, kind: TaskKind, token: &str, ending: Ending) -> Result<()> {
+pub(crate) async fn finish(
+    context: &Context,
+    site: &Site,
+    kind: TaskKind,
+    token: &str,
+    ending: Ending,
+) -> Result<()> {
     if ending == Ending::FannedOut {
         return Ok(());
     }

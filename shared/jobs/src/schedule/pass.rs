@@ -40,11 +40,18 @@ pub fn new_run(context: &Context, trigger: Trigger) -> Run {
 /// Does what the timer's ticks would, for a site that only passes ever work on.
 async fn look_over(context: &Context, site: &Site) -> Result<()> {
     let keys = site.keys();
-    let tasks = context.store.list(&keys.tasks(), Range::all()).await?.items.into_iter().collect();
+    let tasks = context
+        .store
+        .list(&keys.tasks(), Range::all())
+        .await?
+        .items
+        .into_iter()
+        .collect();
     let tally = context.store.tally(&keys).await?;
     let plan = context.store.get_or_default(&keys.plan()).await?;
     let sites = context.sites().await?;
-    let mut allowances = Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
+    let mut allowances =
+        Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
     allowances.extend(Allowance::of_indexing(context, site, &sites).await?);
     repair::watch_the_clock(context, site, &tasks, &tally, &plan, &allowances).await?;
     repair::set_aside_unreadable(context).await?;
@@ -54,11 +61,20 @@ async fn look_over(context: &Context, site: &Site) -> Result<()> {
 pub async fn start(context: &Context, site: &Site, trigger: Trigger) -> Result<Run> {
     look_over(context, site).await?;
     let run = new_run(context, trigger);
-    context.store.put(&site.keys().run(&run.id, context.now()), &run).await?;
+    context
+        .store
+        .put(&site.keys().run(&run.id, context.now()), &run)
+        .await?;
     let site = context.update_state(site, |state| {
         let mut runs = state.pass.take().map_or_else(Vec::new, |pass| pass.runs);
         runs.push(run.id.clone());
-        state.pass = Some(Pass { step: Step { pass: run.id.clone(), index: 0 }, runs });
+        state.pass = Some(Pass {
+            step: Step {
+                pass: run.id.clone(),
+                index: 0,
+            },
+            runs,
+        });
     });
     advance(context, &site.await?).await?;
     Ok(run)
@@ -69,7 +85,9 @@ pub fn current_step(site: &Site) -> Option<TaskKind> {
 }
 
 pub fn is_second_turn(step: &Step) -> bool {
-    STEPS.get(step.index).is_some_and(|kind| STEPS[..step.index].contains(kind))
+    STEPS
+        .get(step.index)
+        .is_some_and(|kind| STEPS[..step.index].contains(kind))
 }
 
 /// Whether the site's settings leave the task anything to do.
@@ -88,9 +106,14 @@ pub fn applies(site: &Site, kind: TaskKind) -> bool {
 
 /// Hands out the pass's present step unless it is under way, or ends the pass.
 pub async fn advance(context: &Context, site: &Site) -> Result<()> {
-    let Some(pass) = &site.state.pass else { return Ok(()) };
+    let Some(pass) = &site.state.pass else {
+        return Ok(());
+    };
     if let Some(kind) = current_step(site).filter(|_| !site.settings.paused) {
-        let task = context.store.get_or_default(&site.keys().tasks().key(kind)).await?;
+        let task = context
+            .store
+            .get_or_default(&site.keys().tasks().key(kind))
+            .await?;
         // The step's worker has finished, and has yet to say so or died before it could.
         if task.step.as_ref() == Some(&pass.step) && task.open_since.is_none() {
             return Box::pin(step_done(context, site, &pass.step)).await;
@@ -99,25 +122,42 @@ pub async fn advance(context: &Context, site: &Site) -> Result<()> {
     }
     let now = context.now();
     update_runs(context, site, |run| {
-        (run.state, run.step, run.finished_at) = (Progress::Done, None, run.finished_at.or(Some(now)))
+        (run.state, run.step, run.finished_at) =
+            (Progress::Done, None, run.finished_at.or(Some(now)))
     })
     .await?;
     let end = context.update_state(site, |state| {
-        state.had_first_pass |=
-            state.pass.take_if(|stored| stored.step == pass.step).is_some() && !site.settings.paused;
+        state.had_first_pass |= state
+            .pass
+            .take_if(|stored| stored.step == pass.step)
+            .is_some()
+            && !site.settings.paused;
     });
     end.await.map(drop)
 }
 
 pub async fn step_done(context: &Context, site: &Site, step: &Step) -> Result<()> {
-    let Some(site) = context.reload(site).await? else { return Ok(()) };
-    let next = (step.index + 1..STEPS.len()).find(|&index| applies(&site, STEPS[index])).unwrap_or(STEPS.len());
+    let Some(site) = context.reload(site).await? else {
+        return Ok(());
+    };
+    let next = (step.index + 1..STEPS.len())
+        .find(|&index| applies(&site, STEPS[index]))
+        .unwrap_or(STEPS.len());
     let moved = context.update_state(&site, |state| {
-        state.pass.iter_mut().filter(|pass| pass.step == *step).for_each(|pass| pass.step.index = next);
+        state
+            .pass
+            .iter_mut()
+            .filter(|pass| pass.step == *step)
+            .for_each(|pass| pass.step.index = next);
     });
     let moved = moved.await?;
     // A site deleted meanwhile comes back unchanged.
-    if moved.state.pass.as_ref().is_some_and(|pass| pass.step == *step) {
+    if moved
+        .state
+        .pass
+        .as_ref()
+        .is_some_and(|pass| pass.step == *step)
+    {
         return Ok(());
     }
     advance(context, &moved).await
@@ -126,7 +166,12 @@ pub async fn step_done(context: &Context, site: &Site, step: &Step) -> Result<()
 /// Changes every run that is waiting for the site's pass.
 pub async fn update_runs(context: &Context, site: &Site, change: impl Fn(&mut Run)) -> Result<()> {
     for id in site.state.pass.iter().flat_map(|pass| &pass.runs) {
-        context.store.update(&site.keys().run(id, context.now()), |run| run.iter_mut().for_each(&change)).await?;
+        context
+            .store
+            .update(&site.keys().run(id, context.now()), |run| {
+                run.iter_mut().for_each(&change)
+            })
+            .await?;
     }
     Ok(())
 }

@@ -17,7 +17,9 @@ const MIN_ATTEMPTS: u32 = 3;
 pub async fn review(context: &Context, site: &Site, tasks: &HashMap<String, Task>) -> Result<()> {
     let stalled = |kind: TaskKind| {
         let task = tasks.get(kind.name())?;
-        let fruitless = task.fruitless.filter(|fruitless| fruitless.attempts >= MIN_ATTEMPTS)?;
+        let fruitless = task
+            .fruitless
+            .filter(|fruitless| fruitless.attempts >= MIN_ATTEMPTS)?;
         if task.started_at? - fruitless.since < STALLED_AFTER {
             return None;
         }
@@ -27,9 +29,15 @@ pub async fn review(context: &Context, site: &Site, tasks: &HashMap<String, Task
         );
         Some(Problem::new(ProblemCode::Stalled, message))
     };
-    let concern = [TaskKind::Refresh, TaskKind::Plan, TaskKind::Inspect].into_iter().find_map(stalled);
+    let concern = [TaskKind::Refresh, TaskKind::Plan, TaskKind::Inspect]
+        .into_iter()
+        .find_map(stalled);
     if site.state.concerns.get(&Topic::Progress) != concern.as_ref() {
-        context.update_state(site, |state| state.set_concern(Topic::Progress, concern.clone())).await?;
+        context
+            .update_state(site, |state| {
+                state.set_concern(Topic::Progress, concern.clone())
+            })
+            .await?;
     }
     Ok(())
 }

@@ -22,17 +22,37 @@ use crate::{Context, access};
 type Offered = (UrlRecord, Offer);
 
 /// One page of the submission queue, in order.
-pub async fn queue(context: &Context, site: &Site, after: Option<String>, limit: usize) -> Result<Listed<Offered>> {
+pub async fn queue(
+    context: &Context,
+    site: &Site,
+    after: Option<String>,
+    limit: usize,
+) -> Result<Listed<Offered>> {
     let (keys, now) = (site.keys(), context.now());
     let page = context.store.offers(&keys, after, limit).await?;
     // Past the overrides the index is in order of readiness, so the first that is not ready ends it.
-    let ended = page.items.last().is_some_and(|last| last.key.starts_with('2') && last.ready_at > now.timestamp());
-    let ids: Vec<UrlId> =
-        page.items.iter().filter(|entry| entry.ready_at <= now.timestamp()).map(|entry| entry.id).collect();
+    let ended = page
+        .items
+        .last()
+        .is_some_and(|last| last.key.starts_with('2') && last.ready_at > now.timestamp());
+    let ids: Vec<UrlId> = page
+        .items
+        .iter()
+        .filter(|entry| entry.ready_at <= now.timestamp())
+        .map(|entry| entry.id)
+        .collect();
     let mut records = context.store.urls(&keys, &ids).await?;
-    let ready = |record: UrlRecord| record.offer().filter(|offer| offer.ready_at <= now).map(|offer| (record, offer));
+    let ready = |record: UrlRecord| {
+        record
+            .offer()
+            .filter(|offer| offer.ready_at <= now)
+            .map(|offer| (record, offer))
+    };
     Ok(Listed {
-        items: ids.iter().filter_map(|id| ready(records.remove(id)?)).collect(),
+        items: ids
+            .iter()
+            .filter_map(|id| ready(records.remove(id)?))
+            .collect(),
         next: page.next.filter(|_| !ended),
     })
 }
@@ -41,10 +61,16 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     let sites = context.sites().await?;
     let allowance = Allowance::of_indexing(context, site, &sites).await?;
     let (Some(mut allowance), Ok(account)) = (allowance, context.account(site).await?) else {
-        return context.set_problem(site, Topic::Indexing, None).await.map(|()| Ending::Done);
+        return context
+            .set_problem(site, Topic::Indexing, None)
+            .await
+            .map(|()| Ending::Done);
     };
     // A pass has two such steps, and the second must not repeat what the first has just failed at.
-    if let Some(until) = task.resume_at.filter(|_| task.step.as_ref().is_some_and(pass::is_second_turn)) {
+    if let Some(until) = task
+        .resume_at
+        .filter(|_| task.step.as_ref().is_some_and(pass::is_second_turn))
+    {
         return Ok(Ending::Rest(until));
     }
     if allowance.is_resting(context.now()) {
@@ -54,7 +80,11 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
     if task.step.is_none() {
         allowance = allowance.on_timer(context.now());
     }
-    let probing = site.state.problems.get(&Topic::Indexing).is_some_and(|problem| problem.needs_person)
+    let probing = site
+        .state
+        .problems
+        .get(&Topic::Indexing)
+        .is_some_and(|problem| problem.needs_person)
         || allowance.ledger.refusal.is_some();
     let room = allowance.room(Lane::Automatic) as usize;
     let mut sender = Sender {
@@ -76,7 +106,9 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
         pass::update_runs(context, site, |run| run.submitted += sender.notified).await?;
     }
     if sender.notified > 0 || sender.trouble.is_some() || room > 0 {
-        context.set_problem(site, Topic::Indexing, sender.problem()).await?;
+        context
+            .set_problem(site, Topic::Indexing, sender.problem())
+            .await?;
     }
     Ok(if sender.postponed || sender.trouble.is_some() {
         Ending::Rest(context.now() + REST_AFTER_FAILURE)
@@ -86,9 +118,15 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
 }
 
 /// Keeps the notice for as long as the URL that it names still backs off.
-async fn name_what_keeps_failing(context: &Context, site: &Site, latest: Option<Failing>) -> Result<()> {
+async fn name_what_keeps_failing(
+    context: &Context,
+    site: &Site,
+    latest: Option<Failing>,
+) -> Result<()> {
     let Some(Failing { record, cause }) = latest else {
-        let Some(id) = site.state.failing_offer else { return Ok(()) };
+        let Some(id) = site.state.failing_offer else {
+            return Ok(());
+        };
         let record = context.store.get(&site.keys().url(id)).await?;
         if record.is_none_or(|record| record.offer_setback.is_none() || record.offer().is_none()) {
             let clear = context.update_state(site, |state| {
@@ -105,7 +143,13 @@ async fn name_what_keeps_failing(context: &Context, site: &Site, latest: Option<
     );
     let name = context.update_state(site, |state| {
         state.failing_offer = Some(record.id());
-        state.set_problem(Topic::Offers, Some(Problem::new(ProblemCode::SubmissionsFailing, message.clone())));
+        state.set_problem(
+            Topic::Offers,
+            Some(Problem::new(
+                ProblemCode::SubmissionsFailing,
+                message.clone(),
+            )),
+        );
     });
     name.await.map(drop)
 }
@@ -140,12 +184,20 @@ impl Sender<'_> {
             }
             let page = queue(self.context, self.site, after, MAX_BATCH).await?;
             let mut fit = self.keep_fit(page.items).await?;
-            while !fit.is_empty() && self.room > 0 && self.trouble.is_none() && !self.context.out_of_time() {
+            while !fit.is_empty()
+                && self.room > 0
+                && self.trouble.is_none()
+                && !self.context.out_of_time()
+            {
                 self.send_some(&mut fit).await?;
             }
             after = page.next;
             if after.is_none() {
-                return Ok(if self.context.out_of_time() { Ending::More } else { Ending::Done });
+                return Ok(if self.context.out_of_time() {
+                    Ending::More
+                } else {
+                    Ending::Done
+                });
             }
         }
         Ok(Ending::Done)
@@ -153,8 +205,10 @@ impl Sender<'_> {
 
     /// Settles the offers that must not be sent, and returns those that may.
     async fn keep_fit(&mut self, offers: Vec<Offered>) -> Result<Vec<Offered>> {
-        let looks: Vec<_> =
-            offers.iter().map(|(record, offer)| is_fit(self.context, self.site, record, *offer)).collect();
+        let looks: Vec<_> = offers
+            .iter()
+            .map(|(record, offer)| is_fit(self.context, self.site, record, *offer))
+            .collect();
         let fitness: Vec<Option<bool>> = futures::stream::iter(looks).buffered(4).collect().await;
 
         let those = |wanted| {
@@ -167,15 +221,22 @@ impl Sender<'_> {
         };
         let (unfit, keys): (Vec<Offered>, _) = (those(false), self.site.keys());
         let ids: Vec<UrlId> = unfit.iter().map(|(record, _)| record.id()).collect();
-        let settle = self.context.store.edit_urls(&keys, &ids, self.context.today(), |id, record, _| {
-            if let Some((record, place)) = record.as_mut().zip(ids.iter().position(|other| *other == id)) {
-                record.offer_settled(unfit[place].1, self.context.now());
-            }
-        });
+        let settle =
+            self.context
+                .store
+                .edit_urls(&keys, &ids, self.context.today(), |id, record, _| {
+                    if let Some((record, place)) = record
+                        .as_mut()
+                        .zip(ids.iter().position(|other| *other == id))
+                    {
+                        record.offer_settled(unfit[place].1, self.context.now());
+                    }
+                });
         settle.await?;
         if !self.context.out_of_time() {
             let undecided = offers.iter().zip(&fitness).filter(|(_, fit)| fit.is_none());
-            let failed = undecided.map(|((record, _), _)| (record, "its page could not be read".to_owned()));
+            let failed =
+                undecided.map(|((record, _), _)| (record, "its page could not be read".to_owned()));
             self.set_back(failed.collect()).await?;
         }
         Ok(those(true))
@@ -186,16 +247,24 @@ impl Sender<'_> {
         let ids: Vec<UrlId> = failed.iter().map(|(record, _)| record.id()).collect();
         let keys = self.site.keys();
         let now = self.context.now();
-        let edit = self.context.store.edit_urls(&keys, &ids, self.context.today(), |_, record, _| {
-            record.iter_mut().for_each(|record| record.offer_failed(now));
-        });
+        let edit =
+            self.context
+                .store
+                .edit_urls(&keys, &ids, self.context.today(), |_, record, _| {
+                    record
+                        .iter_mut()
+                        .for_each(|record| record.offer_failed(now));
+                });
         edit.await?;
         for (record, cause) in failed {
             // Until a URL has a wait of its own, the task's rest keeps it from being tried at every tick.
             if record.offer_setback.is_none_or(|setback| setback.count < 2) {
                 self.postponed = true;
             } else {
-                self.keeps_failing = Some(Failing { record: record.clone(), cause });
+                self.keeps_failing = Some(Failing {
+                    record: record.clone(),
+                    cause,
+                });
             }
         }
         Ok(())
@@ -203,7 +272,12 @@ impl Sender<'_> {
 
     async fn send_some(&mut self, fit: &mut Vec<Offered>) -> Result<()> {
         let context = self.context;
-        let token = match context.clients.google.token(&self.account, Scope::Indexing, context.now()).await {
+        let token = match context
+            .clients
+            .google
+            .token(&self.account, Scope::Indexing, context.now())
+            .await
+        {
             Ok(token) => token,
             Err(error) => {
                 self.trouble = Some(error);
@@ -212,7 +286,11 @@ impl Sender<'_> {
         };
         let mut permits = self.allowance.permits(Lane::Automatic);
         let units = match permits
-            .ensure(context, self.allowance.limits, if self.probing { 1 } else { fit.len() as u32 })
+            .ensure(
+                context,
+                self.allowance.limits,
+                if self.probing { 1 } else { fit.len() as u32 },
+            )
             .await?
         {
             Ok(units) => units,
@@ -225,14 +303,20 @@ impl Sender<'_> {
                 return Ok(());
             }
         };
-        if permits.spend(units).is_none_or(|until| context.now() >= until) {
+        if permits
+            .spend(units)
+            .is_none_or(|until| context.now() >= until)
+        {
             return Ok(());
         }
         self.room = self.room.saturating_sub(units as usize);
         let batch: Vec<Offered> = fit.drain(..units as usize).collect();
         let notices: Vec<_> = batch
             .iter()
-            .map(|(record, offer)| Notice { url: record.address(), deleted: offer.change == Some(ChangeKind::Removed) })
+            .map(|(record, offer)| Notice {
+                url: record.address(),
+                deleted: offer.change == Some(ChangeKind::Removed),
+            })
             .collect();
         let replies = context
             .clients
@@ -243,52 +327,103 @@ impl Sender<'_> {
         self.record(&batch, &replies).await
     }
 
-    async fn record(&mut self, batch: &[Offered], replies: &[Result<&str, GoogleError>]) -> Result<()> {
+    async fn record(
+        &mut self,
+        batch: &[Offered],
+        replies: &[Result<&str, GoogleError>],
+    ) -> Result<()> {
         let (context, keys, at) = (self.context, self.site.keys(), self.context.now());
         let accepted = replies.iter().filter(|reply| reply.is_ok()).count() as u64;
         // Beside others that were accepted, a 403 is about that one URL.
         let settled = |error: &GoogleError| {
-            matches!(error, GoogleError::Invalid(_)) || (accepted > 0 && matches!(error, GoogleError::Forbidden(_)))
+            matches!(error, GoogleError::Invalid(_))
+                || (accepted > 0 && matches!(error, GoogleError::Forbidden(_)))
         };
         let ids: Vec<UrlId> = batch.iter().map(|(record, _)| record.id()).collect();
-        let edit = context.store.edit_urls(&keys, &ids, context.today(), |id, record, effects| {
-            let Some((record, place)) = record.as_mut().zip(ids.iter().position(|other| *other == id)) else { return };
-            let (outcome, status, reply) = match &replies[place] {
-                Ok(reply) => (SubmissionOutcome::Notified, Some(200), (*reply).to_owned()),
-                Err(error @ GoogleError::Transient(_)) => (SubmissionOutcome::Unknown, None, error.to_string()),
-                Err(error) => (SubmissionOutcome::Refused, error.status(), error.to_string()),
-            };
-            let url = record.address().to_owned();
-            let reason = batch[place].1.reason(&batch[place].0);
-            record.notified_google |= outcome == SubmissionOutcome::Notified;
-            if replies[place].as_ref().err().is_none_or(settled) {
-                record.offer_settled(batch[place].1, at);
-            }
-            log(
-                self.site,
-                record,
-                &Submission { at, channel: Channel::IndexingApi, url, reason, outcome, status, reply },
-                effects,
-            );
-        });
+        let edit = context
+            .store
+            .edit_urls(&keys, &ids, context.today(), |id, record, effects| {
+                let Some((record, place)) = record
+                    .as_mut()
+                    .zip(ids.iter().position(|other| *other == id))
+                else {
+                    return;
+                };
+                let (outcome, status, reply) = match &replies[place] {
+                    Ok(reply) => (SubmissionOutcome::Notified, Some(200), (*reply).to_owned()),
+                    Err(error @ GoogleError::Transient(_)) => {
+                        (SubmissionOutcome::Unknown, None, error.to_string())
+                    }
+                    Err(error) => (
+                        SubmissionOutcome::Refused,
+                        error.status(),
+                        error.to_string(),
+                    ),
+                };
+                let url = record.address().to_owned();
+                let reason = batch[place].1.reason(&batch[place].0);
+                record.notified_google |= outcome == SubmissionOutcome::Notified;
+                if replies[place].as_ref().err().is_none_or(settled) {
+                    record.offer_settled(batch[place].1, at);
+                }
+                log(
+                    self.site,
+                    record,
+                    &Submission {
+                        at,
+                        channel: Channel::IndexingApi,
+                        url,
+                        reason,
+                        outcome,
+                        status,
+                        reply,
+                    },
+                    effects,
+                );
+            });
         edit.await?;
-        let errors = || replies.iter().filter_map(|reply| reply.as_ref().err()).filter(|error| !settled(error));
+        let errors = || {
+            replies
+                .iter()
+                .filter_map(|reply| reply.as_ref().err())
+                .filter(|error| !settled(error))
+        };
         let passing = |error: &&GoogleError| matches!(error, GoogleError::Transient(_));
         // That URLs which have failed before fail again says nothing about the service.
-        let is_outage = accepted == 0 && batch.iter().any(|(record, _)| record.offer_setback.is_none());
+        let is_outage = accepted == 0
+            && batch
+                .iter()
+                .any(|(record, _)| record.offer_setback.is_none());
         self.trouble = errors().find(|error| !passing(error)).cloned();
         if self.trouble.is_none() && is_outage {
             self.trouble = errors().next().cloned();
         }
-        let unanswered = batch.iter().zip(replies).filter_map(|((record, _), reply)| {
-            reply.as_ref().err().filter(passing).map(|error| (record, error.to_string()))
-        });
+        let unanswered = batch
+            .iter()
+            .zip(replies)
+            .filter_map(|((record, _), reply)| {
+                reply
+                    .as_ref()
+                    .err()
+                    .filter(passing)
+                    .map(|error| (record, error.to_string()))
+            });
         self.set_back(unanswered.collect()).await?;
         self.notified += accepted;
         self.probing &= accepted == 0;
         match self.trouble {
-            Some(GoogleError::Quota { per_minute: false, .. }) => {
-                self.allowance.set_refusal(context, Some(Refusal { at, probe_at: next_reset(at) })).await
+            Some(GoogleError::Quota {
+                per_minute: false, ..
+            }) => {
+                self.allowance
+                    .set_refusal(
+                        context,
+                        Some(Refusal {
+                            at,
+                            probe_at: next_reset(at),
+                        }),
+                    )
+                    .await
             }
             _ if accepted > 0 && self.allowance.ledger.refusal.is_some() => {
                 self.allowance.set_refusal(context, None).await
@@ -303,11 +438,16 @@ impl Sender<'_> {
             // The ledger tells of a spent day, and stops telling at midnight.
             GoogleError::Quota { .. } => return None,
             GoogleError::Forbidden(_) => failed(not_owner(&self.account)),
-            GoogleError::ApiDisabled => failed(access::api_disabled("Web Search Indexing API", &self.account)),
+            GoogleError::ApiDisabled => failed(access::api_disabled(
+                "Web Search Indexing API",
+                &self.account,
+            )),
             GoogleError::Key(fault) => failed(fault.explain(&self.account.email)),
             error => Problem {
                 needs_person: false,
-                ..failed(format!("The Indexing API did not answer ({error}). The URLs wait, and are sent again later."))
+                ..failed(format!(
+                    "The Indexing API did not answer ({error}). The URLs wait, and are sent again later."
+                ))
             },
         })
     }

@@ -43,8 +43,16 @@ pub async fn key_file_fault(context: &Context, file: &str, key: &str) -> Option<
 /// Queues the record's latest change. A site without a key queues nothing.
 pub fn enqueue(site: &Site, record: &UrlRecord, effects: &mut Effects) {
     if let Some(change) = record.change.filter(|_| site.indexnow_key().is_some()) {
-        let unsent = Unsent { url: record.address().to_owned(), kind: change.kind, at: change.at };
-        effects.writes.push(site.keys().unsent_change(record.id(), change.at).put(&unsent));
+        let unsent = Unsent {
+            url: record.address().to_owned(),
+            kind: change.kind,
+            at: change.at,
+        };
+        effects.writes.push(
+            site.keys()
+                .unsent_change(record.id(), change.at)
+                .put(&unsent),
+        );
     }
 }
 
@@ -54,13 +62,25 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
         if context.out_of_time() {
             return Ok(Ending::More);
         }
-        let page = context.store.list(&site.keys().unsent(), Range::first(MAX_URLS).after(after)).await?;
-        let (scope, mut requests, mut foreign) =
-            (site.settings.scope(), BTreeMap::<_, BTreeMap<_, _>>::new(), Vec::new());
+        let page = context
+            .store
+            .list(&site.keys().unsent(), Range::first(MAX_URLS).after(after))
+            .await?;
+        let (scope, mut requests, mut foreign) = (
+            site.settings.scope(),
+            BTreeMap::<_, BTreeMap<_, _>>::new(),
+            Vec::new(),
+        );
         for (id, unsent) in page.items {
-            match normalise(&unsent.url).filter(|url| scope.contains(url)).zip(id.parse::<UrlId>().ok()) {
+            match normalise(&unsent.url)
+                .filter(|url| scope.contains(url))
+                .zip(id.parse::<UrlId>().ok())
+            {
                 Some((url, id)) => {
-                    let request = (url.authority().to_owned(), site.settings.indexnow.key_file(key, &unsent.url));
+                    let request = (
+                        url.authority().to_owned(),
+                        site.settings.indexnow.key_file(key, &unsent.url),
+                    );
                     requests.entry(request).or_default().insert(id, unsent);
                 }
                 None => foreign.push(site.keys().unsent().key(id).delete()),
@@ -69,15 +89,25 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
         context.store.write_all(foreign).await?;
         for ((host, key_file), changes) in requests {
             let urls: Vec<&str> = changes.values().map(|change| change.url.as_str()).collect();
-            let mut answer = context.clients.indexnow.submit(&host, key, &key_file, &urls).await;
+            let mut answer = context
+                .clients
+                .indexnow
+                .submit(&host, key, &key_file, &urls)
+                .await;
             record(context, site, &changes, &answer).await?;
             if answer.fate == Fate::KeyRefused {
-                let advice = key_file_fault(context, &key_file, key).await.unwrap_or(BEYOND_THE_KEY_FILE.into());
+                let advice = key_file_fault(context, &key_file, key)
+                    .await
+                    .unwrap_or(BEYOND_THE_KEY_FILE.into());
                 answer.meaning = format!("{}. {}", answer.meaning, advice.trim_end_matches('.'));
             }
             match answer.fate {
                 Fate::Received => sent += urls.len() as u64,
-                _ => trouble = trouble.filter(|earlier| earlier.fate != Fate::TryLater).or(Some(answer)),
+                _ => {
+                    trouble = trouble
+                        .filter(|earlier| earlier.fate != Fate::TryLater)
+                        .or(Some(answer))
+                }
             }
         }
         after = page.next;
@@ -94,15 +124,29 @@ pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending>
         } else {
             "The URLs wait, and are sent again later."
         };
-        let problem =
-            Problem::new(ProblemCode::IndexnowFailed, format!("IndexNow answered {}. {fate}", answer.meaning));
-        Problem { needs_person: answer.fate != Fate::TryLater, ..problem }
+        let problem = Problem::new(
+            ProblemCode::IndexnowFailed,
+            format!("IndexNow answered {}. {fate}", answer.meaning),
+        );
+        Problem {
+            needs_person: answer.fate != Fate::TryLater,
+            ..problem
+        }
     });
     context.set_problem(site, Topic::Indexnow, problem).await?;
-    Ok(if trouble.is_some() { Ending::Rest(context.now() + REST_AFTER_FAILURE) } else { Ending::Done })
+    Ok(if trouble.is_some() {
+        Ending::Rest(context.now() + REST_AFTER_FAILURE)
+    } else {
+        Ending::Done
+    })
 }
 
-async fn record(context: &Context, site: &Site, changes: &BTreeMap<UrlId, Unsent>, answer: &Answer) -> Result<()> {
+async fn record(
+    context: &Context,
+    site: &Site,
+    changes: &BTreeMap<UrlId, Unsent>,
+    answer: &Answer,
+) -> Result<()> {
     let (keys, at) = (site.keys(), context.now());
     let outcome = match answer.fate {
         Fate::Received => SubmissionOutcome::Notified,
@@ -120,22 +164,44 @@ async fn record(context: &Context, site: &Site, changes: &BTreeMap<UrlId, Unsent
     };
     if matches!(answer.fate, Fate::TryLater | Fate::KeyRefused) {
         // The same request will be made again and again, so it is logged once and not for each URL.
-        let Some(first) = changes.values().next() else { return Ok(()) };
-        let attempt =
-            submission(&first.url, format!("{}; one of {} in the request", first.kind.reason(), changes.len()));
-        return Ok(context.store.put(&keys.submission(&attempt), &attempt).await?);
+        let Some(first) = changes.values().next() else {
+            return Ok(());
+        };
+        let attempt = submission(
+            &first.url,
+            format!(
+                "{}; one of {} in the request",
+                first.kind.reason(),
+                changes.len()
+            ),
+        );
+        return Ok(context
+            .store
+            .put(&keys.submission(&attempt), &attempt)
+            .await?);
     }
     let ids: Vec<UrlId> = changes.keys().copied().collect();
-    let edit = context.store.edit_urls(&keys, &ids, context.today(), |id, record, effects| {
-        let sent = &changes[&id];
-        // A change that came while the request was under way has its own turn.
-        if record.as_ref().and_then(|record| record.change).is_none_or(|change| change.at <= sent.at) {
-            effects.writes.push(keys.unsent().key(id).delete());
-        }
-        if let Some(record) = record {
-            record.indexnow_status = answer.status;
-            log(site, record, &submission(&sent.url, sent.kind.reason().to_owned()), effects);
-        }
-    });
+    let edit = context
+        .store
+        .edit_urls(&keys, &ids, context.today(), |id, record, effects| {
+            let sent = &changes[&id];
+            // A change that came while the request was under way has its own turn.
+            if record
+                .as_ref()
+                .and_then(|record| record.change)
+                .is_none_or(|change| change.at <= sent.at)
+            {
+                effects.writes.push(keys.unsent().key(id).delete());
+            }
+            if let Some(record) = record {
+                record.indexnow_status = answer.status;
+                log(
+                    site,
+                    record,
+                    &submission(&sent.url, sent.kind.reason().to_owned()),
+                    effects,
+                );
+            }
+        });
     edit.await.map(drop).map_err(Into::into)
 }

@@ -16,7 +16,9 @@ const REST_AFTER_FAILURE: TimeDelta = TimeDelta::hours(1);
 
 /// Logs a submission, with the URL's record, and has the URL inspected afterwards.
 fn log(site: &Site, record: &mut UrlRecord, submission: &Submission, effects: &mut Effects) {
-    effects.writes.push(site.keys().submission(submission).put(submission));
+    effects
+        .writes
+        .push(site.keys().submission(submission).put(submission));
     if submission.outcome == SubmissionOutcome::Notified {
         effects.history.push(HistoryEntry::submitted(submission));
         record.submitted(submission.at);

@@ -18,7 +18,13 @@ use crate::{Context, access};
 pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
     let files = Files::load(context, site).await?;
     let mut problem = None;
-    for source in site.state.sources.iter().filter(|_| site.settings.resubmit_sitemaps).collect::<Vec<_>>() {
+    for source in site
+        .state
+        .sources
+        .iter()
+        .filter(|_| site.settings.resubmit_sitemaps)
+        .collect::<Vec<_>>()
+    {
         let tree = files.walk(std::slice::from_ref(source));
         let changed: Vec<&File> = files.reached(&tree).filter(|file| file.resubmit).collect();
         if changed.is_empty() {
@@ -28,9 +34,14 @@ pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
             Ok(true) => {
                 for file in changed {
                     let clear = |stored: &mut Option<File>| {
-                        stored.iter_mut().for_each(|it| it.resubmit &= it.changed_at > file.changed_at)
+                        stored
+                            .iter_mut()
+                            .for_each(|it| it.resubmit &= it.changed_at > file.changed_at)
                     };
-                    context.store.update(&site.keys().files().key(file_id(&file.url)), clear).await?;
+                    context
+                        .store
+                        .update(&site.keys().files().key(file_id(&file.url)), clear)
+                        .await?;
                 }
             }
             // Its files keep their marks, so each refresh asks again. Resting for it would hold up the other sources.
@@ -44,28 +55,58 @@ pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
         state.set_problem(Topic::Resubmit, problem.clone());
     });
     update.await?;
-    Ok(if failed { Ending::Rest(context.now() + REST_AFTER_FAILURE) } else { Ending::Done })
+    Ok(if failed {
+        Ending::Rest(context.now() + REST_AFTER_FAILURE)
+    } else {
+        Ending::Done
+    })
 }
 
 /// False if the sitemap has been sent today already, or is not fit to send.
-pub async fn resubmit(context: &Context, site: &Site, source: &Source, reason: &str) -> Result<Result<bool, Problem>> {
+pub async fn resubmit(
+    context: &Context,
+    site: &Site,
+    source: &Source,
+    reason: &str,
+) -> Result<Result<bool, Problem>> {
     let (keys, at) = (site.keys(), context.now());
     let key = keys.files().key(file_id(&source.url));
     let due = |file: &File| {
-        file.standing() == Standing::Ok && file.resubmitted_at.is_none_or(|last| quota_day(last) < quota_day(at))
+        file.standing() == Standing::Ok
+            && file
+                .resubmitted_at
+                .is_none_or(|last| quota_day(last) < quota_day(at))
     };
-    let (Some(_), Ok(account)) = (context.store.get(&key).await?.filter(due), context.account(site).await?) else {
+    let (Some(_), Ok(account)) = (
+        context.store.get(&key).await?.filter(due),
+        context.account(site).await?,
+    ) else {
         return Ok(Ok(false));
     };
-    let covering = site.state.properties.iter().filter(|property| covers(&property.name, &source.url));
-    let Some(property) = covering.max_by_key(|property| property.permission >= Permission::Full) else {
+    let covering = site
+        .state
+        .properties
+        .iter()
+        .filter(|property| covers(&property.name, &source.url));
+    let Some(property) = covering.max_by_key(|property| property.permission >= Permission::Full)
+    else {
         return Ok(Ok(false));
     };
-    let answer = context.clients.google.submit_sitemap(&account, &property.name, &source.url, at).await;
+    let answer = context
+        .clients
+        .google
+        .submit_sitemap(&account, &property.name, &source.url, at)
+        .await;
     let (outcome, status, reply) = match &answer {
-        Ok(status) => (SubmissionOutcome::Notified, Some(*status), "queued by Search Console".to_owned()),
+        Ok(status) => (
+            SubmissionOutcome::Notified,
+            Some(*status),
+            "queued by Search Console".to_owned(),
+        ),
         Err(error) => (
-            error.status().map_or(SubmissionOutcome::Unknown, |_| SubmissionOutcome::Refused),
+            error
+                .status()
+                .map_or(SubmissionOutcome::Unknown, |_| SubmissionOutcome::Refused),
             error.status(),
             error.to_string(),
         ),
@@ -81,17 +122,28 @@ pub async fn resubmit(context: &Context, site: &Site, source: &Source, reason: &
     };
     let note = context.store.update_with(&key, |file, writes| {
         writes.push(keys.submission(&submission).put(&submission));
-        file.iter_mut().filter(|_| answer.is_ok()).for_each(|file| file.resubmitted_at = Some(at));
+        file.iter_mut()
+            .filter(|_| answer.is_ok())
+            .for_each(|file| file.resubmitted_at = Some(at));
     });
     note.await?;
-    Ok(answer.map(|_| true).map_err(|error| problem(&account, &source.url, &error)))
+    Ok(answer
+        .map(|_| true)
+        .map_err(|error| problem(&account, &source.url, &error)))
 }
 
 fn problem(account: &ServiceAccount, sitemap: &str, error: &GoogleError) -> Problem {
     let forbidden = matches!(error, GoogleError::Forbidden(_));
-    let next = if forbidden { access::how_to_grant(account, "Full") } else { "It is tried again later.".into() };
+    let next = if forbidden {
+        access::how_to_grant(account, "Full")
+    } else {
+        "It is tried again later.".into()
+    };
     Problem {
         needs_person: forbidden,
-        ..Problem::new(ProblemCode::ResubmitFailed, format!("Search Console did not take {sitemap} ({error}). {next}"))
+        ..Problem::new(
+            ProblemCode::ResubmitFailed,
+            format!("Search Console did not take {sitemap} ({error}). {next}"),
+        )
     }
 }

@@ -35,7 +35,11 @@ pub struct PlanHeader {
 impl PlanHeader {
     /// Active URLs that none of the site's properties covers.
     pub fn uncovered(&self) -> u64 {
-        self.groups.iter().filter(|group| group.0 == 0).map(|group| group.1).sum()
+        self.groups
+            .iter()
+            .filter(|group| group.0 == 0)
+            .map(|group| group.1)
+            .sum()
     }
 }
 

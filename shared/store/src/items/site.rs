@@ -141,7 +141,14 @@ pub struct FailedCalls {
 
 impl FailedCalls {
     pub fn on(self, day: Day) -> FailedCalls {
-        if self.day == day { self } else { FailedCalls { day, ..FailedCalls::default() } }
+        if self.day == day {
+            self
+        } else {
+            FailedCalls {
+                day,
+                ..FailedCalls::default()
+            }
+        }
     }
 }
 
@@ -162,38 +169,61 @@ impl Site {
     }
 
     pub fn property_names(&self) -> Vec<String> {
-        self.state.properties.iter().map(|property| property.name.clone()).collect()
+        self.state
+            .properties
+            .iter()
+            .map(|property| property.name.clone())
+            .collect()
     }
 
     pub fn indexnow_key(&self) -> Option<&str> {
-        self.settings.indexnow.key.as_deref().or(self.state.repository_key.as_deref())
+        self.settings
+            .indexnow
+            .key
+            .as_deref()
+            .or(self.state.repository_key.as_deref())
     }
 
     /// No job runs for a channel that is off, so none would clear its problem.
     pub fn clear_problems_of_unused_channels(&mut self) {
-        let (settings, has_key) = (&self.settings, self.settings.credential.is_some() && self.state.project.is_some());
+        let (settings, has_key) = (
+            &self.settings,
+            self.settings.credential.is_some() && self.state.project.is_some(),
+        );
         let channels = [
             (Topic::Webhook, settings.alerts.webhook.is_some()),
             (Topic::Slack, settings.alerts.slack.is_some()),
             (Topic::Indexnow, self.indexnow_key().is_some()),
-            (Topic::Indexing, settings.indexing_api.mode != IndexingMode::Off && has_key),
-            (Topic::Offers, settings.indexing_api.mode != IndexingMode::Off && has_key),
+            (
+                Topic::Indexing,
+                settings.indexing_api.mode != IndexingMode::Off && has_key,
+            ),
+            (
+                Topic::Offers,
+                settings.indexing_api.mode != IndexingMode::Off && has_key,
+            ),
             (Topic::Resubmit, settings.resubmit_sitemaps),
         ];
-        self.state.problems.retain(|topic, _| !channels.contains(&(*topic, false)));
-        self.state.concerns.retain(|topic, _| !channels.contains(&(*topic, false)));
+        self.state
+            .problems
+            .retain(|topic, _| !channels.contains(&(*topic, false)));
+        self.state
+            .concerns
+            .retain(|topic, _| !channels.contains(&(*topic, false)));
     }
 }
 
 impl SiteState {
     pub fn set_problem(&mut self, topic: Topic, problem: Option<Problem>) {
         self.problems.remove(&topic);
-        self.problems.extend(problem.map(|problem| (topic, problem)));
+        self.problems
+            .extend(problem.map(|problem| (topic, problem)));
     }
 
     pub fn set_concern(&mut self, topic: Topic, concern: Option<Problem>) {
         self.concerns.remove(&topic);
-        self.concerns.extend(concern.map(|concern| (topic, concern)));
+        self.concerns
+            .extend(concern.map(|concern| (topic, concern)));
     }
 
     /// Asks for a repair, which starts again from the first record.

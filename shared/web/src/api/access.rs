@@ -30,8 +30,17 @@ pub fn routes() -> OpenApiRouter<App> {
 
 /// List credentials, without their secrets
 #[utoipa::path(get, path = "/v1/credentials", params(Paging), responses((status = OK, body = List<CredentialInfo>)))]
-async fn list_credentials(Admin(context): Admin, listing: Listing) -> Result<Json<List<CredentialInfo>>> {
-    Ok(listing.reply_with(context.store.list(&keys::credentials(), listing.range()).await?, |info| info))
+async fn list_credentials(
+    Admin(context): Admin,
+    listing: Listing,
+) -> Result<Json<List<CredentialInfo>>> {
+    Ok(listing.reply_with(
+        context
+            .store
+            .list(&keys::credentials(), listing.range())
+            .await?,
+        |info| info,
+    ))
 }
 
 /// Store a credential
@@ -49,13 +58,22 @@ async fn put_credential(
 /// Delete a credential that no site uses
 #[utoipa::path(delete, path = "/v1/credentials/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 async fn delete_credential(Admin(context): Admin, Name(name): Name) -> Result<StatusCode> {
-    Ok(credentials::delete(&context, &name).await.map(|()| StatusCode::NO_CONTENT)?)
+    Ok(credentials::delete(&context, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)?)
 }
 
 /// Ask Search Console which properties a key can see
 #[utoipa::path(get, path = "/v1/credentials/{name}/properties", params(("name" = String, Path)), responses((status = OK, body = List<Property>)))]
-async fn list_properties(Admin(context): Admin, Name(name): Name, listing: Listing) -> Result<Json<List<Property>>> {
-    Ok(listing.reply(Page { items: credentials::properties(&context, &name).await?, next: None }))
+async fn list_properties(
+    Admin(context): Admin,
+    Name(name): Name,
+    listing: Listing,
+) -> Result<Json<List<Property>>> {
+    Ok(listing.reply(Page {
+        items: credentials::properties(&context, &name).await?,
+        next: None,
+    }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -87,12 +105,18 @@ fn token_view(stored: Token, token: Option<String>) -> TokenView {
 /// List read-only tokens
 #[utoipa::path(get, path = "/v1/tokens", params(Paging), responses((status = OK, body = List<TokenView>)))]
 async fn list_tokens(Admin(context): Admin, listing: Listing) -> Result<Json<List<TokenView>>> {
-    Ok(listing.reply_with(context.store.list(&keys::tokens(), listing.range()).await?, |token| token_view(token, None)))
+    Ok(listing.reply_with(
+        context.store.list(&keys::tokens(), listing.range()).await?,
+        |token| token_view(token, None),
+    ))
 }
 
 /// Make a read-only token for some sites
 #[utoipa::path(post, path = "/v1/tokens", request_body = NewToken, responses((status = CREATED, body = TokenView)))]
-async fn create_token(Admin(context): Admin, Body(new): Body<NewToken>) -> Result<(StatusCode, Json<TokenView>)> {
+async fn create_token(
+    Admin(context): Admin,
+    Body(new): Body<NewToken>,
+) -> Result<(StatusCode, Json<TokenView>)> {
     let (token, secret) = tokens::create(&context, &new.name, &new.sites).await?;
     Ok((StatusCode::CREATED, Json(token_view(token, Some(secret)))))
 }
@@ -100,5 +124,7 @@ async fn create_token(Admin(context): Admin, Body(new): Body<NewToken>) -> Resul
 /// Revoke a token, and end its dashboard sessions
 #[utoipa::path(delete, path = "/v1/tokens/{name}", params(("name" = String, Path)), responses((status = NO_CONTENT)))]
 async fn revoke_token(Admin(context): Admin, Name(name): Name) -> Result<StatusCode> {
-    Ok(tokens::revoke(&context, &name).await.map(|()| StatusCode::NO_CONTENT)?)
+    Ok(tokens::revoke(&context, &name)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)?)
 }

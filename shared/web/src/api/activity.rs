@@ -31,19 +31,36 @@ pub fn routes() -> OpenApiRouter<App> {
 
 /// List runs, newest first
 #[utoipa::path(get, path = "/v1/sites/{site}/runs", params(("site" = String, Path), Paging), responses((status = OK, body = List<Run>)))]
-async fn list_runs(Visit { context, site, .. }: Visit, listing: Listing) -> Result<Json<List<Run>>> {
-    Ok(listing.reply_with(context.store.list(&site.keys().runs(), listing.newest_first()).await?, |run| {
-        report::with_step(&site, run)
-    }))
+async fn list_runs(
+    Visit { context, site, .. }: Visit,
+    listing: Listing,
+) -> Result<Json<List<Run>>> {
+    Ok(listing.reply_with(
+        context
+            .store
+            .list(&site.keys().runs(), listing.newest_first())
+            .await?,
+        |run| report::with_step(&site, run),
+    ))
 }
 
 /// Start a pass now
 ///
 /// Poll the `Location` until `state` is `done`.
 #[utoipa::path(post, path = "/v1/sites/{site}/runs", params(("site" = String, Path)), responses((status = ACCEPTED, body = Run)))]
-async fn start_run(Visit { context, site, .. }: Visit, _: Body<NoFilter>) -> Result<impl IntoResponse> {
+async fn start_run(
+    Visit { context, site, .. }: Visit,
+    _: Body<NoFilter>,
+) -> Result<impl IntoResponse> {
     let run = sites::start_run(&context, &site).await?;
-    Ok((StatusCode::ACCEPTED, [("location", format!("/v1/sites/{}/runs/{}", site.id(), run.id))], Json(run)))
+    Ok((
+        StatusCode::ACCEPTED,
+        [(
+            "location",
+            format!("/v1/sites/{}/runs/{}", site.id(), run.id),
+        )],
+        Json(run),
+    ))
 }
 
 /// Read a run
@@ -63,9 +80,24 @@ struct NewCheck {
 ///
 /// Poll the `Location` until `state` is `done`.
 #[utoipa::path(post, path = "/v1/sites/{site}/checks", params(("site" = String, Path)), request_body = NewCheck, responses((status = ACCEPTED, body = CheckView)))]
-async fn start_check(Visit { context, site, .. }: Visit, Body(new): Body<NewCheck>) -> Result<impl IntoResponse> {
-    let check = report::check_view(&context, &site, urls::request_check(&context, &site, &new.urls).await?).await?;
-    Ok((StatusCode::ACCEPTED, [("location", format!("/v1/sites/{}/checks/{}", site.id(), check.id))], Json(check)))
+async fn start_check(
+    Visit { context, site, .. }: Visit,
+    Body(new): Body<NewCheck>,
+) -> Result<impl IntoResponse> {
+    let check = report::check_view(
+        &context,
+        &site,
+        urls::request_check(&context, &site, &new.urls).await?,
+    )
+    .await?;
+    Ok((
+        StatusCode::ACCEPTED,
+        [(
+            "location",
+            format!("/v1/sites/{}/checks/{}", site.id(), check.id),
+        )],
+        Json(check),
+    ))
 }
 
 /// Read a manual check
@@ -77,16 +109,38 @@ async fn get_check(visit: Visit, Name(id): Name) -> Result<Json<CheckView>> {
 
 /// List events, newest first
 #[utoipa::path(get, path = "/v1/sites/{site}/events", params(("site" = String, Path), Paging), responses((status = OK, body = List<Event>)))]
-async fn list_events(Visit { context, caller, site }: Visit, listing: Listing) -> Result<Json<List<Event>>> {
-    Ok(listing.reply_with(context.store.list(&site.keys().events(), listing.newest_first()).await?, |event| {
-        caller.event(event)
-    }))
+async fn list_events(
+    Visit {
+        context,
+        caller,
+        site,
+    }: Visit,
+    listing: Listing,
+) -> Result<Json<List<Event>>> {
+    Ok(listing.reply_with(
+        context
+            .store
+            .list(&site.keys().events(), listing.newest_first())
+            .await?,
+        |event| caller.event(event),
+    ))
 }
 
 /// List submissions, newest first
 #[utoipa::path(get, path = "/v1/sites/{site}/submissions", params(("site" = String, Path), Paging), responses((status = OK, body = List<Submission>)))]
-async fn list_submissions(Visit { context, caller, site }: Visit, listing: Listing) -> Result<Json<List<Submission>>> {
-    Ok(listing.reply_with(context.store.list(&site.keys().submissions(), listing.newest_first()).await?, |it| {
-        caller.submission(it)
-    }))
+async fn list_submissions(
+    Visit {
+        context,
+        caller,
+        site,
+    }: Visit,
+    listing: Listing,
+) -> Result<Json<List<Submission>>> {
+    Ok(listing.reply_with(
+        context
+            .store
+            .list(&site.keys().submissions(), listing.newest_first())
+            .await?,
+        |it| caller.submission(it),
+    ))
 }

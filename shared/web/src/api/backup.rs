@@ -16,7 +16,9 @@ use crate::extract::Body;
 use crate::paging::{List, Listing, Paging};
 
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(read_backup)).routes(routes!(restore_backup))
+    OpenApiRouter::new()
+        .routes(routes!(read_backup))
+        .routes(routes!(restore_backup))
 }
 
 /// Read everything but secrets, as backup records
@@ -34,9 +36,21 @@ struct RestoreBatch {
 
 /// Write a batch of backup records
 #[utoipa::path(post, path = "/v1/restore", request_body = RestoreBatch, responses((status = NO_CONTENT)))]
-async fn restore_backup(Admin(context): Admin, Body(batch): Body<RestoreBatch>) -> Result<StatusCode> {
-    let read =
-        |(index, value)| Record::read(value).map_err(|cause| ApiError::invalid(format!("`records[{index}]`: {cause}")));
-    let records = batch.records.into_iter().enumerate().map(read).collect::<Result<_>>()?;
-    Ok(backup::restore(&context, records).await.map(|()| StatusCode::NO_CONTENT)?)
+async fn restore_backup(
+    Admin(context): Admin,
+    Body(batch): Body<RestoreBatch>,
+) -> Result<StatusCode> {
+    let read = |(index, value)| {
+        Record::read(value)
+            .map_err(|cause| ApiError::invalid(format!("`records[{index}]`: {cause}")))
+    };
+    let records = batch
+        .records
+        .into_iter()
+        .enumerate()
+        .map(read)
+        .collect::<Result<_>>()?;
+    Ok(backup::restore(&context, records)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)?)
 }

@@ -33,9 +33,18 @@ pub use urls::{QueueFilter, csv_page};
 struct Description;
 
 fn routes() -> OpenApiRouter<App> {
-    let groups =
-        [access::routes(), sites::routes(), urls::routes(), activity::routes(), publish::routes(), backup::routes()];
-    groups.into_iter().fold(OpenApiRouter::with_openapi(Description::openapi()), OpenApiRouter::merge)
+    let groups = [
+        access::routes(),
+        sites::routes(),
+        urls::routes(),
+        activity::routes(),
+        publish::routes(),
+        backup::routes(),
+    ];
+    groups.into_iter().fold(
+        OpenApiRouter::with_openapi(Description::openapi()),
+        OpenApiRouter::merge,
+    )
 }
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
@@ -43,14 +52,30 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     description
         .components
         .get_or_insert_default()
-        .add_security_scheme("token", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+        .add_security_scheme(
+            "token",
+            SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)),
+        );
     let problem = Content::new(Some(Ref::from_schema_name("ProblemDocument")));
-    let problem = ResponseBuilder::new().description("An error").content("application/problem+json", problem).build();
+    let problem = ResponseBuilder::new()
+        .description("An error")
+        .content("application/problem+json", problem)
+        .build();
     for path in description.paths.paths.values_mut() {
-        for operation in
-            [&mut path.get, &mut path.put, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+        for operation in [
+            &mut path.get,
+            &mut path.put,
+            &mut path.post,
+            &mut path.patch,
+            &mut path.delete,
+        ]
+        .into_iter()
+        .flatten()
         {
-            operation.responses.responses.insert("default".into(), problem.clone().into());
+            operation
+                .responses
+                .responses
+                .insert("default".into(), problem.clone().into());
         }
     }
     description

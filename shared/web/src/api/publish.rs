@@ -39,12 +39,22 @@ struct NewPublishRun {
 ///
 /// Poll the `Location` until `state` is `done`.
 #[utoipa::path(post, path = "/v1/sites/{site}/publish", params(("site" = String, Path)), request_body = NewPublishRun, responses((status = ACCEPTED, body = PublishRun), (status = OK, description = "A dry run", body = PublishRun)))]
-async fn start_publish(Visit { context, site, .. }: Visit, Body(new): Body<NewPublishRun>) -> Result<Response> {
+async fn start_publish(
+    Visit { context, site, .. }: Visit,
+    Body(new): Body<NewPublishRun>,
+) -> Result<Response> {
     if new.dry_run {
         return Ok(Json(publish::dry_run(&context, &site).await?).into_response());
     }
     let run = publish::start(&context, &site).await?;
-    Ok((StatusCode::ACCEPTED, [("location", format!("/v1/sites/{}/publish/{}", site.id(), run.id))], Json(run))
+    Ok((
+        StatusCode::ACCEPTED,
+        [(
+            "location",
+            format!("/v1/sites/{}/publish/{}", site.id(), run.id),
+        )],
+        Json(run),
+    )
         .into_response())
 }
 
@@ -75,7 +85,16 @@ struct Done {
 /// Mark the list as requested
 #[utoipa::path(post, path = "/v1/sites/{site}/request-queue/done", params(("site" = String, Path)), request_body = Done, responses((status = OK, body = RequestQueue)))]
 async fn mark_requested(visit: Visit, Body(done): Body<Done>) -> Result<Json<RequestQueue>> {
-    Ok(Json(requests::done(&visit.context, &visit.site, &done.urls, &done.failed, done.by.as_deref()).await?))
+    Ok(Json(
+        requests::done(
+            &visit.context,
+            &visit.site,
+            &done.urls,
+            &done.failed,
+            done.by.as_deref(),
+        )
+        .await?,
+    ))
 }
 
 /// Read this week's counts and limits
@@ -88,7 +107,9 @@ async fn get_cadence(visit: Visit) -> Result<Json<Week>> {
 /// Lower limits for this week alone
 #[utoipa::path(put, path = "/v1/sites/{site}/cadence", params(("site" = String, Path)), request_body = Lowered, responses((status = OK, body = Week)))]
 async fn lower_cadence(visit: Visit, Body(lowered): Body<Lowered>) -> Result<Json<Week>> {
-    Ok(Json(log::lower_limits(&visit.context, &visit.site, lowered).await?))
+    Ok(Json(
+        log::lower_limits(&visit.context, &visit.site, lowered).await?,
+    ))
 }
 
 /// Read the changelog, newest day first
@@ -97,5 +118,10 @@ async fn lower_cadence(visit: Visit, Body(lowered): Body<Lowered>) -> Result<Jso
 #[utoipa::path(get, path = "/v1/sites/{site}/changelog.md", params(("site" = String, Path), ("cursor" = Option<String>, Query)), responses((status = OK, body = String, content_type = "text/markdown")))]
 pub async fn get_changelog(visit: Visit, listing: Listing) -> Result<Response> {
     let (text, next) = log::changelog(&visit.context, &visit.site, listing.after.clone()).await?;
-    Ok(([("content-type", "text/markdown; charset=utf-8")], listing.link_header(next), text).into_response())
+    Ok((
+        [("content-type", "text/markdown; charset=utf-8")],
+        listing.link_header(next),
+        text,
+    )
+        .into_response())
 }

@@ -54,7 +54,12 @@ enum SiteView {
 }
 
 fn view(caller: &Caller, site: Site) -> SiteView {
-    let Site { settings, created_at, state, .. } = site;
+    let Site {
+        settings,
+        created_at,
+        state,
+        ..
+    } = site;
     match caller {
         Caller::Admin => SiteView::Whole {
             warnings: settings.warnings(),
@@ -63,27 +68,46 @@ fn view(caller: &Caller, site: Site) -> SiteView {
             restoring: state.restoring,
             unreadable: state.unreadable.is_some(),
         },
-        Caller::Reader(_) => SiteView::Named { id: settings.id, url: settings.url },
+        Caller::Reader(_) => SiteView::Named {
+            id: settings.id,
+            url: settings.url,
+        },
     }
 }
 
 /// So that a site which was read can be sent back.
 fn without_read_only(mut body: Value) -> Value {
-    body.as_object_mut()
-        .into_iter()
-        .for_each(|fields| fields.retain(|name, _| !["created_at", "warnings", "restoring"].contains(&name.as_str())));
+    body.as_object_mut().into_iter().for_each(|fields| {
+        fields.retain(|name, _| !["created_at", "warnings", "restoring"].contains(&name.as_str()))
+    });
     body
 }
 
 /// List sites
 #[utoipa::path(get, path = "/v1/sites", params(Paging), responses((status = OK, body = List<SiteView>)))]
-async fn list_sites(State(app): State<App>, caller: Caller, listing: Listing) -> Result<Json<List<SiteView>>> {
+async fn list_sites(
+    State(app): State<App>,
+    caller: Caller,
+    listing: Listing,
+) -> Result<Json<List<SiteView>>> {
     // Filtered before paging, since a cursor holds a site's id.
     let mut sites = app.context().sites().await?;
-    sites.retain(|site| caller.sees(site) && listing.after.as_deref().is_none_or(|after| site.id() > after));
+    sites.retain(|site| {
+        caller.sees(site)
+            && listing
+                .after
+                .as_deref()
+                .is_none_or(|after| site.id() > after)
+    });
     let next = (sites.len() > listing.limit).then(|| sites[listing.limit - 1].id().to_owned());
-    Ok(listing
-        .reply(Page { items: sites.into_iter().take(listing.limit).map(|site| view(&caller, site)).collect(), next }))
+    Ok(listing.reply(Page {
+        items: sites
+            .into_iter()
+            .take(listing.limit)
+            .map(|site| view(&caller, site))
+            .collect(),
+        next,
+    }))
 }
 
 /// Store a site
@@ -92,7 +116,11 @@ async fn list_sites(State(app): State<App>, caller: Caller, listing: Listing) ->
 #[utoipa::path(post, path = "/v1/sites", request_body = Settings, responses((status = CREATED, body = SiteView)))]
 async fn create_site(Admin(context): Admin, Body(body): Body<Value>) -> Result<impl IntoResponse> {
     let site = sites::create(&context, without_read_only(body)).await?;
-    Ok((StatusCode::CREATED, [("location", format!("/v1/sites/{}", site.id()))], Json(view(&Caller::Admin, site))))
+    Ok((
+        StatusCode::CREATED,
+        [("location", format!("/v1/sites/{}", site.id()))],
+        Json(view(&Caller::Admin, site)),
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -110,7 +138,9 @@ async fn import_sites(
     Query(defaults): Query<ImportDefaults>,
     Raw(csv): Raw,
 ) -> Result<Json<ImportReport>> {
-    Ok(Json(sites::import(&context, &csv, defaults.credential.as_deref()).await?))
+    Ok(Json(
+        sites::import(&context, &csv, defaults.credential.as_deref()).await?,
+    ))
 }
 
 /// Read a site's settings
@@ -122,7 +152,10 @@ async fn get_site(visit: Visit) -> Json<SiteView> {
 /// Change a site's settings with a JSON merge patch
 #[utoipa::path(patch, path = "/v1/sites/{site}", params(("site" = String, Path)), request_body = Object, responses((status = OK, body = SiteView)))]
 async fn patch_site(visit: Visit, Body(patch): Body<Value>) -> Result<Json<SiteView>> {
-    Ok(Json(view(&visit.caller, sites::patch(&visit.context, &visit.site, &without_read_only(patch)).await?)))
+    Ok(Json(view(
+        &visit.caller,
+        sites::patch(&visit.context, &visit.site, &without_read_only(patch)).await?,
+    )))
 }
 
 /// Delete a site
@@ -131,26 +164,49 @@ async fn patch_site(visit: Visit, Body(patch): Body<Value>) -> Result<Json<SiteV
 #[utoipa::path(delete, path = "/v1/sites/{site}", params(("site" = String, Path)), responses((status = ACCEPTED, body = Object)))]
 async fn delete_site(visit: Visit) -> Result<(StatusCode, Json<Value>)> {
     sites::delete(&visit.context, &visit.site).await?;
-    Ok((StatusCode::ACCEPTED, Json(json!({"id": visit.site.id(), "deleted": true}))))
+    Ok((
+        StatusCode::ACCEPTED,
+        Json(json!({"id": visit.site.id(), "deleted": true})),
+    ))
 }
 
 /// Read a site's totals, quota and problems
 #[utoipa::path(get, path = "/v1/sites/{site}/stats", params(("site" = String, Path)), responses((status = OK, body = Stats)))]
-async fn get_stats(Visit { context, caller, site }: Visit) -> Result<Json<Stats>> {
-    Ok(Json(caller.stats(report::stats(&context, &site, &context.sites().await?).await?)))
+async fn get_stats(
+    Visit {
+        context,
+        caller,
+        site,
+    }: Visit,
+) -> Result<Json<Stats>> {
+    Ok(Json(caller.stats(
+        report::stats(&context, &site, &context.sites().await?).await?,
+    )))
 }
 
 /// List a site's sitemap files
 #[utoipa::path(get, path = "/v1/sites/{site}/sitemaps", params(("site" = String, Path), Paging), responses((status = OK, body = List<SitemapView>)))]
 async fn list_sitemaps(visit: Visit, listing: Listing) -> Result<Json<List<SitemapView>>> {
-    Ok(listing.reply(report::sitemaps(&visit.context, &visit.site, listing.after.clone(), listing.limit).await?))
+    Ok(listing.reply(
+        report::sitemaps(
+            &visit.context,
+            &visit.site,
+            listing.after.clone(),
+            listing.limit,
+        )
+        .await?,
+    ))
 }
 
 /// List a site's daily totals, newest first
 #[utoipa::path(get, path = "/v1/sites/{site}/snapshots", params(("site" = String, Path), Paging), responses((status = OK, body = List<Snapshot>)))]
 async fn list_snapshots(visit: Visit, listing: Listing) -> Result<Json<List<Snapshot>>> {
     Ok(listing.reply_with(
-        visit.context.store.list(&visit.site.keys().snapshots(), listing.newest_first()).await?,
+        visit
+            .context
+            .store
+            .list(&visit.site.keys().snapshots(), listing.newest_first())
+            .await?,
         |snapshot| snapshot,
     ))
 }

@@ -30,14 +30,24 @@ pub fn routes() -> OpenApiRouter<App> {
 /// List a site's URLs, in the order of their ids
 #[utoipa::path(get, path = "/v1/sites/{site}/urls", params(("site" = String, Path), Filter, Paging), responses((status = OK, body = List<UrlView>)))]
 async fn list_urls(visit: Visit, listing: Listing<Filter>) -> Result<Json<List<UrlView>>> {
-    Ok(listing
-        .reply(report::urls(&visit.context, &visit.site, &listing.filter, listing.after.clone(), listing.limit).await?))
+    Ok(listing.reply(
+        report::urls(
+            &visit.context,
+            &visit.site,
+            &listing.filter,
+            listing.after.clone(),
+            listing.limit,
+        )
+        .await?,
+    ))
 }
 
 /// Read one URL with its history
 #[utoipa::path(get, path = "/v1/sites/{site}/urls/{id}", params(("site" = String, Path), ("id" = String, Path)), responses((status = OK, body = UrlDetail)))]
 async fn get_url(Visit { context, site, .. }: Visit, Name(id): Name) -> Result<Json<UrlDetail>> {
-    Ok(Json(report::url_detail(&context, &site, &urls::get(&context, &site, &id).await?).await?))
+    Ok(Json(
+        report::url_detail(&context, &site, &urls::get(&context, &site, &id).await?).await?,
+    ))
 }
 
 /// `null` clears an override.
@@ -53,7 +63,9 @@ struct UrlPatch {
 }
 
 /// Tells a field that is `null` from one that is absent.
-fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> std::result::Result<Option<T>, D::Error> {
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<T>, D::Error> {
     T::deserialize(deserializer).map(Some)
 }
 
@@ -64,20 +76,43 @@ async fn patch_url(
     Name(id): Name,
     Body(patch): Body<UrlPatch>,
 ) -> Result<Json<UrlView>> {
-    let overrides = Overrides { priority: patch.priority, tier: patch.tier, monitoring: patch.monitoring };
-    let records =
-        urls::set_overrides(&context, &site, &[urls::get(&context, &site, &id).await?.id()], overrides).await?;
-    Ok(Json(report::views(&context, &site, &records).await?.pop().ok_or_else(urls::not_found)?))
+    let overrides = Overrides {
+        priority: patch.priority,
+        tier: patch.tier,
+        monitoring: patch.monitoring,
+    };
+    let records = urls::set_overrides(
+        &context,
+        &site,
+        &[urls::get(&context, &site, &id).await?.id()],
+        overrides,
+    )
+    .await?;
+    Ok(Json(
+        report::views(&context, &site, &records)
+            .await?
+            .pop()
+            .ok_or_else(urls::not_found)?,
+    ))
 }
 
 /// Ask the Indexing API what it remembers of a URL
 ///
 /// `metadata` is null for most projects even after a successful notice.
 #[utoipa::path(get, path = "/v1/sites/{site}/urls/{id}/metadata", params(("site" = String, Path), ("id" = String, Path)), responses((status = OK, body = Object)))]
-async fn get_metadata(Visit { context, caller, site }: Visit, Name(id): Name) -> Result<Json<Value>> {
+async fn get_metadata(
+    Visit {
+        context,
+        caller,
+        site,
+    }: Visit,
+    Name(id): Name,
+) -> Result<Json<Value>> {
     caller.require_admin()?;
     let record = urls::get(&context, &site, &id).await?;
-    Ok(Json(json!({"url": record.url, "metadata": urls::metadata(&context, &site, &record).await?})))
+    Ok(Json(
+        json!({"url": record.url, "metadata": urls::metadata(&context, &site, &record).await?}),
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -93,7 +128,14 @@ pub struct QueueFilter {
 #[utoipa::path(get, path = "/v1/sites/{site}/queue", params(("site" = String, Path), QueueFilter, Paging), responses((status = OK, body = List<QueueItem>)))]
 async fn list_queue(visit: Visit, listing: Listing<QueueFilter>) -> Result<Json<List<QueueItem>>> {
     Ok(listing.reply(
-        report::queue(&visit.context, &visit.site, listing.filter.kind, listing.after.clone(), listing.limit).await?,
+        report::queue(
+            &visit.context,
+            &visit.site,
+            listing.filter.kind,
+            listing.after.clone(),
+            listing.limit,
+        )
+        .await?,
     ))
 }
 
@@ -102,11 +144,20 @@ async fn list_queue(visit: Visit, listing: Listing<QueueFilter>) -> Result<Json<
 /// Pages are chained by `Link: rel="next"`. Only the first has the header row.
 #[utoipa::path(get, path = "/v1/sites/{site}/export.csv", operation_id = "export_urls", params(("site" = String, Path), Filter, ("cursor" = Option<String>, Query)), responses((status = OK, body = String, content_type = "text/csv")))]
 pub async fn csv_page(visit: Visit, listing: Listing<Filter>) -> Result<Response> {
-    let (csv, next) = report::export(&visit.context, &visit.site, &listing.filter, listing.after.clone()).await?;
+    let (csv, next) = report::export(
+        &visit.context,
+        &visit.site,
+        &listing.filter,
+        listing.after.clone(),
+    )
+    .await?;
 
     let headers = [
         ("content-type", "text/csv; charset=utf-8".to_owned()),
-        ("content-disposition", format!("attachment; filename=\"{}.csv\"", visit.site.id())),
+        (
+            "content-disposition",
+            format!("attachment; filename=\"{}.csv\"", visit.site.id()),
+        ),
     ];
     Ok((headers, listing.link_header(next), csv).into_response())
 }

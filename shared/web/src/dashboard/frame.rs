@@ -30,14 +30,27 @@ impl FromRequestParts<App> for Frame {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let csrf = parts.extensions.get::<CsrfToken>().map(|token| token.0.clone()).unwrap_or_default();
-        Ok(Frame { admin: Caller::from_request_parts(parts, app).await?.is_admin(), csrf, ..Frame::default() })
+        let csrf = parts
+            .extensions
+            .get::<CsrfToken>()
+            .map(|token| token.0.clone())
+            .unwrap_or_default();
+        Ok(Frame {
+            admin: Caller::from_request_parts(parts, app).await?.is_admin(),
+            csrf,
+            ..Frame::default()
+        })
     }
 }
 
 impl Frame {
     pub fn on(self, site: &Site, tab: &'static str) -> Frame {
-        Frame { site: site.id().to_owned(), site_url: site.settings.url.clone(), tab, ..self }
+        Frame {
+            site: site.id().to_owned(),
+            site_url: site.settings.url.clone(),
+            tab,
+            ..self
+        }
     }
 
     pub fn at(&self, page: &str) -> String {
@@ -52,14 +65,20 @@ impl Frame {
             ("/publishing", "Publishing"),
             ("/settings", "Settings"),
         ];
-        tabs.into_iter().filter(|tab| self.admin || tab.0 != "/settings").collect()
+        tabs.into_iter()
+            .filter(|tab| self.admin || tab.0 != "/settings")
+            .collect()
     }
 
     /// A URL without the site's own address, where that is unambiguous.
     pub fn short<'a>(&self, url: &'a str) -> &'a str {
         let path = indexwatch_core::url::path(url);
         let root = url.get(..=url.len() - path.len());
-        if root.is_some_and(|root| self.site_url.starts_with(root)) { path } else { url }
+        if root.is_some_and(|root| self.site_url.starts_with(root)) {
+            path
+        } else {
+            url
+        }
     }
 }
 
@@ -120,7 +139,10 @@ impl When for Option<Time> {
 }
 
 pub fn html(page: &impl Template) -> Response {
-    page.render().map_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response(), |text| Html(text).into_response())
+    page.render().map_or_else(
+        |_| StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        |text| Html(text).into_response(),
+    )
 }
 
 #[derive(Template)]
@@ -133,8 +155,16 @@ struct Message {
 
 /// A few lines: in place under htmx, and otherwise on a page of their own.
 pub fn message(htmx: bool, lines: Vec<String>, sound: bool) -> Response {
-    let page = Message { frame: Frame::default(), lines, sound };
-    if htmx { html(&page.as_message()) } else { html(&page) }
+    let page = Message {
+        frame: Frame::default(),
+        lines,
+        sound,
+    };
+    if htmx {
+        html(&page.as_message())
+    } else {
+        html(&page)
+    }
 }
 
 pub async fn errors_as_pages(request: Request, next: Next) -> Response {
@@ -152,7 +182,10 @@ mod tests {
 
     #[test]
     fn only_the_sites_own_urls_are_shortened() {
-        let frame = Frame { site_url: "https://a.com/".into(), ..Frame::default() };
+        let frame = Frame {
+            site_url: "https://a.com/".into(),
+            ..Frame::default()
+        };
         assert_eq!(frame.short("https://a.com/x"), "/x");
         for text in ["https://a.co/x", "", "é"] {
             assert_eq!(frame.short(text), text);

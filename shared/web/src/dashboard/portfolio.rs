@@ -27,9 +27,18 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub async fn load(context: &Context, caller: &Caller, site: &Site, sites: &[Site], days: usize) -> Result<Summary> {
+    pub async fn load(
+        context: &Context,
+        caller: &Caller,
+        site: &Site,
+        sites: &[Site],
+        days: usize,
+    ) -> Result<Summary> {
         let stats = caller.stats(report::stats(context, site, sites).await?);
-        let mut history = context.store.values(&site.keys().snapshots(), Range::last(days)).await?;
+        let mut history = context
+            .store
+            .values(&site.keys().snapshots(), Range::last(days))
+            .await?;
         history.reverse();
         Ok(Summary {
             url: site.settings.url.clone(),
@@ -40,16 +49,27 @@ impl Summary {
     }
 
     pub fn share(&self) -> String {
-        let about = if self.split.unchecked > 0 && self.stats.estimate.is_some() { "≈ " } else { "" };
+        let about = if self.split.unchecked > 0 && self.stats.estimate.is_some() {
+            "≈ "
+        } else {
+            ""
+        };
         format!("{about}{}", self.split.share(&self.stats.estimate).shown())
     }
 
     pub fn dropped(&self) -> u64 {
-        self.stats.views.get(&View::RecentlyDropped).copied().unwrap_or(0)
+        self.stats
+            .views
+            .get(&View::RecentlyDropped)
+            .copied()
+            .unwrap_or(0)
     }
 
     fn is_broken(&self) -> bool {
-        self.stats.problems.iter().any(|problem| problem.needs_person)
+        self.stats
+            .problems
+            .iter()
+            .any(|problem| problem.needs_person)
     }
 
     /// Why a site on which everything works is still not sound.
@@ -61,7 +81,9 @@ impl Summary {
     }
 
     fn needs_attention(&self) -> bool {
-        self.is_broken() || self.loss().is_some() || self.stats.by_status.contains_key(&Status::NotFound)
+        self.is_broken()
+            || self.loss().is_some()
+            || self.stats.by_status.contains_key(&Status::NotFound)
     }
 }
 
@@ -76,11 +98,22 @@ struct Portfolio {
 pub async fn show(State(app): State<App>, caller: Caller, frame: Frame) -> Result<Response> {
     let context = app.context();
     let all = context.sites().await?;
-    let loads =
-        all.iter().filter(|site| caller.sees(site)).map(|site| Summary::load(&context, &caller, site, &all, 30));
+    let loads = all
+        .iter()
+        .filter(|site| caller.sees(site))
+        .map(|site| Summary::load(&context, &caller, site, &all, 30));
     let mut sites = futures::future::try_join_all(loads).await?;
     sites.sort_by_key(|site| {
-        Reverse((site.needs_attention(), site.stats.clicks_at_risk, site.is_broken(), site.dropped()))
+        Reverse((
+            site.needs_attention(),
+            site.stats.clicks_at_risk,
+            site.is_broken(),
+            site.dropped(),
+        ))
     });
-    Ok(html(&Portfolio { frame, troubled: sites.iter().filter(|site| site.needs_attention()).count(), sites }))
+    Ok(html(&Portfolio {
+        frame,
+        troubled: sites.iter().filter(|site| site.needs_attention()).count(),
+        sites,
+    }))
 }

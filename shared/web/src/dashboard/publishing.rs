@@ -50,7 +50,10 @@ pub async fn show(Visit { context, site, .. }: Visit, frame: Frame) -> Result<Re
         .take(CHANGELOG_LINES)
         .map(|line| line.replace('\\', ""))
         .collect();
-    let (queue, week) = (requests::current(&context, &site).await?, log::week(&context, &site, &[]).await?);
+    let (queue, week) = (
+        requests::current(&context, &site).await?,
+        log::week(&context, &site, &[]).await?,
+    );
     Ok(html(&Publishing {
         frame: frame.on(&site, "/publishing"),
         running: site.state.publishing.is_some(),
@@ -69,17 +72,32 @@ pub async fn act(Visit { context, site, .. }: Visit, form: Form) -> Result<Respo
             &context,
             &site,
             &[],
-            &form.all("failed").into_iter().map(str::to_owned).collect::<Vec<_>>(),
+            &form
+                .all("failed")
+                .into_iter()
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
             None,
         )
         .await
         .map(drop)?,
         "lower" => {
-            let [new_per_week, refresh_per_week, long_tail_batches_per_week] =
-                [form.number("limit1")?, form.number("limit2")?, form.number("limit3")?];
-            log::lower_limits(&context, &site, Lowered { new_per_week, refresh_per_week, long_tail_batches_per_week })
-                .await
-                .map(drop)?
+            let [new_per_week, refresh_per_week, long_tail_batches_per_week] = [
+                form.number("limit1")?,
+                form.number("limit2")?,
+                form.number("limit3")?,
+            ];
+            log::lower_limits(
+                &context,
+                &site,
+                Lowered {
+                    new_per_week,
+                    refresh_per_week,
+                    long_tail_batches_per_week,
+                },
+            )
+            .await
+            .map(drop)?
         }
         _ => return Err(unknown_action()),
     }

@@ -21,10 +21,23 @@ struct QueuePage {
     next: Option<String>,
 }
 
-pub async fn show(Visit { context, site, .. }: Visit, frame: Frame, listing: Listing<QueueFilter>) -> Result<Response> {
-    let page = report::queue(&context, &site, listing.filter.kind, listing.after.clone(), listing.limit).await?;
-    let (submitting, api_off) =
-        (listing.filter.kind == QueueKind::Submit, site.settings.indexing_api.mode == IndexingMode::Off);
+pub async fn show(
+    Visit { context, site, .. }: Visit,
+    frame: Frame,
+    listing: Listing<QueueFilter>,
+) -> Result<Response> {
+    let page = report::queue(
+        &context,
+        &site,
+        listing.filter.kind,
+        listing.after.clone(),
+        listing.limit,
+    )
+    .await?;
+    let (submitting, api_off) = (
+        listing.filter.kind == QueueKind::Submit,
+        site.settings.indexing_api.mode == IndexingMode::Off,
+    );
     Ok(html(&QueuePage {
         frame: frame.on(&site, "/queue"),
         submitting,

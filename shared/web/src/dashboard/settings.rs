@@ -25,16 +25,35 @@ struct SettingsPage {
 impl SettingsPage {
     /// The stored credentials of those kinds, each with whether it is the chosen one.
     fn choices(&self, kinds: &str, chosen: Option<&String>) -> Vec<(String, bool)> {
-        let stored = self.credentials.iter().filter(|it| kinds.contains(&it.kind) && Some(&it.name) != chosen);
-        chosen.map(|name| (name.clone(), true)).into_iter().chain(stored.map(|it| (it.name.clone(), false))).collect()
+        let stored = self
+            .credentials
+            .iter()
+            .filter(|it| kinds.contains(&it.kind) && Some(&it.name) != chosen);
+        chosen
+            .map(|name| (name.clone(), true))
+            .into_iter()
+            .chain(stored.map(|it| (it.name.clone(), false)))
+            .collect()
     }
 
     fn slack_choices(&self) -> Vec<(String, bool)> {
-        self.choices("slack webhook", self.settings.alerts.slack.as_ref().map(|slack| &slack.credential))
+        self.choices(
+            "slack webhook",
+            self.settings
+                .alerts
+                .slack
+                .as_ref()
+                .map(|slack| &slack.credential),
+        )
     }
 
     fn channel(&self) -> &str {
-        self.settings.alerts.slack.as_ref().and_then(|slack| slack.channel.as_deref()).unwrap_or_default()
+        self.settings
+            .alerts
+            .slack
+            .as_ref()
+            .and_then(|slack| slack.channel.as_deref())
+            .unwrap_or_default()
     }
 
     fn publish_json(&self) -> String {
@@ -42,17 +61,33 @@ impl SettingsPage {
     }
 }
 
-pub async fn show(Visit { context, caller, site }: Visit, frame: Frame) -> Result<Response> {
+pub async fn show(
+    Visit {
+        context,
+        caller,
+        site,
+    }: Visit,
+    frame: Frame,
+) -> Result<Response> {
     caller.require_admin()?;
-    let credentials = context.store.values(&keys::credentials(), Range::all()).await?;
-    Ok(html(&SettingsPage { frame: frame.on(&site, "/settings"), settings: site.settings, credentials }))
+    let credentials = context
+        .store
+        .values(&keys::credentials(), Range::all())
+        .await?;
+    Ok(html(&SettingsPage {
+        frame: frame.on(&site, "/settings"),
+        settings: site.settings,
+        credentials,
+    }))
 }
 
 /// The merge patch that turns `before` into `after`. It has to name what is left out, or that would stay.
 fn replacement(before: &Value, mut after: Value) -> Value {
     if let (Some(old), Some(new)) = (before.as_object(), after.as_object_mut()) {
         for (name, old_value) in old {
-            let value = new.remove(name).map_or(Value::Null, |value| replacement(old_value, value));
+            let value = new
+                .remove(name)
+                .map_or(Value::Null, |value| replacement(old_value, value));
             new.insert(name.clone(), value);
         }
     }
@@ -60,7 +95,12 @@ fn replacement(before: &Value, mut after: Value) -> Value {
 }
 
 pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
-    let lines = |name| form.get(name).unwrap_or_default().split_whitespace().collect::<Vec<_>>();
+    let lines = |name| {
+        form.get(name)
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+    };
     let number = |name| form.number::<u32>(name);
     let publish: Value = serde_json::from_str(form.get("publish").unwrap_or("null"))
         .map_err(|error| ApiError::invalid(format!("`publish` is not valid JSON: {error}")))?;
@@ -76,8 +116,14 @@ pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Resp
         "alerts": {"webhook": form.get("webhook"), "slack": form.get("slack").map(|name| json!({"credential": name, "channel": form.get("channel")}))},
         "publish": replacement(&json!(site.settings.publish), publish),
     });
-    let warnings = sites::patch(&context, &site, &patch).await?.settings.warnings();
-    Ok(form.say(["Saved.".to_owned()].into_iter().chain(warnings).collect(), true))
+    let warnings = sites::patch(&context, &site, &patch)
+        .await?
+        .settings
+        .warnings();
+    Ok(form.say(
+        ["Saved.".to_owned()].into_iter().chain(warnings).collect(),
+        true,
+    ))
 }
 
 #[derive(Template)]
@@ -87,9 +133,20 @@ struct DoctorPage {
     diagnosis: Diagnosis,
 }
 
-pub async fn doctor(Visit { context, site, .. }: Visit, frame: Frame, form: Form) -> Result<Response> {
-    let page = DoctorPage { frame: frame.on(&site, "/settings"), diagnosis: doctor::examine(&context, &site).await? };
-    Ok(if form.htmx { html(&page.as_findings()) } else { html(&page) })
+pub async fn doctor(
+    Visit { context, site, .. }: Visit,
+    frame: Frame,
+    form: Form,
+) -> Result<Response> {
+    let page = DoctorPage {
+        frame: frame.on(&site, "/settings"),
+        diagnosis: doctor::examine(&context, &site).await?,
+    };
+    Ok(if form.htmx {
+        html(&page.as_findings())
+    } else {
+        html(&page)
+    })
 }
 
 #[cfg(test)]
@@ -99,7 +156,8 @@ mod tests {
     #[test]
     fn a_key_that_is_left_out_is_deleted_at_any_depth() {
         let before = json!({"preset": "hugo", "github": {"repository": "a/b", "credential": "c"}, "slack": null});
-        let after = json!({"github": {"repository": "a/c"}, "slack": {"channel": "C1"}, "enabled": true});
+        let after =
+            json!({"github": {"repository": "a/c"}, "slack": {"channel": "C1"}, "enabled": true});
         assert_eq!(
             replacement(&before, after),
             json!({

@@ -25,14 +25,26 @@ struct Setup {
 
 pub async fn show(Admin(context): Admin, frame: Frame) -> Result<Response> {
     let (credentials, tokens) = (
-        context.store.values(&keys::credentials(), Range::all()).await?,
+        context
+            .store
+            .values(&keys::credentials(), Range::all())
+            .await?,
         context.store.values(&keys::tokens(), Range::all()).await?,
     );
-    Ok(html(&Setup { frame: Frame { tab: "setup", ..frame }, credentials, sites: context.sites().await?, tokens }))
+    Ok(html(&Setup {
+        frame: Frame {
+            tab: "setup",
+            ..frame
+        },
+        credentials,
+        sites: context.sites().await?,
+        tokens,
+    }))
 }
 
 pub async fn add_credential(Admin(context): Admin, form: Form) -> Result<Response> {
-    let body = Credential::from_file(form.get("secret").unwrap_or_default().as_bytes()).map_err(ApiError::invalid)?;
+    let body = Credential::from_file(form.get("secret").unwrap_or_default().as_bytes())
+        .map_err(ApiError::invalid)?;
     credentials::put(&context, form.get("name").unwrap_or_default(), &body).await?;
     Ok(form.reload())
 }
@@ -51,8 +63,16 @@ pub async fn list_properties(
     Name(credential): Name,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let page = Properties { frame, properties: credentials::properties(&context, &credential).await?, credential };
-    Ok(if headers.contains_key("hx-request") { html(&page.as_choices()) } else { html(&page) })
+    let page = Properties {
+        frame,
+        properties: credentials::properties(&context, &credential).await?,
+        credential,
+    };
+    Ok(if headers.contains_key("hx-request") {
+        html(&page.as_choices())
+    } else {
+        html(&page)
+    })
 }
 
 /// Ticked properties and typed addresses are both read as a list of sites.
@@ -66,24 +86,50 @@ pub async fn add_sites(Admin(context): Admin, form: Form) -> Result<Response> {
     if addresses.is_empty() {
         return Err(ApiError::invalid("Give at least one address."));
     }
-    let report =
-        sites::import(&context, format!("url\n{}", addresses.join("\n")).as_bytes(), form.get("credential")).await?;
+    let report = sites::import(
+        &context,
+        format!("url\n{}", addresses.join("\n")).as_bytes(),
+        form.get("credential"),
+    )
+    .await?;
     if report.errors.is_empty() {
         return Ok(go_to(form.htmx, "/"));
     }
-    let added = format!("{} added and {} there already. Not added:", report.added.len(), report.existing.len());
-    Ok(form.say([added].into_iter().chain(report.errors.into_iter().map(|row| row.error)).collect(), false))
+    let added = format!(
+        "{} added and {} there already. Not added:",
+        report.added.len(),
+        report.existing.len()
+    );
+    Ok(form.say(
+        [added]
+            .into_iter()
+            .chain(report.errors.into_iter().map(|row| row.error))
+            .collect(),
+        false,
+    ))
 }
 
 pub async fn change_tokens(Admin(context): Admin, form: Form) -> Result<Response> {
     let name = form.get("name").unwrap_or_default();
     match form.action() {
-        "revoke" => Ok(tokens::revoke(&context, name).await.map(|()| form.reload())?),
+        "revoke" => Ok(tokens::revoke(&context, name)
+            .await
+            .map(|()| form.reload())?),
         "create" => {
-            let (_, secret) =
-                tokens::create(&context, name, &form.all("site").into_iter().map(str::to_owned).collect::<Vec<_>>())
-                    .await?;
-            Ok(form.say(vec!["Copy the token now. It is not shown again.".into(), secret], true))
+            let (_, secret) = tokens::create(
+                &context,
+                name,
+                &form
+                    .all("site")
+                    .into_iter()
+                    .map(str::to_owned)
+                    .collect::<Vec<_>>(),
+            )
+            .await?;
+            Ok(form.say(
+                vec!["Copy the token now. It is not shown again.".into(), secret],
+                true,
+            ))
         }
         _ => Err(unknown_action()),
     }

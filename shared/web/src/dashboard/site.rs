@@ -35,11 +35,21 @@ impl Overview {
     }
 
     fn ages(&self) -> [(View, u64); 4] {
-        self.views([View::CheckedToday, View::CheckedThisWeek, View::CheckedThisMonth, View::Stale])
+        self.views([
+            View::CheckedToday,
+            View::CheckedThisWeek,
+            View::CheckedThisMonth,
+            View::Stale,
+        ])
     }
 
     fn concerns(&self) -> [(View, u64); 4] {
-        self.views([View::RecentlyDropped, View::CanonicalOverruled, View::NeverCrawled, View::CrawlRisk])
+        self.views([
+            View::RecentlyDropped,
+            View::CanonicalOverruled,
+            View::NeverCrawled,
+            View::CrawlRisk,
+        ])
     }
 
     fn part(&self, pages: &u64) -> f64 {
@@ -49,17 +59,31 @@ impl Overview {
     fn link_of(&self, event: &Event) -> String {
         match (&event.url, event.kind) {
             (Some(folder), indexwatch_core::event::EventKind::Incident) => {
-                format!("?folder={}", url::form_urlencoded::byte_serialize(folder.as_bytes()).collect::<String>())
+                format!(
+                    "?folder={}",
+                    url::form_urlencoded::byte_serialize(folder.as_bytes()).collect::<String>()
+                )
             }
             (url, _) => format!("/{}", UrlId::of(url.as_deref().unwrap_or_default())),
         }
     }
 }
 
-pub async fn show(Visit { context, caller, site }: Visit, frame: Frame) -> Result<Response> {
+pub async fn show(
+    Visit {
+        context,
+        caller,
+        site,
+    }: Visit,
+    frame: Frame,
+) -> Result<Response> {
     let summary = Summary::load(&context, &caller, &site, &context.sites().await?, 90).await?;
-    let mut sitemaps = report::sitemaps(&context, &site, None, usize::MAX).await?.items;
-    sitemaps.sort_by(|one, other| (one.error.is_none(), &one.url).cmp(&(other.error.is_none(), &other.url)));
+    let mut sitemaps = report::sitemaps(&context, &site, None, usize::MAX)
+        .await?
+        .items;
+    sitemaps.sort_by(|one, other| {
+        (one.error.is_none(), &one.url).cmp(&(other.error.is_none(), &other.url))
+    });
     let more_sitemaps = sitemaps.drain(SITEMAPS_SHOWN.min(sitemaps.len())..).count();
     let events = context
         .store
@@ -68,16 +92,28 @@ pub async fn show(Visit { context, caller, site }: Visit, frame: Frame) -> Resul
         .into_iter()
         .map(|event| caller.event(event))
         .collect();
-    Ok(html(&Overview { frame: frame.on(&site, ""), site: summary, sitemaps, more_sitemaps, events }))
+    Ok(html(&Overview {
+        frame: frame.on(&site, ""),
+        site: summary,
+        sitemaps,
+        more_sitemaps,
+        events,
+    }))
 }
 
 pub async fn act(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
     match form.action() {
         "run" => sites::start_run(&context, &site).await.map(drop)?,
         action @ ("pause" | "resume") => {
-            sites::patch(&context, &site, &json!({"paused": action == "pause"})).await.map(drop)?
+            sites::patch(&context, &site, &json!({"paused": action == "pause"}))
+                .await
+                .map(drop)?
         }
-        "delete" => return Ok(sites::delete(&context, &site).await.map(|()| go_to(form.htmx, "/"))?),
+        "delete" => {
+            return Ok(sites::delete(&context, &site)
+                .await
+                .map(|()| go_to(form.htmx, "/"))?);
+        }
         _ => return Err(unknown_action()),
     }
     Ok(form.reload())

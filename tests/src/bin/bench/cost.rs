@@ -25,25 +25,51 @@ const SLOWEST_OF_A_SLICE: f64 = 40.0;
 
 async fn settled_site(meter: Arc<Meter>) -> Rig {
     let rig = Rig::at("2026-06-02T07:00:00Z", Some(meter)).await;
-    let paths: Vec<String> =
-        (0..PAGES).map(|n| format!("folder-{}/a-page-with-a-name-of-the-usual-length-{n}", n % 8)).collect();
+    let paths: Vec<String> = (0..PAGES)
+        .map(|n| {
+            format!(
+                "folder-{}/a-page-with-a-name-of-the-usual-length-{n}",
+                n % 8
+            )
+        })
+        .collect();
     for (n, path) in paths.iter().enumerate() {
-        rig.crawl(&[path], if n % 8 == 7 { Coverage::Crawled } else { Coverage::Indexed });
+        rig.crawl(
+            &[path],
+            if n % 8 == 7 {
+                Coverage::Crawled
+            } else {
+                Coverage::Indexed
+            },
+        );
         rig.world().index.get_mut(&url(path)).unwrap().daily_clicks =
-            if n < PAGES * 2 / 5 && n % 8 != 7 { (500 / (n as u32 + 1)).max(1) } else { 0 };
+            if n < PAGES * 2 / 5 && n % 8 != 7 {
+                (500 / (n as u32 + 1)).max(1)
+            } else {
+                0
+            };
     }
-    paths.chunks(PAGES / 20).enumerate().for_each(|(n, part)| rig.list(&format!("{n}.xml"), part));
-    rig.world().serve(&url("sitemap.xml"), site::index((0..20).map(|n| url(&format!("{n}.xml")))));
+    paths
+        .chunks(PAGES / 20)
+        .enumerate()
+        .for_each(|(n, part)| rig.list(&format!("{n}.xml"), part));
+    rig.world().serve(
+        &url("sitemap.xml"),
+        site::index((0..20).map(|n| url(&format!("{n}.xml")))),
+    );
     rig.world().inspections_a_minute = usize::MAX;
     rig.world().inspections_a_day = u32::MAX;
-    rig.add(json!({"inspection": {"daily_limit": PAGES + 100, "per_minute": 100_000}})).await;
+    rig.add(json!({"inspection": {"daily_limit": PAGES + 100, "per_minute": 100_000}}))
+        .await;
     rig.pass().await;
     rig.ok("PATCH", "", json!({"inspection": null})).await;
     // The other sites do no work here, but whoever lists the sites pays for reading them.
     for n in 1..SITES as usize {
         rig.add(json!({"id": format!("site-{n}"), "url": format!("http://site-{n}.test/"), "paused": true})).await;
     }
-    rig.host.clock.move_to("2026-06-10T06:55:00Z".parse().unwrap());
+    rig.host
+        .clock
+        .move_to("2026-06-10T06:55:00Z".parse().unwrap());
     rig
 }
 
@@ -64,39 +90,82 @@ impl Bill {
         let mut table_calls = 0.0;
         for (kind, units) in meter.take_by_kind() {
             // One tick serves all sites, and lists them and the deleted ones once.
-            let shared = is_tick && units.writes == 0.0 && matches!(kind.as_str(), "site" | "tombstone");
-            self.table.entry(kind).or_default().add(units, if shared { 1.0 / SITES } else { 1.0 });
+            let shared =
+                is_tick && units.writes == 0.0 && matches!(kind.as_str(), "site" | "tombstone");
+            self.table
+                .entry(kind)
+                .or_default()
+                .add(units, if shared { 1.0 / SITES } else { 1.0 });
             table_calls += units.requests / if is_tick { SITES_AT_ONCE } else { 1.0 };
         }
-        let (inspected, others) = (rig.asked(Service::Inspect).len() as f64, std::mem::take(&mut rig.world().calls));
-        let waiting = if inspected > 0.0 { inspected * INSPECTION + SLOWEST_OF_A_SLICE } else { 0.0 };
-        self.gb_seconds += gigabytes * (table_calls * TABLE_CALL + others.len() as f64 * OUTSIDE_CALL + waiting);
-        self.callers_of_google += f64::from(inspected > 0.0 || others.iter().any(|call| call.service != Service::Site));
+        let (inspected, others) = (
+            rig.asked(Service::Inspect).len() as f64,
+            std::mem::take(&mut rig.world().calls),
+        );
+        let waiting = if inspected > 0.0 {
+            inspected * INSPECTION + SLOWEST_OF_A_SLICE
+        } else {
+            0.0
+        };
+        self.gb_seconds +=
+            gigabytes * (table_calls * TABLE_CALL + others.len() as f64 * OUTSIDE_CALL + waiting);
+        self.callers_of_google +=
+            f64::from(inspected > 0.0 || others.iter().any(|call| call.service != Service::Site));
         self.inspections += inspected;
         self.messages += f64::from(!is_tick);
     }
 
     fn print(&self, stored_bytes: u64) {
-        let Bill { inspections, messages, gb_seconds, .. } = self;
+        let Bill {
+            inspections,
+            messages,
+            gb_seconds,
+            ..
+        } = self;
         let mut table = Units::default();
-        println!("a site's day: {inspections} inspections, {messages} messages, {gb_seconds:.0} GB-s");
+        println!(
+            "a site's day: {inspections} inspections, {messages} messages, {gb_seconds:.0} GB-s"
+        );
         for (kind, units) in &self.table {
-            println!("{:8.0} write units {:8.0} read units  {kind}", units.writes, units.reads);
+            println!(
+                "{:8.0} write units {:8.0} read units  {kind}",
+                units.writes, units.reads
+            );
             table.add(*units, 1.0);
         }
         let (millions, invocations) = (SITES * DAYS / 1e6, messages + 2.0 * TICKS as f64 / SITES);
         let lines = [
             ("table writes", table.writes * millions * 0.625),
             ("table reads", table.reads * millions * 0.125),
-            ("storage and recovery", SITES * stored_bytes as f64 / 1e9 * (0.25 + 0.2)),
-            ("Lambda, x86_64", gb_seconds * millions * 16.6667 + invocations * millions * 0.2),
-            ("SQS, with seven queues polled 0.4 million times each", messages * 3.0 * millions * 0.5 + 7.0 * 0.4 * 0.4),
-            ("two secrets and their reads", 0.8 + self.callers_of_google * millions * 5.0),
-            ("ten alarms, three metrics, two schedules", 1.0 + 0.9 + 2.0 * TICKS as f64 * DAYS / 1e6),
+            (
+                "storage and recovery",
+                SITES * stored_bytes as f64 / 1e9 * (0.25 + 0.2),
+            ),
+            (
+                "Lambda, x86_64",
+                gb_seconds * millions * 16.6667 + invocations * millions * 0.2,
+            ),
+            (
+                "SQS, with seven queues polled 0.4 million times each",
+                messages * 3.0 * millions * 0.5 + 7.0 * 0.4 * 0.4,
+            ),
+            (
+                "two secrets and their reads",
+                0.8 + self.callers_of_google * millions * 5.0,
+            ),
+            (
+                "ten alarms, three metrics, two schedules",
+                1.0 + 0.9 + 2.0 * TICKS as f64 * DAYS / 1e6,
+            ),
             ("logs, at 1 KB an invocation", invocations * millions * 0.53),
         ];
-        lines.iter().for_each(|(what, dollars)| println!("{dollars:6.2} USD  {what}"));
-        println!("{:6.2} USD  a month for 30 sites", lines.iter().map(|line| line.1).sum::<f64>());
+        lines
+            .iter()
+            .for_each(|(what, dollars)| println!("{dollars:6.2} USD  {what}"));
+        println!(
+            "{:6.2} USD  a month for 30 sites",
+            lines.iter().map(|line| line.1).sum::<f64>()
+        );
     }
 }
 
@@ -112,8 +181,14 @@ pub async fn run() {
             bill.add(&rig, &meter, 0.25, true);
         }
         loop {
-            let Some(message) = rig.host.queue.messages().pop_front() else { break };
-            let gigabytes = if matches!(message.lane(), Lane::Ingest | Lane::Dispatch) { 0.25 } else { 0.125 };
+            let Some(message) = rig.host.queue.messages().pop_front() else {
+                break;
+            };
+            let gigabytes = if matches!(message.lane(), Lane::Ingest | Lane::Dispatch) {
+                0.25
+            } else {
+                0.125
+            };
             handle(&rig.host.context(), message).await.unwrap();
             bill.add(&rig, &meter, gigabytes, false);
         }

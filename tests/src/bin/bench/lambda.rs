@@ -20,7 +20,8 @@ use tokio::sync::mpsc;
 async fn serve(router: Router) -> String {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = listener.local_addr().unwrap().to_string();
-    let listener = axum::serve::ListenerExt::tap_io(listener, |stream| stream.set_nodelay(true).unwrap());
+    let listener =
+        axum::serve::ListenerExt::tap_io(listener, |stream| stream.set_nodelay(true).unwrap());
     tokio::spawn(async { axum::serve(listener, router.layer(DefaultBodyLimit::disable())).await });
     address
 }
@@ -35,7 +36,11 @@ impl Aws {
     /// Also returns the environment that points a function at it.
     pub async fn start() -> (Arc<Aws>, Vec<(String, String)>) {
         let secrets = Mutex::new([("admin".to_owned(), TOKEN.to_owned())].into());
-        let aws = Arc::new(Aws { table: Table::in_memory().unwrap(), queue: Mutex::default(), secrets });
+        let aws = Arc::new(Aws {
+            table: Table::in_memory().unwrap(),
+            queue: Mutex::default(),
+            secrets,
+        });
         let served = aws.clone();
         let answer = async move |headers: HeaderMap, body: Bytes| {
             let (status, body) = served.answer(headers["x-amz-target"].to_str().unwrap(), &body);
@@ -58,9 +63,15 @@ impl Aws {
             ("INDEXWATCH_ADMIN_SECRET", "admin"),
             ("INDEXWATCH_ALLOW_PRIVATE_HOSTS", "1"),
         ];
-        let queue =
-            |lane: &Lane| (format!("INDEXWATCH_QUEUE_{}", lane.name().to_uppercase()), format!("{endpoint}/{lane}"));
-        let fixed = fixed.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let queue = |lane: &Lane| {
+            (
+                format!("INDEXWATCH_QUEUE_{}", lane.name().to_uppercase()),
+                format!("{endpoint}/{lane}"),
+            )
+        };
+        let fixed = fixed
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()));
         (aws, fixed.chain(Lane::ALL.iter().map(queue)).collect())
     }
 
@@ -70,15 +81,26 @@ impl Aws {
         let reply = match target.rsplit('.').next().unwrap() {
             "SendMessageBatch" => {
                 for entry in request()["Entries"].as_array().unwrap() {
-                    self.queue.lock().unwrap().push_back(Message::parse(&text(&entry["MessageBody"])).unwrap());
+                    self.queue
+                        .lock()
+                        .unwrap()
+                        .push_back(Message::parse(&text(&entry["MessageBody"])).unwrap());
                 }
                 json!({"Successful": [], "Failed": []})
             }
             "PutSecretValue" => {
-                self.secrets.lock().unwrap().insert(text(&request()["SecretId"]), text(&request()["SecretString"]));
+                self.secrets.lock().unwrap().insert(
+                    text(&request()["SecretId"]),
+                    text(&request()["SecretString"]),
+                );
                 json!({})
             }
-            "GetSecretValue" => match self.secrets.lock().unwrap().get(&text(&request()["SecretId"])) {
+            "GetSecretValue" => match self
+                .secrets
+                .lock()
+                .unwrap()
+                .get(&text(&request()["SecretId"]))
+            {
                 Some(secret) => json!({"SecretString": secret}),
                 None => return refusal("ResourceNotFoundException", "no such secret"),
             },
@@ -99,13 +121,21 @@ pub struct Function {
 
 impl Function {
     pub async fn start(binary: &Path, environment: &[(String, String)]) -> Function {
-        let ((events, waiting), (answered, answers)) = (mpsc::channel::<Value>(1), mpsc::channel(1));
+        let ((events, waiting), (answered, answers)) =
+            (mpsc::channel::<Value>(1), mpsc::channel(1));
         let waiting = Arc::new(tokio::sync::Mutex::new(waiting));
         let next = async move || {
             let event = waiting.lock().await.recv().await.unwrap_or_default();
             let deadline = (chrono::Utc::now().timestamp_millis() + 900_000).to_string();
-            let named = [("lambda-runtime-aws-request-id", "1"), ("lambda-runtime-invoked-function-arn", "arn")];
-            (named, [("lambda-runtime-deadline-ms", deadline)], event.to_string())
+            let named = [
+                ("lambda-runtime-aws-request-id", "1"),
+                ("lambda-runtime-invoked-function-arn", "arn"),
+            ];
+            (
+                named,
+                [("lambda-runtime-deadline-ms", deadline)],
+                event.to_string(),
+            )
         };
         let finish = async move |extract::Path(outcome): extract::Path<String>, body: Bytes| {
             answered.send((outcome, body)).await.ok();
@@ -115,10 +145,22 @@ impl Function {
             .route("/2018-06-01/runtime/invocation/next", get(next))
             .route("/2018-06-01/runtime/invocation/1/{outcome}", post(finish));
         let mut command = Command::new(binary);
-        command.env_clear().envs(environment.to_vec()).env("AWS_LAMBDA_RUNTIME_API", serve(router).await);
+        command
+            .env_clear()
+            .envs(environment.to_vec())
+            .env("AWS_LAMBDA_RUNTIME_API", serve(router).await);
         let started = Instant::now();
-        let process = command.stdout(std::process::Stdio::null()).kill_on_drop(true).spawn().unwrap();
-        Function { process, started, events, answers }
+        let process = command
+            .stdout(std::process::Stdio::null())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
+        Function {
+            process,
+            started,
+            events,
+            answers,
+        }
     }
 
     pub async fn invoke(&mut self, event: Value) -> Value {
@@ -141,13 +183,20 @@ impl Function {
             "body": (!body.is_null()).then(|| body.to_string()),
         });
         let reply = self.invoke(event).await;
-        assert!(reply["statusCode"].as_u64().unwrap() < 300, "{method} {target}: {reply}");
+        assert!(
+            reply["statusCode"].as_u64().unwrap() < 300,
+            "{method} {target}: {reply}"
+        );
         reply["body"].as_str().unwrap_or_default().to_owned()
     }
 
     pub fn peak_megabytes(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id().unwrap())).unwrap();
-        let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.process.id().unwrap()))
+                .unwrap();
+        let kilobytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
         kilobytes.unwrap().parse::<u64>().unwrap().div_ceil(1024)
     }
 }

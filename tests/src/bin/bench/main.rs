@@ -14,12 +14,15 @@ use quick_xml::events::Event;
 
 /// The least that reading a sitemap can cost: a bare pass that collects `loc` and `lastmod`.
 fn floor(path: &str) {
-    let mut reader = quick_xml::Reader::from_reader(BufReader::new(std::fs::File::open(path).unwrap()));
+    let mut reader =
+        quick_xml::Reader::from_reader(BufReader::new(std::fs::File::open(path).unwrap()));
     let (mut buffer, mut wanted, mut values) = (Vec::new(), false, Vec::new());
     loop {
         match reader.read_event_into(&mut buffer).unwrap() {
             Event::Start(tag) => wanted = matches!(tag.name().0, "loc" | "lastmod"),
-            Event::Text(text) if std::mem::take(&mut wanted) => values.push(text.into_inner().into_owned()),
+            Event::Text(text) if std::mem::take(&mut wanted) => {
+                values.push(text.into_inner().into_owned())
+            }
             Event::Eof => break,
             _ => {}
         }
@@ -39,7 +42,9 @@ fn main() -> ExitCode {
         ["memory", binaries] => runtime().block_on(memory::run(binaries.as_ref())),
         ["drops"] => finding_drops::run(),
         _ => {
-            eprintln!("usage: bench floor FILE | window | cost | drops | startup BINARIES | memory BINARIES");
+            eprintln!(
+                "usage: bench floor FILE | window | cost | drops | startup BINARIES | memory BINARIES"
+            );
             return ExitCode::from(2);
         }
     }

@@ -22,15 +22,27 @@ struct Stack {
 
 impl Stack {
     async fn api(&mut self, method: &str, path: &str, body: Value) -> Value {
-        let reply = self.functions.get_mut("api").unwrap().request(method, path, body).await;
+        let reply = self
+            .functions
+            .get_mut("api")
+            .unwrap()
+            .request(method, path, body)
+            .await;
         serde_json::from_str(&reply).unwrap_or_default()
     }
 
     async fn deliver_messages(&mut self) {
         loop {
-            let Some(message) = self.aws.queue.lock().unwrap().pop_front() else { return };
-            let name = if message.lane() == Lane::Check { "inspect" } else { message.lane().name() };
-            let event = json!({"Records": [{"messageId": "1", "body": json!(message).to_string()}]});
+            let Some(message) = self.aws.queue.lock().unwrap().pop_front() else {
+                return;
+            };
+            let name = if message.lane() == Lane::Check {
+                "inspect"
+            } else {
+                message.lane().name()
+            };
+            let event =
+                json!({"Records": [{"messageId": "1", "body": json!(message).to_string()}]});
             let reply = self.functions.get_mut(name).unwrap().invoke(event).await;
             assert_eq!(reply, json!({"batchItemFailures": []}), "{message:?}");
         }
@@ -45,7 +57,11 @@ impl Stack {
             if self.api("GET", &path, Value::Null).await["state"] == "done" {
                 return;
             }
-            self.functions.get_mut("dispatch").unwrap().invoke(json!({})).await;
+            self.functions
+                .get_mut("dispatch")
+                .unwrap()
+                .invoke(json!({}))
+                .await;
         }
         panic!("{path} does not finish");
     }
@@ -53,26 +69,56 @@ impl Stack {
 
 /// The first file's addresses are long enough to make it 50 MB.
 fn address(origin: &str, n: usize) -> String {
-    let padding = if n < FILE_SIZE { "x".repeat(930) } else { String::new() };
-    format!("{origin}folder-{}/a-page-with-a-long-and-descriptive-name-{padding}{n}", n % 20)
+    let padding = if n < FILE_SIZE {
+        "x".repeat(930)
+    } else {
+        String::new()
+    };
+    format!(
+        "{origin}folder-{}/a-page-with-a-long-and-descriptive-name-{padding}{n}",
+        n % 20
+    )
 }
 
 fn serve_file(sandbox: &Sandbox, origin: &str, file: usize, changed: usize) -> usize {
     let today = chrono::Utc::now().to_rfc3339();
-    let entry = |n| (address(origin, file * FILE_SIZE + n), if n < changed { &today } else { "2026-01-01" });
+    let entry = |n| {
+        (
+            address(origin, file * FILE_SIZE + n),
+            if n < changed { &today } else { "2026-01-01" },
+        )
+    };
     let text = site::urlset((0..FILE_SIZE).map(entry));
-    sandbox.world().serve(&format!("{origin}{file}.xml"), text).reply.body.len()
+    sandbox
+        .world()
+        .serve(&format!("{origin}{file}.xml"), text)
+        .reply
+        .body
+        .len()
 }
 
 /// Returns the Google key.
 fn build_site(sandbox: &Sandbox, origin: &str) -> Value {
-    let largest = (0..FILES).map(|file| serve_file(sandbox, origin, file, 0)).max().unwrap();
-    println!("{} URLs; the largest file has {} MB", FILES * FILE_SIZE, largest >> 20);
+    let largest = (0..FILES)
+        .map(|file| serve_file(sandbox, origin, file, 0))
+        .max()
+        .unwrap();
+    println!(
+        "{} URLs; the largest file has {} MB",
+        FILES * FILE_SIZE,
+        largest >> 20
+    );
     let mut world = sandbox.world();
-    world.serve(&format!("{origin}sitemap.xml"), site::index((0..FILES).map(|file| format!("{origin}{file}.xml"))));
+    world.serve(
+        &format!("{origin}sitemap.xml"),
+        site::index((0..FILES).map(|file| format!("{origin}{file}.xml"))),
+    );
     world.serve(&format!("{origin}indexnow-key.txt"), "indexnow-key");
     // Search Analytics lists no more pages than these.
-    for (rank, url) in (FILE_SIZE..2 * FILE_SIZE).map(|n| address(origin, n)).enumerate() {
+    for (rank, url) in (FILE_SIZE..2 * FILE_SIZE)
+        .map(|n| address(origin, n))
+        .enumerate()
+    {
         world.crawl(&url, Coverage::Indexed);
         world.index.get_mut(&url).unwrap().daily_clicks = (500 / (rank as u32 + 1)).max(1);
         if rank < CHANGED {
@@ -89,14 +135,34 @@ pub async fn run(binaries: &Path) {
     let sandbox = Sandbox::start(chrono::Utc::now).await.unwrap();
     let origin = format!("http://{}/", sandbox.web_server().await.unwrap());
     let (key, (aws, mut environment)) = (build_site(&sandbox, &origin), Aws::start().await);
-    environment.extend(sandbox.variables().into_iter().map(|(name, value)| (name.to_owned(), value)));
-    let mut stack = Stack { aws, functions: BTreeMap::new() };
-    for name in ["ingest", "dispatch", "inspect", "submit", "notify", "publish", "api"] {
-        stack.functions.insert(name, Function::start(&binaries.join(name), &environment).await);
+    environment.extend(
+        sandbox
+            .variables()
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value)),
+    );
+    let mut stack = Stack {
+        aws,
+        functions: BTreeMap::new(),
+    };
+    for name in [
+        "ingest", "dispatch", "inspect", "submit", "notify", "publish", "api",
+    ] {
+        stack.functions.insert(
+            name,
+            Function::start(&binaries.join(name), &environment).await,
+        );
     }
-    let hook = json!({"kind": "webhook", "url": format!("http://{}/hooks/alerts", sandbox.services)});
+    let hook =
+        json!({"kind": "webhook", "url": format!("http://{}/hooks/alerts", sandbox.services)});
     stack.api("PUT", "/v1/credentials/hook", hook).await;
-    stack.api("PUT", "/v1/credentials/key", json!({"kind": "google", "key": key})).await;
+    stack
+        .api(
+            "PUT",
+            "/v1/credentials/key",
+            json!({"kind": "google", "key": key}),
+        )
+        .await;
     let settings = json!({
         "id": "s", "url": origin, "credential": "key", "inspection": {"per_minute": 100_000},
         "indexnow": {"key": "indexnow-key"}, "alerts": {"webhook": "hook"},
@@ -104,17 +170,44 @@ pub async fn run(binaries: &Path) {
     stack.api("POST", "/v1/sites", settings).await;
     stack.perform("runs", json!({})).await;
     serve_file(&sandbox, &origin, 1, CHANGED);
-    let dearest: Vec<String> = (FILE_SIZE..FILE_SIZE + 20).map(|n| address(&origin, n)).collect();
-    dearest.iter().for_each(|url| sandbox.world().index.get_mut(url).unwrap().canonical = Some(origin.clone()));
+    let dearest: Vec<String> = (FILE_SIZE..FILE_SIZE + 20)
+        .map(|n| address(&origin, n))
+        .collect();
+    dearest.iter().for_each(|url| {
+        sandbox.world().index.get_mut(url).unwrap().canonical = Some(origin.clone())
+    });
     stack.perform("checks", json!({"urls": dearest})).await;
     stack.perform("runs", json!({})).await;
     stack.perform("publish", json!({})).await;
-    for page in ["urls?limit=1000", "urls?q=nothing", "queue?limit=1000", "export.csv", "sitemaps", "request-queue"] {
-        stack.api("GET", &format!("/v1/sites/s/{page}"), Value::Null).await;
+    for page in [
+        "urls?limit=1000",
+        "urls?q=nothing",
+        "queue?limit=1000",
+        "export.csv",
+        "sitemaps",
+        "request-queue",
+    ] {
+        stack
+            .api("GET", &format!("/v1/sites/s/{page}"), Value::Null)
+            .await;
     }
-    assert_eq!(stack.api("GET", "/v1/sites/s/stats", Value::Null).await["total"], FILES * FILE_SIZE);
-    for service in [Service::Inspect, Service::Analytics, Service::Indexnow, Service::Webhook] {
-        assert!(!sandbox.world().calls_to(service).is_empty(), "{service:?} was never called");
+    assert_eq!(
+        stack.api("GET", "/v1/sites/s/stats", Value::Null).await["total"],
+        FILES * FILE_SIZE
+    );
+    for service in [
+        Service::Inspect,
+        Service::Analytics,
+        Service::Indexnow,
+        Service::Webhook,
+    ] {
+        assert!(
+            !sandbox.world().calls_to(service).is_empty(),
+            "{service:?} was never called"
+        );
     }
-    stack.functions.iter().for_each(|(name, function)| println!("{name}: {} MB", function.peak_megabytes()));
+    stack
+        .functions
+        .iter()
+        .for_each(|(name, function)| println!("{name}: {} MB", function.peak_megabytes()));
 }

@@ -6,7 +6,16 @@ use serde_json::{Value, json};
 
 use crate::lambda::{Aws, Function};
 
-const FUNCTIONS: [&str; 8] = ["examples/bare", "ingest", "dispatch", "inspect", "submit", "notify", "publish", "api"];
+const FUNCTIONS: [&str; 8] = [
+    "examples/bare",
+    "ingest",
+    "dispatch",
+    "inspect",
+    "submit",
+    "notify",
+    "publish",
+    "api",
+];
 const ROUNDS: usize = 41;
 
 pub async fn run(binaries: &Path) {
@@ -25,6 +34,9 @@ pub async fn run(binaries: &Path) {
     }
     let medians = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
     for (name, median) in FUNCTIONS.iter().zip(medians) {
-        println!("{name}: {median:.1?}, {:.2} times the floor", median.div_duration_f64(medians[0]));
+        println!(
+            "{name}: {median:.1?}, {:.2} times the floor",
+            median.div_duration_f64(medians[0])
+        );
     }
 }

@@ -18,14 +18,23 @@ pub async fn run() {
         let mut random = fastrand::Rng::with_seed(seed);
         let latency = |_| {
             Duration::from_millis(
-                if random.u8(..50) == 0 { random.u64(40_000..75_000) } else { random.u64(3000..7000) } / 20,
+                if random.u8(..50) == 0 {
+                    random.u64(40_000..75_000)
+                } else {
+                    random.u64(3000..7000)
+                } / 20,
             )
         };
         let latencies: Vec<Duration> = (0..URLS).map(latency).collect();
         let mut slots = [Duration::ZERO; IN_FLIGHT];
-        latencies.iter().for_each(|latency| *slots.iter_mut().min().unwrap() += *latency);
+        latencies
+            .iter()
+            .for_each(|latency| *slots.iter_mut().min().unwrap() += *latency);
         let ideal = slots.into_iter().max().unwrap();
-        let batches: Duration = latencies.chunks(IN_FLIGHT).map(|batch| batch.iter().max().unwrap()).sum();
+        let batches: Duration = latencies
+            .chunks(IN_FLIGHT)
+            .map(|batch| batch.iter().max().unwrap())
+            .sum();
         let ours = measure(latencies).await;
         println!(
             "seed {seed}: ideal {ideal:.2?}; ours {:.3} times that; fixed batches {:.1} times",
@@ -37,9 +46,14 @@ pub async fn run() {
 
 /// From the first request to the last reply.
 async fn measure(latencies: Vec<Duration>) -> Duration {
-    let (sandbox, folder) = (Sandbox::start(chrono::Utc::now).await.unwrap(), tempfile::tempdir().unwrap());
-    let (origin, flights) =
-        (format!("http://{}/", sandbox.web_server().await.unwrap()), Arc::new(Mutex::new(Vec::new())));
+    let (sandbox, folder) = (
+        Sandbox::start(chrono::Utc::now).await.unwrap(),
+        tempfile::tempdir().unwrap(),
+    );
+    let (origin, flights) = (
+        format!("http://{}/", sandbox.web_server().await.unwrap()),
+        Arc::new(Mutex::new(Vec::new())),
+    );
     let key = {
         let (mut world, log) = (sandbox.world(), flights.clone());
         world.inspections_a_minute = usize::MAX;
@@ -47,22 +61,39 @@ async fn measure(latencies: Vec<Duration>) -> Duration {
             log.lock().unwrap().push((Instant::now(), latencies[call]));
             latencies[call]
         });
-        world.serve(&format!("{origin}sitemap.xml"), site::urlset((0..URLS).map(|n| (format!("{origin}{n}"), ""))));
+        world.serve(
+            &format!("{origin}sitemap.xml"),
+            site::urlset((0..URLS).map(|n| (format!("{origin}{n}"), ""))),
+        );
         let key = world.add_account("monitor", "project");
         world.grant(&key, &origin, "siteFullUser");
         key
     };
 
     let endpoints = Endpoints::read(|name| sandbox.variable(name)).unwrap();
-    let host = Host::start(Folder::open(folder.path()).unwrap(), Endpoints { allow_private_hosts: true, ..endpoints })
-        .unwrap();
+    let host = Host::start(
+        Folder::open(folder.path()).unwrap(),
+        Endpoints {
+            allow_private_hosts: true,
+            ..endpoints
+        },
+    )
+    .unwrap();
     let context = Context::new(host.services.clone(), chrono::TimeDelta::minutes(5));
-    credentials::put(&context, "key", &json!({"kind": "google", "key": key})).await.unwrap();
-    let settings =
-        json!({"url": origin, "credential": "key", "inspection": {"concurrency": IN_FLIGHT, "per_minute": 1_000_000}});
-    sites::start_run(&context, &sites::create(&context, settings).await.unwrap()).await.unwrap();
+    credentials::put(&context, "key", &json!({"kind": "google", "key": key}))
+        .await
+        .unwrap();
+    let settings = json!({"url": origin, "credential": "key", "inspection": {"concurrency": IN_FLIGHT, "per_minute": 1_000_000}});
+    sites::start_run(&context, &sites::create(&context, settings).await.unwrap())
+        .await
+        .unwrap();
     host.idle().await;
     let flights = flights.lock().unwrap();
     assert_eq!(flights.len(), URLS);
-    flights.iter().map(|(start, latency)| *start + *latency).max().unwrap() - flights[0].0
+    flights
+        .iter()
+        .map(|(start, latency)| *start + *latency)
+        .max()
+        .unwrap()
+        - flights[0].0
 }

@@ -18,7 +18,15 @@ impl Inspector<'_> {
         }
     }
 
-    pub(super) async fn land(&mut self, Landed { call, desk: index, purpose, answer }: Landed) -> Result<()> {
+    pub(super) async fn land(
+        &mut self,
+        Landed {
+            call,
+            desk: index,
+            purpose,
+            answer,
+        }: Landed,
+    ) -> Result<()> {
         let desk = &mut self.desks[index];
         let record = call.held.record;
         let error = match answer? {
@@ -43,12 +51,19 @@ impl Inspector<'_> {
         self.results.failed += 1;
         self.results.last_error = Some(error.to_string());
         self.results.over_quota = matches!(error, GoogleError::Quota { .. });
-        let repeated = call.is_witness || self.results.errors.insert(record.id(), error.to_string()).is_some();
+        let repeated = call.is_witness
+            || self
+                .results
+                .errors
+                .insert(record.id(), error.to_string())
+                .is_some();
         match &error {
             GoogleError::Quota { .. } if desk.stopped.is_some() => {}
             GoogleError::Quota { .. } => {
                 desk.stop_for_refusal();
-                desk.allowance.set_refusal(self.context, Some(Refusal::new(self.context.now()))).await?;
+                desk.allowance
+                    .set_refusal(self.context, Some(Refusal::new(self.context.now())))
+                    .await?;
             }
             GoogleError::ApiDisabled => self.halt(&error).await?,
             _ => {
@@ -61,7 +76,9 @@ impl Inspector<'_> {
                     }
                 }
                 desk.forbidden += u32::from(matches!(error, GoogleError::Forbidden(_)));
-                if matches!(error, GoogleError::Forbidden(_)) && desk.forbidden % 20 == FORBIDDEN_BEFORE_ASKING {
+                if matches!(error, GoogleError::Forbidden(_))
+                    && desk.forbidden % 20 == FORBIDDEN_BEFORE_ASKING
+                {
                     self.ask_about_access(index).await?;
                 }
                 match error {
@@ -77,10 +94,18 @@ impl Inspector<'_> {
     pub(super) async fn ask_about_access(&mut self, index: usize) -> Result<()> {
         let desk = &mut self.desks[index];
         // One or two 403s on a site that has had verdicts are about those URLs, whatever the permission.
-        let answers =
-            desk.answered || (self.site.state.first_inspected_on.is_some() && desk.forbidden < FORBIDDEN_BEFORE_ASKING);
+        let answers = desk.answered
+            || (self.site.state.first_inspected_on.is_some()
+                && desk.forbidden < FORBIDDEN_BEFORE_ASKING);
         if desk.stopped.is_none()
-            && access::confirm_loss(self.context, &self.site, &self.account, &desk.allowance.scope, answers).await?
+            && access::confirm_loss(
+                self.context,
+                &self.site,
+                &self.account,
+                &desk.allowance.scope,
+                answers,
+            )
+            .await?
         {
             desk.stopped = Some(format!("access to {} is lost", desk.allowance.scope));
         }
@@ -88,7 +113,9 @@ impl Inspector<'_> {
     }
 
     pub(super) async fn halt(&mut self, error: &GoogleError) -> Result<()> {
-        if self.results.halted.replace(error.to_string()).is_none() && !matches!(error, GoogleError::Transient(_)) {
+        if self.results.halted.replace(error.to_string()).is_none()
+            && !matches!(error, GoogleError::Transient(_))
+        {
             access::review(self.context, &self.site).await?;
         }
         Ok(())

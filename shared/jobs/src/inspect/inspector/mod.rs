@@ -90,8 +90,19 @@ pub struct Inspector<'a> {
 }
 
 impl<'a> Inspector<'a> {
-    pub fn new(context: &'a Context, site: &Site, account: ServiceAccount, desks: Vec<Desk>, pass: &str) -> Self {
-        let project = Permits::new(QuotaKind::InspectionProject, &account.project, Lane::Manual, PROJECT_BLOCK.1);
+    pub fn new(
+        context: &'a Context,
+        site: &Site,
+        account: ServiceAccount,
+        desks: Vec<Desk>,
+        pass: &str,
+    ) -> Self {
+        let project = Permits::new(
+            QuotaKind::InspectionProject,
+            &account.project,
+            Lane::Manual,
+            PROJECT_BLOCK.1,
+        );
         let (site, pass, window) = (Arc::new(site.clone()), pass.to_owned(), JoinSet::new());
         Self {
             context,
@@ -110,8 +121,11 @@ impl<'a> Inspector<'a> {
 
     /// The properties that can still take such a call, as bits.
     pub fn open(&self, purpose: Purpose) -> u64 {
-        let open =
-            self.desks.iter().enumerate().filter(|(_, desk)| desk.is_open(purpose) && self.results.halted.is_none());
+        let open = self
+            .desks
+            .iter()
+            .enumerate()
+            .filter(|(_, desk)| desk.is_open(purpose) && self.results.halted.is_none());
         open.fold(0, |mask, (index, _)| mask | 1 << index)
     }
 
@@ -121,7 +135,11 @@ impl<'a> Inspector<'a> {
 
     fn suspects_outage(&self) -> bool {
         let window = self.site.settings.inspection.concurrency;
-        let limit = if self.in_outage() { FEW_FAILURES } else { FAILURES_BEFORE_PROBE + window };
+        let limit = if self.in_outage() {
+            FEW_FAILURES
+        } else {
+            FAILURES_BEFORE_PROBE + window
+        };
         self.failures_in_a_row >= limit
     }
 
@@ -162,7 +180,9 @@ impl<'a> Inspector<'a> {
         let mut witnesses = outage::witnesses(self.context, &self.site).await?;
         witnesses.retain(|record| !self.results.errors.contains_key(&record.id()));
         for witness in witnesses {
-            if self.results.verdicts.len() > answered || self.results.failed >= failed + calls as u64 {
+            if self.results.verdicts.len() > answered
+                || self.results.failed >= failed + calls as u64
+            {
                 break;
             }
             self.start(&witness, self.probes_for, Role::Witness).await?;
@@ -171,7 +191,11 @@ impl<'a> Inspector<'a> {
         let is_explained = self.desks.iter().any(|desk| desk.stopped.is_some());
         // If no witness could be asked, it is an outage only if nothing at all has been answered.
         let is_shown = self.results.failed > failed || self.results.verdicts.is_empty();
-        if self.results.verdicts.len() == answered && is_shown && !is_explained && self.results.halted.is_none() {
+        if self.results.verdicts.len() == answered
+            && is_shown
+            && !is_explained
+            && self.results.halted.is_none()
+        {
             self.results.halted = self.results.last_error.clone();
         }
         self.failures_in_a_row = 0;
@@ -179,7 +203,12 @@ impl<'a> Inspector<'a> {
     }
 
     /// `None` if so many calls have failed that a probe must come first.
-    async fn start(&mut self, queued: &UrlRecord, purpose: Purpose, role: Role) -> Result<Option<Admission>> {
+    async fn start(
+        &mut self,
+        queued: &UrlRecord,
+        purpose: Purpose,
+        role: Role,
+    ) -> Result<Option<Admission>> {
         let (context, concurrency) = (self.context, self.site.settings.inspection.concurrency);
         loop {
             while let Some(landed) = self.window.try_join_next() {
@@ -189,12 +218,17 @@ impl<'a> Inspector<'a> {
                 return Ok(None);
             }
             let open = self.open(purpose);
-            let Some(index) = (0..self.desks.len())
-                .find(|&index| open >> index & 1 == 1 && covers(&self.desks[index].allowance.scope, &queued.url))
-            else {
+            let Some(index) = (0..self.desks.len()).find(|&index| {
+                open >> index & 1 == 1 && covers(&self.desks[index].allowance.scope, &queued.url)
+            }) else {
                 return Ok(Some(Admission::NoRoom));
             };
-            if self.window.len() >= if self.desks[index].probing || self.in_outage() { 1 } else { concurrency as usize }
+            if self.window.len()
+                >= if self.desks[index].probing || self.in_outage() {
+                    1
+                } else {
+                    concurrency as usize
+                }
             {
                 self.land_one().await?;
                 continue;
@@ -203,27 +237,47 @@ impl<'a> Inspector<'a> {
                 return Ok(Some(Admission::OutOfTime));
             }
             let wanted = |record: &UrlRecord| {
-                record.verdicts == queued.verdicts && (purpose == Purpose::Manual || record.due_at().is_some())
+                record.verdicts == queued.verdicts
+                    && (purpose == Purpose::Manual || record.due_at().is_some())
             };
-            let held = context.store.hold_url(&self.site.keys(), queued.id()).await?;
+            let held = context
+                .store
+                .hold_url(&self.site.keys(), queued.id())
+                .await?;
             let Some(held) = held.filter(|held| wanted(&held.record)) else {
                 return Ok(Some(Admission::Done));
             };
-            let token = match context.clients.google.token(&self.account, Scope::Read, context.now()).await {
+            let token = match context
+                .clients
+                .google
+                .token(&self.account, Scope::Read, context.now())
+                .await
+            {
                 Ok(token) => token,
                 Err(error) => {
                     self.halt(&error).await?;
                     continue;
                 }
             };
-            let taken = match self.project.ensure(context, Limits::INSPECTION_PROJECT, PROJECT_BLOCK.0).await? {
-                Ok(_) => self.desks[index].take(context, purpose, concurrency.div_ceil(2)).await?,
+            let taken = match self
+                .project
+                .ensure(context, Limits::INSPECTION_PROJECT, PROJECT_BLOCK.0)
+                .await?
+            {
+                Ok(_) => {
+                    self.desks[index]
+                        .take(context, purpose, concurrency.div_ceil(2))
+                        .await?
+                }
                 Err(Denial::DaySpent) => return Ok(Some(Admission::NoRoom)),
                 Err(wait) => Err(wait),
             };
             match taken {
                 Ok(until) => {
-                    let until = self.project.spend(1).map_or(until, |project| project.min(until));
+                    let until = self
+                        .project
+                        .spend(1)
+                        .map_or(until, |project| project.min(until));
                     let property = self.desks[index].allowance.scope.clone();
                     let call = Call {
                         context: context.clone(),
@@ -235,7 +289,14 @@ impl<'a> Inspector<'a> {
                         until,
                         is_witness: role == Role::Witness,
                     };
-                    let flight = async move { Landed { answer: call.make().await, call, desk: index, purpose } };
+                    let flight = async move {
+                        Landed {
+                            answer: call.make().await,
+                            call,
+                            desk: index,
+                            purpose,
+                        }
+                    };
                     self.window.spawn(flight.in_current_span());
                     return Ok(Some(Admission::Sent));
                 }
@@ -248,9 +309,11 @@ impl<'a> Inspector<'a> {
     async fn wait_until(&mut self, time: Time) -> Result<()> {
         if self.window.is_empty() {
             self.context.wait_until(time).await;
-        } else if let Ok(Some(landed)) =
-            tokio::time::timeout((time - self.context.now()).to_std().unwrap_or_default(), self.window.join_next())
-                .await
+        } else if let Ok(Some(landed)) = tokio::time::timeout(
+            (time - self.context.now()).to_std().unwrap_or_default(),
+            self.window.join_next(),
+        )
+        .await
         {
             self.land(landed?).await?;
         }
@@ -259,7 +322,11 @@ impl<'a> Inspector<'a> {
 
     /// Waits for the calls under way and returns unsent units, also when `outcome` is an error.
     pub async fn finish<T>(mut self, outcome: Result<T>) -> Result<(T, Results)> {
-        let mut drained = if outcome.is_ok() { self.drain().await } else { Ok(()) };
+        let mut drained = if outcome.is_ok() {
+            self.drain().await
+        } else {
+            Ok(())
+        };
         while !self.window.is_empty() {
             drained = drained.and(self.land_one().await);
         }
