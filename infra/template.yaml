@@ -13,6 +13,11 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: '^$|^[^@\s]+@[^@\s]+$'
+  PublicUrl:
+    Description: Where people reach the dashboard, for links in alerts. Empty for the API's own address.
+    Type: String
+    Default: ""
+    AllowedPattern: ^$|^https?://.+
   IngestSchedule:
     Description: How often to look for new sites and for sitemaps that are due.
     Type: String
@@ -115,6 +120,7 @@ Mappings:
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
 
 Globals:
   Function:
@@ -158,10 +164,6 @@ Resources:
           AttributeType: S
         - AttributeName: sk
           AttributeType: S
-        - AttributeName: g1pk
-          AttributeType: S
-        - AttributeName: g1sk
-          AttributeType: S
         - AttributeName: g2pk
           AttributeType: S
         - AttributeName: g2sk
@@ -176,14 +178,6 @@ Resources:
         - AttributeName: sk
           KeyType: RANGE
       GlobalSecondaryIndexes:
-        - IndexName: gsi1
-          KeySchema:
-            - AttributeName: g1pk
-              KeyType: HASH
-            - AttributeName: g1sk
-              KeyType: RANGE
-          Projection:
-            ProjectionType: KEYS_ONLY
         - IndexName: gsi2
           KeySchema:
             - AttributeName: g2pk
@@ -384,7 +378,7 @@ Resources:
       Description: Plans each site's day and hands out what is due
       CodeUri: ../target/lambda/dispatch/
       Role: !GetAtt DispatchRole.Arn
-      MemorySize: 256
+      MemorySize: 512
       Environment:
         Variables:
           INDEXWATCH_QUEUE_CHECK: !Ref CheckQueue
@@ -537,6 +531,12 @@ Resources:
       Description: Delivers alerts
       CodeUri: ../target/lambda/notify/
       Role: !GetAtt NotifyRole.Arn
+      Environment:
+        Variables:
+          INDEXWATCH_PUBLIC_URL: !If
+            - HasPublicUrl
+            - !Ref PublicUrl
+            - !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
       Events:
         Jobs:
           Type: SQS
@@ -623,6 +623,8 @@ Resources:
       Description: Serves the REST API and the dashboard
       CodeUri: ../target/lambda/api/
       Role: !GetAtt ApiRole.Arn
+      # It holds the catalogue of a site of a million URLs.
+      MemorySize: 512
       # API Gateway gives up after 30 seconds.
       Timeout: 29
       Environment:

@@ -1,15 +1,18 @@
 //! A backup is someone's file, so whatever it lets in must be safe for the rules that later read it.
 
-use indexwatch_core::alert::Alert;
+use indexwatch_api::urls::UrlView;
 use indexwatch_core::plan::{self, Budget, Candidate, Reason};
-use indexwatch_core::quota::{Grant, Lane, Ledger, Limits};
+use indexwatch_core::quota::{Grant, Ledger, Limits, QuotaPart};
+use indexwatch_core::record::UrlRecord;
+use indexwatch_core::record::history::timeline;
 use indexwatch_core::tally::Tally;
 use indexwatch_core::time::{day_number, quota_day};
-use indexwatch_core::url::UrlRecord;
-use indexwatch_core::url::history::timeline;
-use indexwatch_jobs::backup::{Record, Writer, records, verify};
-use indexwatch_jobs::report::UrlView;
+use indexwatch_jobs::tasks::notify::Alert;
+use indexwatch_service::backup::{Record, Writer, records, verify};
+use indexwatch_service::queue::explain;
+use indexwatch_store::items::AlertItem;
 use serde_json::Value;
+use strum::VariantArray;
 
 use crate::now;
 
@@ -51,14 +54,19 @@ fn put_to_work(record: Record) {
             ..
         } => {
             indexwatch_core::quota::Limits::paced(
-                settings.value.inspection.limits().ration(),
+                settings.value.inspection.limits().daily_budget(),
                 now(),
             );
             draws.add(day_number(quota_day(now())), "", true);
             draws.estimate(None, day_number(quota_day(now())));
         }
-        Record::Sitemap { file, .. } => drop(file.standing()),
-        Record::Event { event, .. } => drop(Alert::new("s", "https://a.example/", vec![event])),
+        Record::Sitemap { file, .. } => drop(file.state()),
+        Record::Event { event, .. } => drop(Alert::new(
+            "s",
+            "https://a.example/",
+            None,
+            vec![AlertItem::Event(event)],
+        )),
         _ => {}
     }
 }
@@ -75,29 +83,33 @@ fn schedule(mut record: UrlRecord) {
         &candidates,
         Budget {
             today,
-            ration: 1,
+            daily_budget: 1,
             room: 1,
             traffic_through: 0,
         },
     );
-    Reason::ALL
+    Reason::VARIANTS
         .iter()
-        .for_each(|reason| drop(plan::explain(*reason, &record, now())));
-    std::hint::black_box((UrlView::new(&record, None), timeline(&record, Vec::new())));
+        .for_each(|reason| drop(explain(*reason, &record, now())));
+    std::hint::black_box((
+        UrlView::new(&record, "", None, None),
+        timeline(&record, Vec::new(), Vec::new()),
+    ));
     if let Some(verdict) = record.verdict.clone() {
-        record.inspected(verdict, now(), record.wake, 0);
+        record.inspected(verdict, now(), record.due_trigger, 0);
     }
     record.failed("no answer", "pass", now());
     assert!(record.due_at().is_some() || !record.is_active());
 }
 
 fn spend(restored: Ledger) {
-    let (mut ledger, limits) = (Ledger::default(), Limits::indexing(200));
+    let mut ledger = Ledger::default();
+    let limits = Limits::indexing(200);
     ledger.raise_to(&restored);
     let mut ledger = ledger.at(now());
     let wanted = Grant {
         id: 0,
-        lane: Lane::Manual,
+        part: QuotaPart::Manual,
         units: 10,
         day: ledger.day,
         until: now(),

@@ -7,7 +7,7 @@ mod text;
 /// Panics if the parser is wrong about the input. True if the parser made something of it.
 pub type Property = fn(&[u8]) -> bool;
 
-pub const PARSERS: [(&str, Property); 8] = [
+pub const PARSERS: [(&str, Property); 9] = [
     ("sitemap", sitemap::sitemap),
     ("date", text::date),
     ("robots", text::robots),
@@ -15,6 +15,7 @@ pub const PARSERS: [(&str, Property); 8] = [
     ("multipart", text::multipart),
     ("routes", text::routes),
     ("csv", text::csv),
+    ("watchlist", text::watchlist),
     ("backup", backup::backup),
 ];
 

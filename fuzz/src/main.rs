@@ -1,5 +1,9 @@
 //! Hands libFuzzer's inputs to the parser that `PARSER` names. One binary saves linking the SDK for each.
 
+#![expect(
+    clippy::disallowed_methods,
+    reason = "libFuzzer takes the arguments, so the parser is named in the environment"
+)]
 #![no_main]
 
 use std::sync::LazyLock;

@@ -1,8 +1,10 @@
+//! What must hold of the sitemap parser on any bytes.
+
 use std::collections::HashSet;
 use std::io::{self, Read};
 
-use indexwatch_core::sitemap::{self, Error, MAX_LOC_BYTES, Sitemap};
-use indexwatch_core::url::normalise;
+use indexwatch_core::sitemap::{self, Error, Sitemap};
+use indexwatch_core::url::{MAX_LOC_BYTES, normalise};
 
 /// Gives a few bytes at a time, as a slow network does.
 struct Trickle<'a>(&'a [u8]);

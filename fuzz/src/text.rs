@@ -1,14 +1,21 @@
 //! The small parsers. Where one takes several arguments, the input's first lines are the shorter ones.
 
+use indexwatch_api::settings;
 use indexwatch_clients::google::multipart;
 use indexwatch_core::audit::directives::{forbids_indexing, link_targets};
-use indexwatch_core::publish::patterns;
+use indexwatch_core::patterns;
 use indexwatch_core::robots::Robots;
-use indexwatch_core::settings::Settings;
+use indexwatch_core::settings::Scope;
 use indexwatch_core::settings::publish::{Preset, Publish, Route};
 use indexwatch_core::sitemap::date;
+use indexwatch_core::text;
 use indexwatch_core::time::rfc3339;
-use indexwatch_core::{site_list, text};
+use indexwatch_core::url::normalise;
+use indexwatch_core::watchlist::Expectation;
+use indexwatch_service::sites::csv_list;
+use indexwatch_service::watchlists::file;
+use indexwatch_service::watchlists::items::Rules;
+use strum::VariantArray;
 
 use crate::now;
 
@@ -47,10 +54,8 @@ pub fn robots(bytes: &[u8]) -> bool {
 pub fn directives(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let says = |word| text.to_ascii_lowercase().contains(word);
-    let (forbidden, targets) = (
-        forbids_indexing(&text, "Googlebot", now()),
-        link_targets(&text, "canonical"),
-    );
+    let forbidden = forbids_indexing(&text, "Googlebot", now());
+    let targets = link_targets(&text, "canonical");
     assert!(!forbidden || says("noindex") || says("none") || says("unavailable_after"));
     assert!(forbids_indexing(
         &format!("noindex,{text}"),
@@ -83,7 +88,7 @@ pub fn routes(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let [pattern, url, file, source] = arguments(&text);
     let matches = patterns::any_match(&[pattern.to_owned()], file);
-    for preset in Preset::ALL {
+    for preset in Preset::VARIANTS {
         Publish {
             preset: Some(*preset),
             ..Publish::default()
@@ -108,22 +113,45 @@ pub fn routes(bytes: &[u8]) -> bool {
 }
 
 pub fn csv(bytes: &[u8]) -> bool {
-    let Ok(rows) = site_list::read(bytes, Some("key")) else {
+    let Ok(rows) = csv_list::read(bytes, Some("key")) else {
         return false;
     };
     let lines = text::decode(bytes).split(['\n', '\r']).count() as u64;
     assert!(
-        rows.is_sorted_by(|one, next| one.0 < next.0)
-            && rows.iter().all(|row| (2..=lines).contains(&row.0))
+        rows.is_sorted_by(|one, next| one.line < next.line)
+            && rows.iter().all(|row| (2..=lines).contains(&row.line))
     );
     for settings in rows
         .into_iter()
-        .filter_map(|(_, row)| Settings::read(row.ok()?).ok())
+        .filter_map(|row| settings::read(row.site.ok()?).ok())
     {
         assert_eq!(
-            Settings::read(serde_json::to_value(&settings).unwrap()),
+            settings::read(serde_json::to_value(&settings).unwrap()),
             Ok(settings)
         );
     }
     true
+}
+
+pub fn watchlist(bytes: &[u8]) -> bool {
+    let site_url = "https://a.example/";
+    let mut is_accepted = false;
+    for &expect in Expectation::VARIANTS {
+        let rules = Rules {
+            site_url: site_url.to_owned(),
+            scope: Scope::new(site_url, &[]),
+            expect,
+            any_target: false,
+        };
+        for item in file::read(bytes, &rules).unwrap_or_default() {
+            let url = normalise(&item.url).unwrap();
+            assert!(
+                url.as_str() == item.url && rules.scope.contains(&url),
+                "{url}"
+            );
+            assert_eq!(item.target.is_some(), expect == Expectation::Redirect);
+            is_accepted = true;
+        }
+    }
+    is_accepted
 }

@@ -1,17 +1,13 @@
 """Imports 50,000 and then 500,000 URLs, and times the pages that must stay flat. Google is not asked."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from http.client import HTTPConnection
 from statistics import median, quantiles
 
 from measure import Handler, seconds_and_megabytes, serve, urlset
+from server import environment, served
 
 PAGES = ["/v1/sites/s/stats", "/v1/sites/s/urls", "/v1/sites/s/queue", "/sites/s"]
 FILE_SIZE = 50_000
@@ -24,11 +20,6 @@ class Site(Handler):
         self.answer(200 if self.path in files else 404, files.get(self.path, b""))
 
 
-def environment(data: str) -> dict[str, str]:
-    ours = {"INDEXWATCH_DATA": data, "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1", "INDEXWATCH_TOKEN": "bench"}
-    return os.environ | ours | {"INDEXWATCH_URL": ""}
-
-
 def import_site(binary: str, origin: str, urls: int, data: str) -> tuple[float, float]:
     parts = [f"/{n}.xml" for n in range(urls // FILE_SIZE)]
     index = "".join(f"<sitemap><loc>{origin}{part}</loc></sitemap>" for part in parts)
@@ -39,31 +30,6 @@ def import_site(binary: str, origin: str, urls: int, data: str) -> tuple[float, 
     status = subprocess.run([binary, "status", "s", "--json"], env=env, capture_output=True, check=False)
     assert json.loads(status.stdout)["total"] == urls
     return measured
-
-
-@contextmanager
-def served(binary: str, data: str) -> Iterator[Callable[[str], float]]:
-    """Gives a function that times one request, in milliseconds."""
-    command = [binary, "serve", "--listen", "127.0.0.1:0", "--no-schedule", "--json"]
-    with subprocess.Popen(command, env=environment(data), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            connection = HTTPConnection(json.loads(server.stdout.readline())["url"].split("/")[2])
-            connection.request("POST", "/signin", "token=bench")
-            reply = connection.getresponse()
-            headers = {"Authorization": "Bearer bench", "Cookie": reply.headers["set-cookie"].split(";")[0]}
-            reply.read()
-            yield lambda path: milliseconds(connection, path, headers)
-        finally:
-            server.terminate()
-
-
-def milliseconds(connection: HTTPConnection, path: str, headers: dict[str, str]) -> float:
-    start = time.perf_counter()
-    connection.request("GET", path, headers=headers)
-    reply = connection.getresponse()
-    reply.read()
-    assert reply.status == 200
-    return (time.perf_counter() - start) * 1000
 
 
 def compare(what: str, small: float, large: float) -> None:
@@ -79,10 +45,13 @@ def main(binary: str, folder: str) -> None:
     runs = [import_site(binary, origin, urls, f"{folder}/{n}") for n, urls in enumerate(sizes)]
     for field, what in enumerate(["import and plan, s", "peak memory, MB"]):
         compare(what, median(runs[n][field] for n in (0, 1, 3)), runs[2][field])
-    with served(binary, f"{folder}/0") as small, served(binary, f"{folder}/2") as large:
+    with (
+        served(binary, f"{folder}/0", "--no-schedule") as small,
+        served(binary, f"{folder}/2", "--no-schedule") as large,
+    ):
         for path in PAGES:
             # In turns, so that both sites meet the same noise.
-            times = zip(*[(small(path), large(path)) for _ in range(500)], strict=True)
+            times = zip(*[(small.milliseconds(path), large.milliseconds(path)) for _ in range(500)], strict=True)
             compare(f"{path}, 95th percentile in ms", *(quantiles(each, n=20)[-1] for each in times))
 
 

@@ -3,7 +3,7 @@
 The policy would stop an injected script, so these tests look for the injected element itself.
 """
 
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 from xml.sax.saxutils import escape
 
 MARKUP = "\"'><img data-injected src=x onerror=alert(1)>"
@@ -24,15 +24,23 @@ def test_a_hostile_url_stays_text(admin, api, website, watch):
         assert admin.all(INJECTED) == []
     for record in records:
         admin.open(site.page_of(record["url"]))
-        assert admin.text("h2.address") == record["url"]
+        assert admin.text("h2.address") == unquote(record["url"])
         assert admin.all(INJECTED) == []
 
 
 def test_a_hostile_sitemap_entry_stays_text(admin, website, watch):
     site = watch(website, [*website.pages("guides", 1), escape(MARKUP)])
-    admin.open(f"/sites/{site.id}")
+    admin.open(f"/sites/{site.id}/sitemaps")
     assert MARKUP in admin.text()
     assert admin.all(INJECTED) == []
+
+
+def test_a_hostile_folder_stays_text_as_a_segments_name(admin, website, watch):
+    site = watch(website, website.pages(quote(MARKUP), 4, "crawled"))
+    for page in ["", "/segments", "/urls"]:
+        admin.open(f"/sites/{site.id}{page}")
+        assert f"/{MARKUP}/" in admin.text()
+        assert admin.all(INJECTED) == []
 
 
 def test_a_hostile_search_stays_text(admin, site):

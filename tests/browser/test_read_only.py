@@ -27,7 +27,7 @@ def api_routes(api):
 @pytest.fixture
 def other(sandbox, key, watch):
     website = Website(sandbox, key)
-    return watch(website, website.pages("confidential", 2))
+    return watch(website, website.pages("confidential", 2, "soft_404"))
 
 
 @pytest.fixture
@@ -54,8 +54,10 @@ def test_a_reader_sees_results_and_no_controls(reader, site):
     assert reader.texts("header nav a") == ["Portfolio"]
     reader.follow(site.id)
     assert "60.0%" in reader.text(".tiles")
-    assert reader.texts(".tabs a") == ["Overview", "URLs", "Queue", "Publishing"]
-    for tab in reader.texts(".tabs a"):
+    tabs = ["Overview", "Findings", "URLs", "Segments", "Watchlists", "Time to index"]
+    tabs += ["Sitemaps", "Activity", "Queue", "Publishing"]
+    assert reader.texts(".tabs a") == tabs
+    for tab in tabs:
         reader.follow(tab)
         assert reader.all("main form[method=post] button") == [], tab
 
@@ -69,9 +71,11 @@ def test_no_route_leads_to_another_site(door, reader, token, api, sandbox, key, 
     ids = {
         "urls": other.record(url)["id"],
         "checks": start("checks", {"urls": [url]}),
+        "findings": api.get(f"/v1/sites/{other.id}/findings")["items"][0]["id"],
         "runs": start("runs"),
         "publish": start("publish"),
     }
+    api.call("PUT", f"/v1/sites/{other.id}/watchlists/google", {"expect": "indexed", "items": [{"url": url}]})
     # With a genuine form token, a refusal is about the caller and not about the form.
     reader.open(site.page_of(site.website.url + "guides/0"))
     csrf = reader.value("[name=csrf]")
@@ -95,7 +99,8 @@ def test_no_route_leads_to_another_site(door, reader, token, api, sandbox, key, 
             allowed = {site.id: {200} if route in ["/", "/v1/sites"] else {403}}
         else:
             # The other site's ids must not open under the reader's own site either.
-            allowed = {site.id: {403, 404} if "{id}" in route else {200, 403}, other.id: {404}}
+            is_of_one = "{id}" in route or "{name}" in route
+            allowed = {site.id: {403, 404} if is_of_one else {200, 403}, other.id: {404}}
             assert request(method, fill(route, other.id)) == request(method, fill(route, "no-such-site")), route
         for site_id, statuses in allowed.items():
             status, text = request(method, fill(route, site_id))

@@ -3,10 +3,12 @@
 use chrono::TimeDelta;
 use fastrand::Rng;
 use indexwatch_core::plan::{Budget, Candidate, plan};
+use indexwatch_core::record::UrlRecord;
+use indexwatch_core::status::Status;
 use indexwatch_core::time::{Time, day_number, quota_day};
-use indexwatch_core::traffic::{Counts, ROW_CEILING, Traffic, WINDOW_DAYS};
-use indexwatch_core::url::{UrlId, UrlRecord};
-use indexwatch_core::verdict::{Status, Verdict};
+use indexwatch_core::traffic::{Counts, PageCounts, ROW_CEILING, Traffic, WINDOW_DAYS};
+use indexwatch_core::url::UrlId;
+use indexwatch_core::verdict::Verdict;
 
 const RETURN_CHANCE: f64 = 0.01;
 const FOLDERS: usize = 200;
@@ -23,7 +25,7 @@ pub enum Policy {
 #[derive(Clone, Copy)]
 pub struct Setting {
     pub pages: usize,
-    pub ration: usize,
+    pub daily_budget: usize,
     pub days: usize,
     pub warm_up: usize,
     /// Every 30 days, one folder in 200 drops whole.
@@ -70,6 +72,8 @@ pub fn verdict(status: Status) -> Verdict {
         user_canonical: None,
         rich_results: None,
         link: None,
+        cause_by_enums: None,
+        rich_results_fail: false,
     }
 }
 
@@ -78,7 +82,7 @@ impl Page {
         if self.clicks >= 1.0 { 0.0005 } else { 0.0016 }
     }
 
-    /// Returns the calls that it took: a drop is confirmed, out of the same ration.
+    /// Returns the calls that it took: a drop is confirmed, out of the same daily budget.
     fn inspect(&mut self, now: Time, clicks: u32, confirms: bool) -> usize {
         let status = if self.indexed {
             Status::Indexed
@@ -86,14 +90,14 @@ impl Page {
             Status::NotIndexed
         };
         self.record
-            .inspected(verdict(status), now, self.record.wake, clicks);
+            .inspected(verdict(status), now, self.record.due_trigger, clicks);
         if !self.record.awaits_confirmation() {
             return 1;
         }
         self.record.inspected(
             verdict(status),
             now + TimeDelta::hours(1),
-            self.record.wake,
+            self.record.due_trigger,
             clicks,
         );
         1 + usize::from(confirms)
@@ -133,7 +137,8 @@ fn site(setting: Setting, start: Time, random: &mut Rng) -> Vec<Page> {
 pub fn simulate(setting: Setting, policy: Policy, seed: u64) -> Score {
     let start: Time = "2026-01-01T20:00:00Z".parse().unwrap();
     // The world has a generator of its own, so that every policy meets the same drops.
-    let (mut world, mut searchers) = (Rng::with_seed(seed), Rng::with_seed(!seed));
+    let mut world = Rng::with_seed(seed);
+    let mut searchers = Rng::with_seed(!seed);
     let mut pages = site(setting, start, &mut world);
     let mut known: Vec<Candidate> = pages
         .iter()
@@ -144,16 +149,19 @@ pub fn simulate(setting: Setting, policy: Policy, seed: u64) -> Score {
         .enumerate()
         .map(|(place, page)| (page.id, place))
         .collect();
-    let (mut traffic, mut shown, mut totals) = (
-        Traffic::default(),
-        Vec::<Vec<(u32, u32)>>::new(),
-        vec![(0, 0); pages.len()],
-    );
-    let (mut score, mut recoveries) = (Score::default(), 0.0);
+    let mut traffic = Traffic::default();
+    let mut shown = Vec::<Vec<(u32, u32)>>::new();
+    let mut totals = vec![(0, 0); pages.len()];
+    let mut score = Score::default();
+    let mut recoveries = 0.0;
     for day in 0..setting.days {
         let now = start + TimeDelta::days(day as i64);
         let today = day_number(quota_day(now));
-        let falling = (setting.folders_drop && day % 30 == 15).then(|| world.usize(..FOLDERS));
+        let falling = if setting.folders_drop && day % 30 == 15 {
+            Some(world.usize(..FOLDERS))
+        } else {
+            None
+        };
         for (place, page) in pages.iter_mut().enumerate() {
             let flips = world.f64()
                 < if page.indexed {
@@ -189,20 +197,18 @@ pub fn simulate(setting: Setting, policy: Policy, seed: u64) -> Score {
             &places,
             Budget {
                 today: quota_day(now),
-                ration: setting.ration,
-                room: setting.ration,
+                daily_budget: setting.daily_budget,
+                room: setting.daily_budget,
                 traffic_through: traffic.extent.through,
             },
         ) {
-            if calls >= setting.ration {
+            if calls >= setting.daily_budget {
                 break;
             }
             let page = &mut pages[place];
             if day >= setting.warm_up && page.indexed && page.record.status().is_out() {
-                (score.days_to_notice_recovery, recoveries) = (
-                    score.days_to_notice_recovery + (day - page.returned_on) as f64,
-                    recoveries + 1.0,
-                );
+                score.days_to_notice_recovery += (day - page.returned_on) as f64;
+                recoveries += 1.0;
             }
             calls += page.inspect(
                 now,
@@ -218,7 +224,8 @@ pub fn simulate(setting: Setting, policy: Policy, seed: u64) -> Score {
         for page in pages.iter().filter(|page| {
             day >= setting.warm_up && !page.indexed && page.record.status() == Status::Indexed
         }) {
-            (score.loss, score.unnoticed) = (score.loss + page.clicks, score.unnoticed + 1.0);
+            score.loss += page.clicks;
+            score.unnoticed += 1.0;
         }
     }
     let days = (setting.days - setting.warm_up) as f64;
@@ -238,7 +245,11 @@ fn report_traffic(
     known: &mut [Candidate],
     today: i32,
 ) {
-    let expired = (shown.len() > WINDOW_DAYS as usize + 2).then(|| shown.remove(0));
+    let expired = if shown.len() > WINDOW_DAYS as usize + 2 {
+        Some(shown.remove(0))
+    } else {
+        None
+    };
     let Some(reported) = shown.len().checked_sub(3).map(|place| &shown[place]) else {
         return;
     };
@@ -254,7 +265,15 @@ fn report_traffic(
             .iter()
             .zip(counts)
             .filter(|(_, row)| row.1 > 0)
-            .map(|(page, row)| (page.id, *row))
+            .map(|(page, &(clicks, impressions))| {
+                (
+                    page.id,
+                    PageCounts {
+                        clicks,
+                        impressions,
+                    },
+                )
+            })
             .collect::<Counts>()
     };
     let day = rows(reported);
@@ -278,13 +297,13 @@ fn order(
             return plan(known, budget)
                 .picks
                 .iter()
-                .take(budget.ration)
+                .take(budget.daily_budget)
                 .map(|pick| places[&pick.id])
                 .collect();
         }
     };
     let mut order: Vec<usize> = (0..known.len()).collect();
-    order.select_nth_unstable_by_key(budget.ration, |place| (key(&known[*place]), *place));
-    order.truncate(budget.ration);
+    order.select_nth_unstable_by_key(budget.daily_budget, |place| (key(&known[*place]), *place));
+    order.truncate(budget.daily_budget);
     order
 }

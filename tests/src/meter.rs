@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use indexwatch_local::table::{Reply, Table, Tap};
 use serde_json::{Value, json};
 
-const INDEX_KEYS: [&str; 3] = ["g1sk", "g2sk", "g3sk"];
+const INDEX_KEYS: [&str; 2] = ["g2sk", "g3sk"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Units {
@@ -63,7 +63,8 @@ fn kind(request: &Value, written: Option<&Value>) -> String {
 
 /// The bytes that DynamoDB would bill for storing the table, with its 100 for each item and index entry.
 pub fn stored_bytes(table: &Table) -> u64 {
-    let (mut request, mut bytes) = (json!({"TableName": "indexwatch"}), 0);
+    let mut request = json!({"TableName": "indexwatch"});
+    let mut bytes = 0;
     loop {
         let mut page: Value =
             serde_json::from_slice(&table.call("Scan", request.to_string().as_bytes()).1).unwrap();
@@ -123,10 +124,8 @@ impl Tap for Meter {
             .collect();
         let before: Vec<Value> = keys.iter().map(|key| stored(table, key)).collect();
         let reply = table.call(operation, body);
-        let (answer, mut kinds) = (
-            serde_json::from_slice::<Value>(&reply.1).unwrap(),
-            self.0.lock().unwrap(),
-        );
+        let answer = serde_json::from_slice::<Value>(&reply.1).unwrap();
+        let mut kinds = self.0.lock().unwrap();
         let units = kinds
             .entry(kind(&request, keys.first().copied()))
             .or_default();

@@ -7,15 +7,16 @@ use axum::Router;
 use axum::http::{HeaderMap, Request};
 use chrono::TimeDelta;
 use indexwatch_clients::Endpoints;
+use indexwatch_core::record::view::View;
 use indexwatch_core::url::UrlId;
-use indexwatch_core::url::filter::View;
 use indexwatch_jobs::Clock;
 use indexwatch_local::FileSecrets;
 use indexwatch_local::stepped::{SteppedClock, SteppedHost};
 use indexwatch_local::table::{Reply, Table, Tap};
 use indexwatch_sandbox::{Coverage, Sandbox, Service, World, site};
-use indexwatch_web::App;
+use indexwatch_service::Service as Calls;
 use serde_json::{Value, json};
+use strum::VariantArray;
 use tower::ServiceExt;
 
 pub const TOKEN: &str = "example-token";
@@ -43,6 +44,11 @@ impl Tap for OnThisThread {
 /// A page of the usual site.
 pub fn url(path: &str) -> String {
     format!("{ORIGIN}/{path}")
+}
+
+/// Text as the value of a query's parameter.
+pub fn encoded(text: &str) -> String {
+    text.bytes().map(|byte| format!("%{byte:02X}")).collect()
 }
 
 pub struct Rig {
@@ -90,18 +96,19 @@ impl Rig {
 
         let mut endpoints = Endpoints::read(|name| sandbox.variable(name)).unwrap();
         endpoints.only_web_server = Some(sandbox.web_server().await.unwrap());
-        let (table, secrets) = (Table::in_memory().unwrap(), tempfile::tempdir().unwrap());
+        let table = Table::in_memory().unwrap();
+        let secrets = tempfile::tempdir().unwrap();
         let host = SteppedHost::new(
             table.store(tap),
             Arc::new(FileSecrets(secrets.path().into())),
             endpoints,
             clock,
         );
-        let app = App {
-            services: host.services.clone(),
-            admin_token: Arc::new(TOKEN.to_owned()),
-            request_time: TimeDelta::minutes(15),
-        };
+        let calls = Calls::new(
+            host.services.clone(),
+            Arc::new(TOKEN.to_owned()),
+            TimeDelta::minutes(15),
+        );
         let key = sandbox.world().add_account("monitor", "project");
         sandbox
             .world()
@@ -109,7 +116,7 @@ impl Rig {
         let rig = Rig {
             sandbox,
             host,
-            router: indexwatch_web::router(app),
+            router: indexwatch_web::router(calls),
             table,
             key,
             _secrets: secrets,
@@ -187,9 +194,19 @@ impl Rig {
         self.ok("GET", path, Value::Null).await
     }
 
+    /// The `Cookie` header of an admin who has signed in to the dashboard.
+    pub async fn cookie(&self) -> String {
+        let signed_in = self
+            .request("POST", "/signin", &[], format!("token={TOKEN}"))
+            .await;
+        let cookie = signed_in.headers["set-cookie"].to_str().unwrap();
+        cookie.split(';').next().unwrap().to_owned()
+    }
+
     /// Every item of a list, read in small pages.
     pub async fn all(&self, path: &str) -> Vec<Value> {
-        let (mut items, mut cursor) = (Vec::new(), String::new());
+        let mut items = Vec::new();
+        let mut cursor = String::new();
         loop {
             let page = self
                 .get(&format!(
@@ -294,6 +311,10 @@ impl Rig {
         paths
     }
 
+    pub fn give_clicks(&self, path: &str, daily: u32) {
+        self.world().index.get_mut(&url(path)).unwrap().daily_clicks = daily;
+    }
+
     pub async fn pass(&self) {
         self.host.pass("s").await.unwrap();
     }
@@ -367,6 +388,19 @@ impl Rig {
             .collect()
     }
 
+    /// The findings in those bodies.
+    pub fn hooked_findings(&self) -> Vec<Value> {
+        let bodies = self.hooked();
+        bodies
+            .iter()
+            .flat_map(|body| body["data"]["findings"].as_array().unwrap().clone())
+            .collect()
+    }
+
+    pub async fn health(&self) -> Value {
+        self.get("stats").await["health"].take()
+    }
+
     /// Changes an item's document behind the store's back.
     pub fn rewrite_item(&self, pk: &str, sk: &str, change: impl FnOnce(&str) -> String) {
         let mut item = self.raw_item(pk, sk);
@@ -409,10 +443,8 @@ impl Rig {
 
     /// Restores a backup into an empty store, whose own backup must then say the same.
     pub async fn assert_backup_restores(&self) {
-        let (records, copy) = (
-            self.all("/v1/backup").await,
-            Rig::at(&self.host.clock.now().to_rfc3339(), None).await,
-        );
+        let records = self.all("/v1/backup").await;
+        let copy = Rig::at(&self.host.clock.now().to_rfc3339(), None).await;
         for batch in records.chunks(200) {
             copy.ok("POST", "/v1/restore", json!({"records": batch}))
                 .await;
@@ -437,11 +469,26 @@ impl Rig {
         totals.extend(
             ["removed", "retired"].map(|state| (format!("urls?monitoring={state}"), &stats[state])),
         );
-        totals.extend(
-            View::ALL
-                .iter()
-                .map(|view| (format!("urls?view={view}"), &stats["views"][view.name()])),
-        );
+        totals.push((
+            "urls?monitoring=watchlist".to_owned(),
+            &stats["expected_out"],
+        ));
+        let lists = self.all(&format!("/v1/sites/{site}/watchlists")).await;
+        for list in &lists {
+            let urls = format!("urls?watchlist={}", list["name"].as_str().unwrap());
+            for (field, name) in [("by_outcome", "outcome"), ("by_miss", "miss")] {
+                for (value, total) in list[field].as_object().unwrap() {
+                    totals.push((format!("{urls}&{name}={value}"), total));
+                }
+            }
+            totals.push((urls, &list["total"]));
+        }
+        totals.extend(View::VARIANTS.iter().map(|view| {
+            (
+                format!("urls?view={view}"),
+                &stats["views"][view.into_str()],
+            )
+        }));
         for (field, name) in [("by_status", "status"), ("by_tier", "tier")] {
             totals.extend(
                 stats[field]
@@ -460,12 +507,34 @@ impl Rig {
                 &it["total"],
             )
         }));
+        let segments = self.all(&format!("/v1/sites/{site}/segments")).await;
+        let in_segments: u64 = segments
+            .iter()
+            .map(|it| it["total"].as_u64().unwrap())
+            .sum();
+        assert_eq!(stats["total"], in_segments, "{site}: the segments");
+        for segment in &segments {
+            totals.push((
+                format!(
+                    "urls?segment={}",
+                    encoded(segment["name"].as_str().unwrap())
+                ),
+                &segment["total"],
+            ));
+        }
+        let findings = self.all(&format!("/v1/sites/{site}/findings")).await;
+        for finding in &findings {
+            let list = finding["filter"]
+                .as_str()
+                .map_or("unlisted".to_owned(), |filter| format!("urls?{filter}"));
+            totals.push((list, &finding["urls"]));
+        }
         for (list, total) in totals {
-            assert_eq!(
-                *total,
-                self.all(&format!("/v1/sites/{site}/{list}")).await.len(),
-                "{site}: {list}"
-            );
+            let path = format!("/v1/sites/{site}/{list}");
+            assert_eq!(*total, self.all(&path).await.len(), "{site}: {list}");
+            if list != "queue" {
+                assert_eq!(*total, self.get(&path).await["total"], "{site}: {list}");
+            }
         }
     }
 }

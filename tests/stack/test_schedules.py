@@ -7,7 +7,7 @@ from harness.sandbox import Website
 from harness.stack import NAME
 
 DAILY_LIMIT, MANUAL_RESERVE = 50, 10
-RATION = DAILY_LIMIT - MANUAL_RESERVE
+DAILY_BUDGET = DAILY_LIMIT - MANUAL_RESERVE
 
 
 @pytest.fixture(scope="module")
@@ -43,16 +43,16 @@ def test_a_small_site_is_inspected_whole(api, sites):
 
 def test_a_large_site_is_inspected_up_to_its_ration(api, sites):
     stats = api.get("/v1/sites/large/stats")
-    assert (stats["total"], counted(stats)) == (120, {"indexed": RATION, "unchecked": 120 - RATION})
+    assert (stats["total"], counted(stats)) == (120, {"indexed": DAILY_BUDGET, "unchecked": 120 - DAILY_BUDGET})
     assert [(it["scope"], it["used"], it["limit"]) for it in stats["quota"]] == [
-        (sites["large"].url, RATION, DAILY_LIMIT)
+        (sites["large"].url, DAILY_BUDGET, DAILY_LIMIT)
     ]
     assert [problem["code"] for problem in stats["problems"]] == ["ration_short"]
 
 
 def test_google_is_never_asked_beyond_the_limit(api, sites):
     assert api.run("large")["inspected"] == 0
-    assert len(sites["large"].inspected()) == RATION
+    assert len(sites["large"].inspected()) == DAILY_BUDGET
     unchecked = api.get("/v1/sites/large/urls?status=unchecked&limit=1000")["items"]
     urls = [item["url"] for item in unchecked[: MANUAL_RESERVE + 5]]
     check = api.finish(api.start("/v1/sites/large/checks", {"urls": urls}))

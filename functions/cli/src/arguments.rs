@@ -4,7 +4,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use serde::Serialize;
+use indexwatch_api::breakdown::BreakdownOptions;
+use indexwatch_api::log_query::LogQuery;
+use indexwatch_api::url_query::UrlQuery;
 
 const ENVIRONMENT: &str = "Environment:
   INDEXWATCH_DATA    The data folder
@@ -44,7 +46,7 @@ pub enum Command {
         no_schedule: bool,
     },
     #[command(flatten)]
-    Request(Request),
+    Request(Box<Request>),
     /// Parse one sitemap; needs no set-up and stores nothing
     Sitemap {
         #[arg(value_name = "FILE|URL")]
@@ -67,6 +69,8 @@ pub enum Request {
         /// A service account's JSON key
         #[arg(long, value_name = "FILE")]
         key: Option<PathBuf>,
+        #[command(flatten)]
+        gate: FailOn,
     },
     /// Manage sites
     #[command(subcommand)]
@@ -74,15 +78,49 @@ pub enum Request {
     /// Manage credentials
     #[command(subcommand)]
     Credential(CredentialCommand),
-    /// Show totals, quota and problems
-    Status { site: Option<String> },
+    /// Show health, totals, quota and problems
+    Status {
+        site: Option<String>,
+        #[command(flatten)]
+        gate: FailOn,
+    },
+    /// List what is wrong with the pages of one site or all, costliest first
+    Findings(FindingsArguments),
     /// List a site's URLs
     Urls {
         site: String,
         #[command(flatten)]
-        filter: Filter,
+        filter: UrlQuery,
         #[command(flatten)]
         limit: Limit,
+    },
+    /// Count a site's URLs by segment, cause, status or sitemap
+    Breakdown {
+        site: String,
+        #[command(flatten)]
+        options: BreakdownOptions,
+        #[command(flatten)]
+        filter: UrlQuery,
+    },
+    /// List a site's segments, with their totals
+    Segments { site: String },
+    /// List the pages that Google shows and that are not watched, most clicks first
+    Unlisted {
+        site: String,
+        /// Watch them all instead
+        #[arg(long, conflicts_with = "limit")]
+        watch: bool,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// Follow a migration, a clean-up or a fix to its end
+    #[command(subcommand)]
+    Watchlist(WatchlistCommand),
+    /// Show how many hours new pages take to be indexed
+    TimeToIndex {
+        site: String,
+        #[arg(long, value_parser = ["week", "segment", "submitted"], default_value = "week")]
+        by: String,
     },
     /// List what is due, in order, with the reasons
     Queue {
@@ -95,6 +133,8 @@ pub enum Request {
     /// List drops, recoveries and other events, newest first
     Events {
         site: String,
+        #[command(flatten)]
+        filter: LogQuery,
         #[command(flatten)]
         limit: Limit,
     },
@@ -116,7 +156,13 @@ pub enum Request {
     Export {
         site: String,
         #[command(flatten)]
-        filter: Filter,
+        filter: UrlQuery,
+        /// Start with the byte-order mark by which Excel knows UTF-8
+        #[arg(long)]
+        bom: bool,
+        /// Stop after this many
+        #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+        limit: Option<u32>,
     },
     /// Write everything but secrets to a file
     Backup { file: PathBuf },
@@ -188,27 +234,32 @@ pub enum CredentialCommand {
     Remove { name: String },
 }
 
-#[derive(Args, Serialize)]
-pub struct Filter {
-    /// indexed, not_indexed, unknown, redirected, blocked, duplicate, not_found, error or unchecked
+#[derive(Subcommand)]
+pub enum WatchlistCommand {
+    /// Make a list from a file, or replace the one of that name
+    Add(NewWatchlist),
+    /// List the watchlists of one site or all
+    List { site: Option<String> },
+    /// Show how a list stands; `urls SITE --watchlist NAME` lists its URLs
+    Show { site: String, name: String },
+    /// Remove a list
+    Remove { site: String, name: String },
+}
+
+#[derive(Args)]
+pub struct NewWatchlist {
+    pub site: String,
+    pub name: String,
+    /// A CSV file (`url`, and `target` for redirects), a plain list or a sitemap; `-` for standard input
+    pub file: PathBuf,
+    #[arg(long, value_parser = ["indexed", "gone", "redirect"])]
+    pub expect: String,
+    /// When the change was made on the site, as 2026-03-02 or an RFC 3339 time; now by default
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<String>,
+    /// Where a redirect has no target, any will do
     #[arg(long)]
-    status: Option<String>,
-    /// new, hot, stable or archive
-    #[arg(long)]
-    tier: Option<String>,
-    /// active (the default), removed or retired
-    #[arg(long)]
-    monitoring: Option<String>,
-    /// recently_dropped, canonical_overruled, never_crawled, crawl_risk, checked_today, checked_this_week,
-    /// checked_this_month or stale
-    #[arg(long)]
-    view: Option<String>,
-    /// Text that the URL contains
-    #[arg(long, short, visible_alias = "search")]
-    q: Option<String>,
-    /// One whole URL
-    #[arg(long)]
-    url: Option<String>,
+    pub any_target: bool,
 }
 
 #[derive(Args, Clone, Copy)]
@@ -216,4 +267,44 @@ pub struct Limit {
     /// Stop after this many; by default 100 in a table, and all with --json
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub limit: Option<u32>,
+}
+
+#[derive(Args, Clone)]
+pub struct FailOn {
+    /// Exit with 1 if an open finding is this grave, or more so
+    #[arg(long, value_name = "SEVERITY", value_parser = ["critical", "warning"])]
+    pub fail_on: Option<String>,
+}
+
+#[derive(Args)]
+pub struct FindingsArguments {
+    pub site: Option<String>,
+    #[arg(long, value_parser = ["open", "accepted", "resolved"], default_value = "open")]
+    pub state: String,
+    /// Accept this finding as intended, instead of listing them
+    #[arg(
+        long,
+        value_name = "ID",
+        requires = "site",
+        group = "change",
+        conflicts_with = "fail_on"
+    )]
+    pub accept: Option<String>,
+    /// Open an accepted finding again
+    #[arg(
+        long,
+        value_name = "ID",
+        requires = "site",
+        group = "change",
+        conflicts_with = "fail_on"
+    )]
+    pub reopen: Option<String>,
+    /// Say that this finding is fixed: its pages go on a watchlist, and are fetched at once
+    #[arg(long, value_name = "ID", requires = "site", conflicts_with_all = ["change", "fail_on"])]
+    pub fixed: Option<String>,
+    /// Why, for the next person who sees it
+    #[arg(long, value_name = "TEXT", requires = "change")]
+    pub note: Option<String>,
+    #[command(flatten)]
+    pub gate: FailOn,
 }

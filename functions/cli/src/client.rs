@@ -8,15 +8,25 @@ use anyhow::{Context, Result, bail};
 use axum::Router;
 use axum::body::Bytes;
 use axum::http::{HeaderMap, Method, Request};
+use backon::{ExponentialBuilder, Retryable};
 use chrono::TimeDelta;
 use indexwatch_clients::Endpoints;
 use indexwatch_core::settings::site_url;
 use indexwatch_local::{Folder, Host};
-use indexwatch_web::App;
+use indexwatch_service::Service;
 use serde_json::Value;
 use tower::ServiceExt;
 
 use crate::output::{Usage, items, note, text};
+
+const WAITS: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(250))
+    .with_max_times(5);
+
+enum SendError {
+    Busy(Box<Response>),
+    Unreachable(reqwest::Error),
+}
 
 pub enum Client {
     InProcess {
@@ -37,6 +47,10 @@ pub struct Response {
     pub body: Bytes,
 }
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "the command's settings come from its environment"
+)]
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name)
         .ok()
@@ -45,9 +59,13 @@ pub fn variable(name: &str) -> Option<String> {
 }
 
 pub fn endpoints() -> Result<Endpoints> {
-    Ok(Endpoints::read(variable).map_err(Usage)?)
+    Ok(Endpoints::read(variable).map_err(Usage::of)?)
 }
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a path need not be text, so `variable` will not do"
+)]
 pub async fn open_host() -> Result<Host> {
     let chosen = std::env::var_os("INDEXWATCH_DATA")
         .filter(|path| !path.is_empty())
@@ -68,11 +86,11 @@ pub async fn open_host() -> Result<Host> {
 }
 
 pub fn router(services: Arc<indexwatch_jobs::Services>, token: &str) -> Router {
-    indexwatch_web::router(App {
+    indexwatch_web::router(Service::new(
         services,
-        admin_token: Arc::new(token.to_owned()),
-        request_time: TimeDelta::minutes(15),
-    })
+        Arc::new(token.to_owned()),
+        TimeDelta::minutes(15),
+    ))
 }
 
 impl Response {
@@ -121,6 +139,10 @@ impl Client {
         indexwatch_core::url::normalise(&root).ok_or(Usage(
             "INDEXWATCH_URL must be an http or https address".into(),
         ))?;
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "it reaches only the server that the operator has named"
+        )]
         let http = reqwest::Client::builder()
             .user_agent(indexwatch_clients::USER_AGENT)
             .timeout(Duration::from_secs(900))
@@ -166,30 +188,36 @@ impl Client {
         } else {
             "application/octet-stream"
         };
-        let mut attempt = 0;
-        loop {
+        let attempt = || async {
             let request = http
                 .request(method.clone(), format!("{root}{path}"))
                 .bearer_auth(token)
-                .header("content-type", kind);
-            let reply = request
-                .body(body.clone())
-                .send()
-                .await
-                .with_context(|| format!("{root} does not answer; check INDEXWATCH_URL"))?;
+                .header("content-type", kind)
+                .body(body.clone());
+            let reply = request.send().await.map_err(SendError::Unreachable)?;
             let status = reply.status().as_u16();
+            let headers = reply.headers().clone();
+            let response = Response {
+                status,
+                headers,
+                body: reply.bytes().await.map_err(SendError::Unreachable)?,
+            };
             // A throttled request was never handled, so any method may be sent again.
-            if attempt == 5
-                || !(status == 429 || (method == Method::GET && matches!(status, 503 | 504)))
-            {
-                return Ok(Response {
-                    status,
-                    headers: reply.headers().clone(),
-                    body: reply.bytes().await?,
-                });
+            if status == 429 || (method == Method::GET && matches!(status, 503 | 504)) {
+                return Err(SendError::Busy(Box::new(response)));
             }
-            tokio::time::sleep(Duration::from_millis(250 << attempt)).await;
-            attempt += 1;
+            Ok(response)
+        };
+        match attempt
+            .retry(WAITS)
+            .when(|error| matches!(error, SendError::Busy(_)))
+            .await
+        {
+            Ok(response) => Ok(response),
+            Err(SendError::Busy(response)) => Ok(*response),
+            Err(SendError::Unreachable(error)) => {
+                Err(error).with_context(|| format!("{root} does not answer; check INDEXWATCH_URL"))
+            }
         }
     }
 
@@ -211,7 +239,8 @@ impl Client {
         .json()
     }
 
-    /// Hands over up to `limit` items, a page at a time. Returns the cursor of what is left.
+    /// Hands over up to `limit` items, a page at a time. Returns the last page less its items, whose
+    /// `next_cursor` leads to what is left.
     pub async fn pages(
         &self,
         path: &str,
@@ -228,34 +257,41 @@ impl Client {
                     text(&cursor)
                 ))
                 .await?;
-            take(items(&page["items"]))?;
-            (limit, cursor) = (
-                limit.saturating_sub(items(&page["items"]).len()),
-                page["next_cursor"].take(),
+            anyhow::ensure!(
+                page.is_object(),
+                "the reply is not a list; check INDEXWATCH_URL"
             );
+            take(items(&page["items"]))?;
+            limit = limit.saturating_sub(items(&page["items"]).len());
+            cursor = page["next_cursor"].clone();
             if cursor.is_null() || limit == 0 {
-                return Ok(cursor);
+                page["items"].take();
+                return Ok(page);
             }
         }
     }
 
-    pub async fn list(&self, path: &str, limit: usize) -> Result<(Vec<Value>, Value)> {
+    /// Up to `limit` items, as one page.
+    pub async fn list(&self, path: &str, limit: usize) -> Result<Value> {
         let mut all = Vec::new();
         let collect = |page: &[Value]| {
             all.extend_from_slice(page);
             Ok(())
         };
-        let cursor = self.pages(path, limit, collect).await?;
-        Ok((all, cursor))
+        let mut list = self.pages(path, limit, collect).await?;
+        list["items"] = all.into();
+        Ok(list)
     }
 
     pub async fn all(&self, path: &str) -> Result<Vec<Value>> {
-        Ok(self.list(path, usize::MAX).await?.0)
+        let mut list = self.list(path, usize::MAX).await?;
+        Ok(serde_json::from_value(list["items"].take())?)
     }
 
     /// The site that a person means by an id or an address.
     pub async fn find_site(&self, name: &str) -> Result<Option<Value>> {
-        let (url, sites) = (site_url(name).ok(), self.all("/v1/sites").await?);
+        let url = site_url(name).ok();
+        let sites = self.all("/v1/sites").await?;
         let by_address = || {
             sites
                 .iter()

@@ -3,13 +3,16 @@
 mod arguments;
 mod client;
 mod commands;
-mod demo;
+
+mod input;
 mod output;
+mod progress;
 mod server;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+
 use output::Output;
 
 #[tokio::main]

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use comfy_table::{Table, presets};
 use indexwatch_core::text::{plain, thousands};
+use indexwatch_core::url::readable;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tracing_subscriber::filter::{LevelFilter, Targets};
@@ -17,11 +18,21 @@ use tracing_subscriber::prelude::*;
 #[error("{0}")]
 pub struct Usage(pub String);
 
+impl Usage {
+    pub fn of(cause: impl Display) -> Self {
+        Usage(cause.to_string())
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
 }
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "logging starts before anything else is wired"
+)]
 pub fn start_logging() {
     let level = std::env::var("INDEXWATCH_LOG_LEVEL")
         .ok()
@@ -51,14 +62,15 @@ pub fn note(text: impl Display) {
 impl Output {
     /// Prints the document with `--json`, and otherwise the text.
     pub fn show(self, document: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        write(|output| match self.json {
-            true => serde_json::to_writer(&mut *output, document)
-                .map_err(io::Error::from)
-                .and_then(|()| writeln!(output)),
-            false => text()
+        write(|output| {
+            if self.json {
+                serde_json::to_writer(&mut *output, document)?;
+                return writeln!(output);
+            }
+            text()
                 .trim_end()
                 .lines()
-                .try_for_each(|line| writeln!(output, "{}", plain(line).trim_end())),
+                .try_for_each(|line| writeln!(output, "{}", plain(line).trim_end()))
         })
     }
 
@@ -81,6 +93,9 @@ impl Output {
 pub fn cell(value: &Value) -> String {
     match value {
         Value::Null => "-".into(),
+        Value::String(text) if text.starts_with("http") && !text.contains(' ') => {
+            plain(&readable(text))
+        }
         Value::String(text) => plain(text),
         other => other.as_u64().map_or_else(|| other.to_string(), thousands),
     }

@@ -11,15 +11,14 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use chrono::TimeDelta;
+pub use event::handle;
 use indexwatch_clients::{Clients, Endpoints};
 use indexwatch_jobs::schedule::Duty;
 use indexwatch_jobs::{AdminToken, Context, Process, Services, SystemClock};
 use indexwatch_store::Store;
 use lambda_runtime::{LambdaEvent, service_fn};
-use serde_json::Value;
-
-pub use event::handle;
 pub use queue::Sqs;
+use serde_json::Value;
 
 pub struct Host {
     pub services: Arc<Services>,
@@ -43,6 +42,10 @@ impl Process for Invocation {
     }
 }
 
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a function's settings come from its environment"
+)]
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -73,9 +76,12 @@ pub async fn start() -> Result<Host> {
             aws_sdk_dynamodb::Client::new(&config),
             required("INDEXWATCH_TABLE")?,
         ),
-        clients: Clients::new(Endpoints::read(variable).map_err(anyhow::Error::msg)?),
+        clients: Clients::new(Endpoints::read(variable)?),
         queue: Arc::new(Sqs::new(aws_sdk_sqs::Client::new(&config), |lane| {
-            variable(&format!("INDEXWATCH_QUEUE_{}", lane.name().to_uppercase()))
+            variable(&format!(
+                "INDEXWATCH_QUEUE_{}",
+                lane.into_str().to_uppercase()
+            ))
         })),
         secrets: Arc::new(secrets::Credentials {
             vault: vault.clone(),
@@ -85,6 +91,8 @@ pub async fn start() -> Result<Host> {
         process: Arc::new(Invocation),
         lease_time: TimeDelta::seconds(lease_seconds.into()),
         import_turn: Default::default(),
+        last_unstored_plan: Default::default(),
+        catalogues: Default::default(),
     };
     Ok(Host {
         services: Arc::new(services),
@@ -101,7 +109,7 @@ pub async fn run_worker(duty: Option<Duty>) -> Result<(), lambda_runtime::Error>
     let services = start().await?.services;
     let invoke = |event: LambdaEvent<Value>| {
         let time_left = TimeDelta::milliseconds(
-            event.context.deadline as i64 - chrono::Utc::now().timestamp_millis(),
+            event.context.deadline as i64 - SystemClock::precise_now().timestamp_millis(),
         );
         let context = Context::new(
             services.clone(),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use indexwatch_jobs::SystemClock;
 use serde_json::{Map, Value, json};
 use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id, Record};
@@ -58,7 +59,8 @@ struct Lines {
 impl Lines {
     /// Metrics are written at any log level, since an alarm depends on them.
     fn line(&self, level: Level, fields: Fields, unix_millis: i64) -> Option<Value> {
-        let (mut line, mut metrics) = (json!({"level": level.as_str()}), Vec::new());
+        let mut line = json!({"level": level.as_str()});
+        let mut metrics = Vec::new();
         for (name, value) in fields.0 {
             let metric = name.strip_prefix("metric.");
             metrics.extend(metric.map(|name| json!({"Name": name, "Unit": "Count"})));
@@ -69,7 +71,10 @@ impl Lines {
                 json!({"Namespace": self.namespace, "Dimensions": [[]], "Metrics": metrics});
             line["_aws"] = json!({"Timestamp": unix_millis, "CloudWatchMetrics": [directive]});
         }
-        (level <= self.level || !metrics.is_empty()).then_some(line)
+        if level > self.level && metrics.is_empty() {
+            return None;
+        }
+        Some(line)
     }
 }
 
@@ -110,7 +115,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Lines {
         if let Some(line) = self.line(
             *event.metadata().level(),
             fields,
-            chrono::Utc::now().timestamp_millis(),
+            SystemClock::precise_now().timestamp_millis(),
         ) {
             println!("{line}");
         }

@@ -6,10 +6,14 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail};
 use async_trait::async_trait;
 use aws_sdk_sqs::types::SendMessageBatchRequestEntry;
+use backon::{BackoffBuilder, ExponentialBuilder};
 use indexwatch_jobs::{Lane, Message, Queue};
+use strum::VariantArray;
 
 const BATCH: usize = 10;
-const ATTEMPTS: u32 = 5;
+const WAITS: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(25))
+    .with_max_times(4);
 
 pub struct Sqs {
     client: aws_sdk_sqs::Client,
@@ -20,7 +24,7 @@ impl Sqs {
     pub fn new(client: aws_sdk_sqs::Client, url_of: impl Fn(Lane) -> Option<String>) -> Self {
         Self {
             client,
-            urls: Lane::ALL
+            urls: Lane::VARIANTS
                 .iter()
                 .filter_map(|lane| Some((*lane, url_of(*lane)?)))
                 .collect(),
@@ -40,7 +44,8 @@ impl Sqs {
                     .build()?,
             );
         }
-        for attempt in 0..ATTEMPTS {
+        let mut waits = WAITS.build();
+        loop {
             let reply = self
                 .client
                 .send_message_batch()
@@ -54,13 +59,17 @@ impl Sqs {
                     .iter()
                     .any(|failed| failed.id() == entry.id())
             });
-            match reply.failed().iter().find(|failed| failed.sender_fault()) {
-                _ if entries.is_empty() => return Ok(()),
-                Some(refused) => bail!("SQS refused a message: {}", refused.code()),
-                None => tokio::time::sleep(Duration::from_millis(25 << attempt)).await,
+            if entries.is_empty() {
+                return Ok(());
+            }
+            if let Some(refused) = reply.failed().iter().find(|failed| failed.sender_fault()) {
+                bail!("SQS refused a message: {}", refused.code());
+            }
+            match waits.next() {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => bail!("SQS failed to take {} messages", entries.len()),
             }
         }
-        bail!("SQS failed to take {} messages", entries.len())
     }
 }
 

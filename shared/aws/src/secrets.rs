@@ -67,7 +67,8 @@ impl Secrets for Credentials {
     }
 
     async fn put(&self, name: &str, value: &str) -> Result<()> {
-        let (name, client) = (format!("{}{name}", self.prefix), &self.vault.client);
+        let name = format!("{}{name}", self.prefix);
+        let client = &self.vault.client;
         self.vault.cache.lock().await.remove(&name);
         match client
             .put_secret_value()

@@ -11,6 +11,16 @@ use reqwest::header::{CONTENT_ENCODING, HeaderMap};
 pub const ACCEPTED: &str = "gzip, deflate, br";
 const MAX_LAYERS: usize = 4;
 
+#[derive(Debug, thiserror::Error)]
+pub enum CodingError {
+    #[error("it is sent in the coding \"{0}\"; Googlebot takes {ACCEPTED}")]
+    Unknown(String),
+    #[error("it is compressed more than {MAX_LAYERS} times over")]
+    TooManyLayers,
+    #[error("it is not compressed as its Content-Encoding says ({0})")]
+    Untrue(std::io::Error),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Coding {
     Gzip,
@@ -23,7 +33,7 @@ enum Coding {
 pub struct Codings(Vec<Coding>);
 
 impl Codings {
-    pub fn of(headers: &HeaderMap) -> Result<Codings, String> {
+    pub fn of(headers: &HeaderMap) -> Result<Codings, CodingError> {
         let mut codings = Vec::new();
         for value in headers.get_all(CONTENT_ENCODING) {
             for name in String::from_utf8_lossy(value.as_bytes())
@@ -37,19 +47,12 @@ impl Codings {
                     "gzip" | "x-gzip" => codings.push(Coding::Gzip),
                     "deflate" => codings.push(Coding::Deflate),
                     "br" => codings.push(Coding::Brotli),
-                    other => {
-                        let name = clip(other, 20);
-                        return Err(format!(
-                            "it is sent in the coding \"{name}\"; Googlebot takes {ACCEPTED}"
-                        ));
-                    }
+                    other => return Err(CodingError::Unknown(clip(other, 20))),
                 }
             }
         }
         if codings.len() > MAX_LAYERS {
-            return Err(format!(
-                "it is compressed more than {MAX_LAYERS} times over"
-            ));
+            return Err(CodingError::TooManyLayers);
         }
         Ok(Codings(codings))
     }
@@ -77,16 +80,16 @@ impl Codings {
     }
 
     /// The first `limit` bytes of the content. A body that we cut short ourselves is not `whole`, and may break off.
-    pub fn decode(&self, body: &[u8], whole: bool, limit: usize) -> Result<Vec<u8>, String> {
+    pub fn decode(&self, body: &[u8], whole: bool, limit: usize) -> Result<Vec<u8>, CodingError> {
         let mut content = Vec::new();
         match self
             .decoder(body)
             .take(limit as u64)
             .read_to_end(&mut content)
         {
-            Err(error) if !body.is_empty() && (whole || content.is_empty()) => Err(format!(
-                "it is not compressed as its Content-Encoding says ({error})"
-            )),
+            Err(error) if !body.is_empty() && (whole || content.is_empty()) => {
+                Err(CodingError::Untrue(error))
+            }
             _ => Ok(content),
         }
     }

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use indexwatch_core::text::clip;
 use indexwatch_core::url::{digest, normalise};
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use secrecy::{SecretSlice, SecretString};
@@ -10,6 +11,36 @@ use url::Url;
 
 const GET_A_KEY: &str =
     "download a JSON key for a service account from Google Cloud (IAM, Service accounts, Keys)";
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidCredential {
+    #[error("the file is not valid JSON (line {line}, column {column}); {GET_A_KEY}")]
+    NotJson { line: usize, column: usize },
+    #[error("`kind` must be google, slack, github or webhook")]
+    Kind,
+    #[error("unknown field `{name}`; a {kind} credential has `{}`", .fields.join("` and `"))]
+    UnknownField {
+        name: String,
+        kind: String,
+        fields: &'static [&'static str],
+    },
+    #[error("a credential is at most 60 KB")]
+    TooLarge,
+    #[error("`token` must be the token as text, without spaces")]
+    Token,
+    #[error("this is an OAuth client's file, not a service account's key; {GET_A_KEY}")]
+    OAuthClient,
+    #[error("the key is malformed: it has no `{0}`; {GET_A_KEY}")]
+    MissingField(&'static str),
+    #[error("the key is malformed: `private_key` is not a whole RSA key; {GET_A_KEY}")]
+    PrivateKey,
+    #[error("the key is malformed: `client_email` is no address")]
+    ClientEmail,
+    #[error("`url` must be an http or https address")]
+    WebhookUrl,
+    #[error("`secret` must be whsec_ and then base64; `openssl rand -base64 32` makes some")]
+    WebhookSecret,
+}
 
 #[derive(Clone)]
 pub enum Credential {
@@ -36,13 +67,13 @@ pub struct Webhook {
 }
 
 impl Credential {
-    pub fn read(value: &Value) -> Result<Credential, String> {
+    pub fn read(value: &Value) -> Result<Credential, InvalidCredential> {
         let kind = value["kind"].as_str().unwrap_or_default();
         let fields: &[&str] = match kind {
             "google" => &["key"],
             "slack" | "github" => &["token"],
             "webhook" => &["url", "secret"],
-            _ => return Err("`kind` must be google, slack, github or webhook".into()),
+            _ => return Err(InvalidCredential::Kind),
         };
         if let Some(name) = value
             .as_object()
@@ -51,14 +82,14 @@ impl Credential {
             .map(|(name, _)| name)
             .find(|name| *name != "kind" && !fields.contains(&name.as_str()))
         {
-            return Err(format!(
-                "unknown field `{}`; a {kind} credential has `{}`",
-                indexwatch_core::text::clip(name, 24),
-                fields.join("` and `")
-            ));
+            return Err(InvalidCredential::UnknownField {
+                name: clip(name, 24),
+                kind: kind.to_owned(),
+                fields,
+            });
         }
         if value.to_string().len() > 60_000 {
-            return Err("a credential is at most 60 KB".into());
+            return Err(InvalidCredential::TooLarge);
         }
         let token = || {
             let token = value["token"]
@@ -67,7 +98,7 @@ impl Credential {
                 .filter(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_graphic()));
             token
                 .map(SecretString::from)
-                .ok_or("`token` must be the token as text, without spaces")
+                .ok_or(InvalidCredential::Token)
         };
         Ok(match kind {
             "google" => Credential::Google(ServiceAccount::read(&value["key"])?),
@@ -78,15 +109,13 @@ impl Credential {
     }
 
     /// A credential from a file's bytes: one in the API's form, or a service account's key as Google gives it.
-    pub fn from_file(bytes: &[u8]) -> Result<Value, String> {
+    pub fn from_file(bytes: &[u8]) -> Result<Value, InvalidCredential> {
         let text = indexwatch_core::text::decode(bytes);
-        let value: Value = serde_json::from_str(&text).map_err(|error| {
-            format!(
-                "the file is not valid JSON (line {}, column {}); {GET_A_KEY}",
-                error.line(),
-                error.column()
-            )
-        })?;
+        let value: Value =
+            serde_json::from_str(&text).map_err(|error| InvalidCredential::NotJson {
+                line: error.line(),
+                column: error.column(),
+            })?;
         Ok(if value.get("kind").is_some() {
             value
         } else {
@@ -105,11 +134,9 @@ impl Credential {
 }
 
 impl ServiceAccount {
-    fn read(key: &Value) -> Result<Self, String> {
+    fn read(key: &Value) -> Result<Self, InvalidCredential> {
         if key.get("installed").or(key.get("web")).is_some() || key["type"] == "authorized_user" {
-            return Err(format!(
-                "this is an OAuth client's file, not a service account's key; {GET_A_KEY}"
-            ));
+            return Err(InvalidCredential::OAuthClient);
         }
         let field = |name: &str| {
             key[name]
@@ -117,21 +144,14 @@ impl ServiceAccount {
                 .map(str::trim)
                 .filter(|text| !text.is_empty())
         };
-        let required = |name| {
-            field(name).ok_or(format!(
-                "the key is malformed: it has no `{name}`; {GET_A_KEY}"
-            ))
-        };
+        let required = |name| field(name).ok_or(InvalidCredential::MissingField(name));
         let email = required("client_email")?;
         // Keys that passed through an environment variable often have their line breaks escaped twice.
         let pem = required("private_key")?.replace("\\n", "\n");
-        let malformed =
-            || format!("the key is malformed: `private_key` is not a whole RSA key; {GET_A_KEY}");
-        let domain = email
-            .split_once('@')
-            .filter(|_| email.len() < 255)
-            .ok_or("the key is malformed: `client_email` is no address")?
-            .1;
+        let domain = match email.split_once('@') {
+            Some((_, domain)) if email.len() < 255 => domain,
+            _ => return Err(InvalidCredential::ClientEmail),
+        };
         let account = Self {
             email: indexwatch_core::text::plain(email),
             project: indexwatch_core::text::clip(
@@ -140,9 +160,12 @@ impl ServiceAccount {
             ),
             fingerprint: digest(format!("{email}{pem}").as_bytes()),
             key_id: field("private_key_id").map(str::to_owned),
-            key: EncodingKey::from_rsa_pem(pem.as_bytes()).map_err(|_| malformed())?,
+            key: EncodingKey::from_rsa_pem(pem.as_bytes())
+                .map_err(|_| InvalidCredential::PrivateKey)?,
         };
-        account.sign(&json!({})).ok_or_else(malformed)?;
+        account
+            .sign(&json!({}))
+            .ok_or(InvalidCredential::PrivateKey)?;
         Ok(account)
     }
 
@@ -154,11 +177,11 @@ impl ServiceAccount {
 }
 
 impl Webhook {
-    fn read(value: &Value) -> Result<Self, String> {
+    fn read(value: &Value) -> Result<Self, InvalidCredential> {
         let url = value["url"]
             .as_str()
             .and_then(normalise)
-            .ok_or("`url` must be an http or https address")?;
+            .ok_or(InvalidCredential::WebhookUrl)?;
         let decode = |secret: &Value| {
             BASE64_STANDARD
                 .decode(secret.as_str()?.strip_prefix("whsec_")?)
@@ -169,7 +192,7 @@ impl Webhook {
             Value::Null => None,
             secret => Some(
                 decode(secret)
-                    .ok_or("`secret` must be whsec_ and then base64; `openssl rand -base64 32` makes some")?
+                    .ok_or(InvalidCredential::WebhookSecret)?
                     .into(),
             ),
         };
@@ -181,3 +204,14 @@ impl Webhook {
         self.secret.is_some()
     }
 }
+
+/// For a token or a session.
+pub fn random_secret() -> Result<String, NoRandomness> {
+    let mut bytes = [0; 24];
+    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| NoRandomness)?;
+    Ok(hex::encode(bytes))
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the system has no randomness to give")]
+pub struct NoRandomness;

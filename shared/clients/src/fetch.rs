@@ -9,14 +9,28 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder, Response, redirect};
 use url::{Host, Url};
 
-use crate::coding::{self, Codings};
-use crate::http::{Http, describe, read_up_to};
+use crate::coding::{self, CodingError, Codings};
+use crate::http::{Http, HttpError, read_up_to};
 
 const MAX_REDIRECTS: usize = 10;
 const PAGE_TIME_LIMIT: Duration = Duration::from_secs(20);
 const SILENCE_LIMIT: Duration = Duration::from_secs(45);
-const PRIVATE: &str =
-    "the host is not a public address; set INDEXWATCH_ALLOW_PRIVATE_HOSTS=1 to allow it";
+
+#[derive(Debug, thiserror::Error)]
+pub enum FetchError {
+    #[error("the host is not a public address; set INDEXWATCH_ALLOW_PRIVATE_HOSTS=1 to allow it")]
+    PrivateHost,
+    #[error("only http and https addresses are fetched")]
+    NotHttp,
+    #[error("the demo reaches only its own simulated sites")]
+    OutsideDemo,
+    #[error("it redirects to a malformed address")]
+    MalformedRedirect,
+    #[error("it redirects more than {MAX_REDIRECTS} times")]
+    TooManyRedirects,
+    #[error(transparent)]
+    Http(#[from] HttpError),
+}
 
 pub struct Fetcher {
     http: Http,
@@ -37,20 +51,40 @@ pub struct Fetched {
     pub status: u16,
     pub headers: HeaderMap,
     /// With its content codings undone, or why they could not be.
-    pub body: Result<Vec<u8>, String>,
+    pub body: Result<Vec<u8>, CodingError>,
 }
 
 impl Opened {
+    async fn read(self, limit: usize) -> Result<Fetched, FetchError> {
+        let Opened {
+            url,
+            status,
+            mut response,
+        } = self;
+        let (sent, whole) = if limit == 0 {
+            (Vec::new(), false)
+        } else {
+            read_up_to(&mut response, limit).await?
+        };
+        let body =
+            Codings::of(response.headers()).and_then(|codings| codings.decode(&sent, whole, limit));
+        Ok(Fetched {
+            url,
+            status,
+            headers: std::mem::take(response.headers_mut()),
+            body,
+        })
+    }
     pub fn header(&self, name: &str) -> Option<String> {
         Some(self.response.headers().get(name)?.to_str().ok()?.to_owned())
     }
 
-    pub fn codings(&self) -> Result<Codings, String> {
+    pub fn codings(&self) -> Result<Codings, CodingError> {
         Codings::of(self.response.headers())
     }
 
-    pub async fn chunk(&mut self) -> Result<Option<bytes::Bytes>, String> {
-        self.response.chunk().await.map_err(describe)
+    pub async fn chunk(&mut self) -> Result<Option<bytes::Bytes>, HttpError> {
+        self.response.chunk().await.map_err(HttpError::from)
     }
 }
 
@@ -93,37 +127,54 @@ impl Fetcher {
         url: &Url,
         headers: &[(&str, &str)],
         time_limit: Duration,
-    ) -> Result<Opened, String> {
-        let (mut url, started) = (url.clone(), std::time::Instant::now());
+    ) -> Result<Opened, FetchError> {
+        let mut url = url.clone();
+        let started = std::time::Instant::now();
         for _ in 0..=MAX_REDIRECTS {
-            let request = self
-                .client_for(&url)?
-                .get(url.clone())
-                .timeout(time_limit.saturating_sub(started.elapsed()));
-            let request =
-                with_headers(request, headers).header("accept-encoding", coding::ACCEPTED);
-            let response = request.send().await.map_err(describe)?;
-            let opened = Opened {
-                url,
-                status: response.status().as_u16(),
-                response,
-            };
+            let opened = self
+                .open_one(url, headers, time_limit.saturating_sub(started.elapsed()))
+                .await?;
             let location = opened
                 .response
                 .headers()
                 .get("location")
                 .map(|value| String::from_utf8_lossy(value.as_bytes()));
-            match location.filter(|_| matches!(opened.status, 301..=303 | 307 | 308)) {
-                Some(target) => {
+            let is_redirect = matches!(opened.status, 301..=303 | 307 | 308);
+            match location {
+                Some(target) if is_redirect => {
                     url = opened
                         .url
                         .join(&target)
-                        .map_err(|_| "it redirects to a malformed address")?
+                        .map_err(|_| FetchError::MalformedRedirect)?
                 }
-                None => return Ok(opened),
+                _ => return Ok(opened),
             }
         }
-        Err(format!("it redirects more than {MAX_REDIRECTS} times"))
+        Err(FetchError::TooManyRedirects)
+    }
+
+    async fn open_one(
+        &self,
+        url: Url,
+        headers: &[(&str, &str)],
+        time_limit: Duration,
+    ) -> Result<Opened, FetchError> {
+        let request = self.client_for(&url)?.get(url.clone()).timeout(time_limit);
+        let request = with_headers(request, headers).header("accept-encoding", coding::ACCEPTED);
+        let response = request.send().await.map_err(HttpError::from)?;
+        Ok(Opened {
+            url,
+            status: response.status().as_u16(),
+            response,
+        })
+    }
+
+    /// Like [`Fetcher::get`] in exactly one request: a redirect is returned, and not followed.
+    pub async fn get_once(&self, url: &Url, limit: usize) -> Result<Fetched, FetchError> {
+        self.open_one(url.clone(), &[], PAGE_TIME_LIMIT)
+            .await?
+            .read(limit)
+            .await
     }
 
     /// The first `limit` bytes of a page.
@@ -132,25 +183,11 @@ impl Fetcher {
         url: &Url,
         headers: &[(&str, &str)],
         limit: usize,
-    ) -> Result<Fetched, String> {
-        let Opened {
-            url,
-            status,
-            mut response,
-        } = self.open(url, headers, PAGE_TIME_LIMIT).await?;
-        let (sent, whole) = if limit == 0 {
-            (Vec::new(), false)
-        } else {
-            read_up_to(&mut response, limit).await?
-        };
-        let body =
-            Codings::of(response.headers()).and_then(|codings| codings.decode(&sent, whole, limit));
-        Ok(Fetched {
-            url,
-            status,
-            headers: std::mem::take(response.headers_mut()),
-            body,
-        })
+    ) -> Result<Fetched, FetchError> {
+        self.open(url, headers, PAGE_TIME_LIMIT)
+            .await?
+            .read(limit)
+            .await
     }
 
     /// Posts JSON without following redirects, and returns the status with the start of the body.
@@ -159,7 +196,7 @@ impl Fetcher {
         url: &Url,
         headers: &[(&str, &str)],
         body: String,
-    ) -> Result<(u16, String), String> {
+    ) -> Result<(u16, String), FetchError> {
         let request = self
             .client_for(url)?
             .post(url.clone())
@@ -168,7 +205,7 @@ impl Fetcher {
         let mut response = with_headers(request, headers)
             .send()
             .await
-            .map_err(describe)?;
+            .map_err(HttpError::from)?;
         let body = read_up_to(&mut response, 200).await.unwrap_or_default().0;
         Ok((
             response.status().as_u16(),
@@ -176,24 +213,24 @@ impl Fetcher {
         ))
     }
 
-    fn client_for(&self, url: &Url) -> Result<&Client, String> {
+    fn client_for(&self, url: &Url) -> Result<&Client, FetchError> {
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(FetchError::NotHttp);
+        }
         // An IP literal never reaches the resolver.
-        let literal = match url
-            .host()
-            .filter(|_| matches!(url.scheme(), "http" | "https"))
-        {
+        let literal = match url.host() {
             Some(Host::Ipv4(address)) => Some(IpAddr::V4(address)),
             Some(Host::Ipv6(address)) => Some(IpAddr::V6(address)),
             Some(Host::Domain(_)) => None,
-            None => return Err("only http and https addresses are fetched".into()),
+            None => return Err(FetchError::NotHttp),
         };
         if self.only_server.is_some() && (literal.is_some() || url.port().is_some()) {
-            return Err("the demo reaches only its own simulated sites".into());
+            return Err(FetchError::OutsideDemo);
         }
         if !self.allow_private && literal.is_some_and(|address| !is_public(address)) {
-            return Err(PRIVATE.into());
+            return Err(FetchError::PrivateHost);
         }
-        self.http.client(|builder| {
+        let client = self.http.client(|builder| {
             // A proxy would resolve names where we cannot check them.
             let builder = builder
                 .no_proxy()
@@ -204,7 +241,8 @@ impl Fetcher {
                 None if self.allow_private => builder,
                 None => builder.dns_resolver(PublicOnly),
             }
-        })
+        });
+        Ok(client?)
     }
 }
 
@@ -223,7 +261,7 @@ impl Resolve for PublicOnly {
             let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
             let public: Vec<SocketAddr> = found.filter(|address| is_public(address.ip())).collect();
             if public.is_empty() {
-                Err(PRIVATE.into())
+                Err(FetchError::PrivateHost.into())
             } else {
                 Ok(Box::new(public.into_iter()) as Addrs)
             }

@@ -11,9 +11,40 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::http::{Http, Reply};
+use crate::http::{Http, HttpError, Reply};
 
 const MAX_PAGES: usize = 1000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitHubError {
+    #[error("GitHub's address is malformed; check INDEXWATCH_GITHUB_URL")]
+    Endpoint,
+    #[error("GitHub did not answer ({0})")]
+    Unreachable(HttpError),
+    #[error("GitHub refused the token; store a new one with `indexwatch credential add`")]
+    TokenRefused,
+    #[error("GitHub's rate limit is spent; the next run reads what this one missed")]
+    RateLimited,
+    #[error("GitHub answered 403; give the token read access to pull requests and contents")]
+    Forbidden,
+    #[error("GitHub answered HTTP {0}; the next run reads what this one missed")]
+    Status(u16),
+    #[error("GitHub cannot find {0}; check its name, and that the token may read it")]
+    NoRepository(String),
+    #[error("GitHub's reply was malformed")]
+    Malformed,
+    #[error("GitHub's next page is on another host")]
+    ForeignPage,
+    #[error("GitHub's list does not end")]
+    EndlessList,
+}
+
+#[derive(Debug)]
+pub struct MergedPull {
+    pub pull: Pull,
+    /// The commit that it was based on.
+    pub base: Option<String>,
+}
 
 pub struct GitHub {
     pub(crate) http: Http,
@@ -68,17 +99,17 @@ impl Repository<'_> {
         &self,
         segments: impl IntoIterator<Item = &'s str>,
         query: &[(&str, &str)],
-    ) -> Result<Url, String> {
+    ) -> Result<Url, GitHubError> {
         let mut url =
             Url::parse_with_params(&format!("{}/repos/{}", self.github.root, self.name), query)
-                .map_err(|error| error.to_string())?;
+                .map_err(|_| GitHubError::Endpoint)?;
         url.path_segments_mut()
-            .map_err(|()| "GitHub's address has no path")?
+            .map_err(|()| GitHubError::Endpoint)?
             .extend(segments);
         Ok(url)
     }
 
-    async fn get(&self, url: Url) -> Result<Reply, String> {
+    async fn get(&self, url: Url) -> Result<Reply, GitHubError> {
         let request = |client: &reqwest::Client| {
             let request = client
                 .get(url)
@@ -93,24 +124,15 @@ impl Repository<'_> {
             .http
             .send(request)
             .await
-            .map_err(|cause| format!("GitHub did not answer ({cause})"))?;
+            .map_err(GitHubError::Unreachable)?;
         let limited = reply.header("retry-after").is_some()
             || reply.header("x-ratelimit-remaining") == Some("0");
         match reply.status {
             200 | 404 => Ok(reply),
-            401 => Err(
-                "GitHub refused the token; store a new one with `indexwatch credential add`".into(),
-            ),
-            403 | 429 if limited => {
-                Err("GitHub's rate limit is spent; the next run reads what this one missed".into())
-            }
-            403 => Err(
-                "GitHub answered 403; give the token read access to pull requests and contents"
-                    .into(),
-            ),
-            status => Err(format!(
-                "GitHub answered HTTP {status}; the next run reads what this one missed"
-            )),
+            401 => Err(GitHubError::TokenRefused),
+            403 | 429 if limited => Err(GitHubError::RateLimited),
+            403 => Err(GitHubError::Forbidden),
+            status => Err(GitHubError::Status(status)),
         }
     }
 
@@ -119,36 +141,37 @@ impl Repository<'_> {
         &self,
         first: Url,
         enough: impl Fn(&T) -> bool,
-    ) -> Result<Vec<T>, String> {
-        let (mut all, mut url) = (Vec::new(), first.clone());
+    ) -> Result<Vec<T>, GitHubError> {
+        let mut all = Vec::new();
+        let mut url = first.clone();
         for _ in 0..MAX_PAGES {
             let reply = self.get(url).await?;
             if reply.status == 404 {
-                return Err(format!(
-                    "GitHub cannot find {}; check its name, and that the token may read it",
-                    self.name
-                ));
+                return Err(GitHubError::NoRepository(self.name.to_owned()));
             }
             all.extend(
                 serde_json::from_slice::<Vec<T>>(&reply.body)
-                    .map_err(|_| "GitHub's reply was malformed")?,
+                    .map_err(|_| GitHubError::Malformed)?,
             );
+            if all.last().is_some_and(&enough) {
+                return Ok(all);
+            }
             let next = reply
                 .header("link")
                 .and_then(|header| first.join(link_targets(header, "next").first()?).ok());
-            match next.filter(|_| !all.last().is_some_and(&enough)) {
+            match next {
                 // The token must not follow a link to another host.
                 Some(next) if next.origin() == first.origin() => url = next,
-                Some(_) => return Err("GitHub's next page is on another host".into()),
+                Some(_) => return Err(GitHubError::ForeignPage),
                 None => return Ok(all),
             }
         }
-        Err("GitHub's list does not end".into())
+        Err(GitHubError::EndlessList)
     }
 
-    /// Oldest first, each with the commit that it was based on.
+    /// Oldest first.
     /// The list is sorted by update, so old pull requests that were commented on turn up in it too.
-    pub async fn merged_since(&self, since: Time) -> Result<Vec<(Pull, Option<String>)>, String> {
+    pub async fn merged_since(&self, since: Time) -> Result<Vec<MergedPull>, GitHubError> {
         let query = [
             ("state", "closed"),
             ("base", self.branch),
@@ -169,15 +192,18 @@ impl Repository<'_> {
                 title: clip(&it.title, 100),
                 link: clip(&it.html_url, 200),
             };
-            Some((pull, it.base["sha"].as_str().map(str::to_owned)))
+            Some(MergedPull {
+                pull,
+                base: it.base["sha"].as_str().map(str::to_owned),
+            })
         };
         let mut pulls: Vec<_> = listed.into_iter().filter_map(merged).collect();
-        pulls.sort_by_key(|(pull, _)| (pull.merged_at, pull.number));
-        pulls.dedup_by_key(|(pull, _)| pull.number);
+        pulls.sort_by_key(|MergedPull { pull, .. }| (pull.merged_at, pull.number));
+        pulls.dedup_by_key(|MergedPull { pull, .. }| pull.number);
         Ok(pulls)
     }
 
-    pub async fn files(&self, number: u64) -> Result<Vec<ChangedFile>, String> {
+    pub async fn files(&self, number: u64) -> Result<Vec<ChangedFile>, GitHubError> {
         self.list(
             self.address(
                 ["pulls", &number.to_string(), "files"],
@@ -189,7 +215,11 @@ impl Repository<'_> {
     }
 
     /// A file's text at a commit, or else on the branch; `None` if it is not there.
-    pub async fn text(&self, path: &str, commit: Option<&str>) -> Result<Option<String>, String> {
+    pub async fn text(
+        &self,
+        path: &str,
+        commit: Option<&str>,
+    ) -> Result<Option<String>, GitHubError> {
         let reply = self
             .get(self.address(
                 ["contents"].into_iter().chain(path.split('/')),

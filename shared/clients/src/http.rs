@@ -9,16 +9,30 @@ use serde_json::Value;
 
 pub const MAX_REPLY_MEGABYTES: usize = 32;
 
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum HttpError {
+    #[error("no answer in time")]
+    TimedOut,
+    #[error("the reply is over {megabytes} MB")]
+    TooLarge { megabytes: usize },
+    #[error("{0}")]
+    Failed(String),
+}
+
+#[expect(
+    clippy::disallowed_methods,
+    reason = "this is the one place that makes a client"
+)]
 pub fn builder() -> ClientBuilder {
     Client::builder()
-        .user_agent(crate::USER_AGENT)
+        .user_agent(USER_AGENT)
         .connect_timeout(Duration::from_secs(15))
         .timeout(Duration::from_secs(30))
 }
 
 /// Built on first use: loading the root certificates would otherwise slow every start.
 #[derive(Clone, Default)]
-pub struct Http(Arc<OnceLock<Result<Client, String>>>);
+pub struct Http(Arc<OnceLock<Result<Client, HttpError>>>);
 
 pub struct Reply {
     pub status: u16,
@@ -40,9 +54,9 @@ impl Http {
     pub fn client(
         &self,
         configure: impl FnOnce(ClientBuilder) -> ClientBuilder,
-    ) -> Result<&Client, String> {
+    ) -> Result<&Client, HttpError> {
         self.0
-            .get_or_init(|| configure(builder()).build().map_err(describe))
+            .get_or_init(|| configure(builder()).build().map_err(HttpError::from))
             .as_ref()
             .map_err(Clone::clone)
     }
@@ -50,7 +64,7 @@ impl Http {
     pub async fn send(
         &self,
         request: impl FnOnce(&Client) -> RequestBuilder,
-    ) -> Result<Reply, String> {
+    ) -> Result<Reply, HttpError> {
         self.send_within(MAX_REPLY_MEGABYTES, request).await
     }
 
@@ -58,14 +72,14 @@ impl Http {
         &self,
         megabytes: usize,
         request: impl FnOnce(&Client) -> RequestBuilder,
-    ) -> Result<Reply, String> {
+    ) -> Result<Reply, HttpError> {
         let mut response = request(self.client(|builder| builder)?)
             .send()
             .await
-            .map_err(describe)?;
+            .map_err(HttpError::from)?;
         let (body, whole) = read_up_to(&mut response, megabytes << 20).await?;
         if !whole {
-            return Err(format!("the reply is over {megabytes} MB"));
+            return Err(HttpError::TooLarge { megabytes });
         }
         Ok(Reply {
             status: response.status().as_u16(),
@@ -76,9 +90,12 @@ impl Http {
 }
 
 /// The body's first `limit` bytes, and whether that was all of it.
-pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<(Vec<u8>, bool), String> {
+pub async fn read_up_to(
+    response: &mut Response,
+    limit: usize,
+) -> Result<(Vec<u8>, bool), HttpError> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(describe)? {
+    while let Some(chunk) = response.chunk().await.map_err(HttpError::from)? {
         body.extend_from_slice(&chunk);
         if body.len() > limit {
             body.truncate(limit);
@@ -88,14 +105,22 @@ pub async fn read_up_to(response: &mut Response, limit: usize) -> Result<(Vec<u8
     Ok((body, true))
 }
 
-/// The root cause, without the address: a webhook's address is its secret.
-pub fn describe(error: reqwest::Error) -> String {
-    if error.is_timeout() {
-        return "no answer in time".into();
+impl From<reqwest::Error> for HttpError {
+    /// Keeps only the root cause, without the address: a webhook's address is its secret.
+    fn from(error: reqwest::Error) -> Self {
+        if error.is_timeout() {
+            return HttpError::TimedOut;
+        }
+        let error = error.without_url();
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+            error.source()
+        });
+        HttpError::Failed(causes.last().map_or_else(String::new, ToString::to_string))
     }
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-        error.source()
-    });
-    causes.last().map_or_else(String::new, ToString::to_string)
 }
+
+pub const USER_AGENT: &str = concat!(
+    "indexwatch/",
+    env!("CARGO_PKG_VERSION"),
+    " (sitemap and index monitor)"
+);

@@ -43,7 +43,7 @@ impl IndexNow {
                 return Answer {
                     fate: Fate::TryLater,
                     status: None,
-                    meaning: cause,
+                    meaning: cause.to_string(),
                 };
             }
         };

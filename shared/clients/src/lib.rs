@@ -13,13 +13,8 @@ pub mod indexnow;
 pub mod slack;
 pub mod webhook;
 
-pub use endpoints::Endpoints;
-
-pub const USER_AGENT: &str = concat!(
-    "indexwatch/",
-    env!("CARGO_PKG_VERSION"),
-    " (sitemap and index monitor)"
-);
+pub use endpoints::{Endpoints, InvalidEndpoint};
+pub use http::{HttpError, USER_AGENT};
 
 pub struct Clients {
     pub fetcher: fetch::Fetcher,
@@ -27,6 +22,7 @@ pub struct Clients {
     pub google: google::Google,
     pub indexnow: indexnow::IndexNow,
     pub slack: slack::Slack,
+    pub public_url: Option<String>,
 }
 
 impl Clients {
@@ -34,6 +30,7 @@ impl Clients {
         let http = http::Http::default();
         Self {
             fetcher: fetch::Fetcher::new(&endpoints),
+            public_url: endpoints.public_url.clone(),
             indexnow: indexnow::IndexNow {
                 http: http.clone(),
                 endpoint: endpoints.indexnow.clone(),

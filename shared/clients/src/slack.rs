@@ -1,6 +1,6 @@
 //! Slack's Web API, whose failures mostly arrive as HTTP 200.
 
-use indexwatch_core::text::clip;
+use indexwatch_core::text::{clip, plain};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
@@ -66,8 +66,8 @@ impl Slack {
             .http
             .send(|client| request(client).bearer_auth(token.expose_secret()))
             .await;
-        let reply = sent.map_err(|code| SlackError {
-            code,
+        let reply = sent.map_err(|error| SlackError {
+            code: error.to_string(),
             needed_scope: None,
             retry_after_seconds: None,
         })?;
@@ -160,7 +160,8 @@ impl Slack {
         channel: &str,
         ts: &str,
     ) -> Result<Vec<ThreadReply>, SlackError> {
-        let (mut replies, mut cursor) = (Vec::new(), String::new());
+        let mut replies = Vec::new();
+        let mut cursor = String::new();
         for _ in 0..20 {
             let query = [("channel", channel), ("ts", ts), ("cursor", &cursor)];
             let page = self
@@ -177,10 +178,11 @@ impl Slack {
                     .flatten()
                     .map(|message| ThreadReply {
                         ts: text(&message["ts"]),
-                        user: message["user"]
-                            .as_str()
-                            .filter(|_| message["bot_id"].is_null())
-                            .map(str::to_owned),
+                        user: if message["bot_id"].is_null() {
+                            message["user"].as_str().map(str::to_owned)
+                        } else {
+                            None
+                        },
                         text: text(&message["text"]),
                     }),
             );
@@ -222,5 +224,30 @@ impl Slack {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// Keeps text plain in a message. Slack reads `<…>` as links and mentions, and may link a bare `@name`.
+pub fn escape(text: &str) -> String {
+    let mut escaped = plain(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;");
+    for ping in ["@channel", "@here", "@everyone"] {
+        escaped = escaped.replace(ping, &ping.replace('@', "@\u{200b}"));
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hostile_text_pings_nobody() {
+        assert_eq!(
+            escape("<!channel> & @here"),
+            "&lt;!channel&gt; &amp; @\u{200b}here"
+        );
     }
 }

@@ -7,7 +7,7 @@ use indexwatch_core::time::Time;
 use secrecy::ExposeSecret;
 
 use crate::credential::Webhook;
-use crate::fetch::Fetcher;
+use crate::fetch::{FetchError, Fetcher};
 
 const SLACK_ERRORS: [&str; 7] = [
     "invalid_payload",
@@ -19,6 +19,16 @@ const SLACK_ERRORS: [&str; 7] = [
     "invalid_token",
 ];
 
+#[derive(Debug, thiserror::Error)]
+pub enum WebhookError {
+    #[error(transparent)]
+    Unreachable(#[from] FetchError),
+    #[error("HTTP {0}")]
+    Refused(u16),
+    #[error("HTTP {status}, {code}")]
+    RefusedBySlack { status: u16, code: String },
+}
+
 impl Webhook {
     /// `id` must be the same on every attempt: receivers use it to drop repeats.
     pub async fn send(
@@ -27,7 +37,7 @@ impl Webhook {
         id: &str,
         body: String,
         now: Time,
-    ) -> Result<(), String> {
+    ) -> Result<(), WebhookError> {
         let timestamp = now.timestamp().to_string();
         let signature = self.secret.as_ref().map(|secret| {
             let key = hmac::Key::new(hmac::HMAC_SHA256, secret.expose_secret());
@@ -49,9 +59,12 @@ impl Webhook {
             (200..=299, _) => Ok(()),
             // Any other body may echo the address, which is a secret.
             (status, body) if SLACK_ERRORS.contains(&body.trim()) => {
-                Err(format!("HTTP {status}, {}", body.trim()))
+                Err(WebhookError::RefusedBySlack {
+                    status,
+                    code: body.trim().to_owned(),
+                })
             }
-            (status, _) => Err(format!("HTTP {status}")),
+            (status, _) => Err(WebhookError::Refused(status)),
         }
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::stored_as_pair;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 /// Older draws are dropped, so that the estimate follows the site.
 const POOLED_DAYS: i32 = 7;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub indexed_share: f64,
     pub low: f64,
@@ -20,6 +20,9 @@ impl Estimate {
     /// Wilson's 95% interval with continuity correction, which holds its level for small samples and extreme shares.
     pub fn of(hits: u32, sample: u32) -> Option<Estimate> {
         const Z: f64 = 1.96;
+        if sample == 0 {
+            return None;
+        }
         let n = f64::from(sample);
         let bound = |hits: f64, side: f64| {
             let share = (hits / n).clamp(0.0, 1.0);
@@ -28,7 +31,7 @@ impl Estimate {
                 * 1000.0
         };
         let hits = f64::from(hits);
-        (sample > 0).then(|| Estimate {
+        Some(Estimate {
             indexed_share: (hits / n * 1000.0).round() / 1000.0,
             low: bound(hits - 0.5, -1.0).floor() / 1000.0,
             high: bound(hits + 0.5, 1.0).ceil() / 1000.0,
@@ -37,38 +40,40 @@ impl Estimate {
     }
 }
 
-/// Indexed and drawn pages, by day number and main folder ("" for the rest).
+stored_as_pair! {
+    #[derive(Copy, Default)]
+    pub struct Drawn { indexed: u32, pages: u32 }
+}
+
+/// The random sample, by day number and group. A group is a segment, or a main folder ("" for the rest).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Draws(BTreeMap<i32, BTreeMap<String, (u32, u32)>>);
+pub struct Draws(BTreeMap<i32, BTreeMap<String, Drawn>>);
 
 impl Draws {
-    pub fn add(&mut self, day: i32, folder: &str, indexed: bool) {
+    pub fn add(&mut self, day: i32, group: &str, indexed: bool) {
         let counts = self
             .0
             .entry(day)
             .or_default()
-            .entry(folder.to_owned())
+            .entry(group.to_owned())
             .or_default();
-        *counts = (
-            counts.0.saturating_add(indexed.into()),
-            counts.1.saturating_add(1),
-        );
+        counts.indexed = counts.indexed.saturating_add(indexed.into());
+        counts.pages = counts.pages.saturating_add(1);
         self.0
             .retain(|drawn, _| (day - POOLED_DAYS + 1..=day + 1).contains(drawn));
     }
 
-    pub fn estimate(&self, folder: Option<&str>, today: i32) -> Option<Estimate> {
+    pub fn estimate(&self, group: Option<&str>, today: i32) -> Option<Estimate> {
         let recent = self
             .0
             .range(today - POOLED_DAYS + 1..=today)
-            .flat_map(|(_, folders)| folders);
-        let wanted = recent.filter(|(name, _)| folder.is_none_or(|folder| folder == *name));
-        let (hits, sample) = wanted.fold((0_u32, 0_u32), |sum, (_, counts)| {
-            (
-                sum.0.saturating_add(counts.0),
-                sum.1.saturating_add(counts.1),
-            )
-        });
-        Estimate::of(hits, sample)
+            .flat_map(|(_, groups)| groups);
+        let wanted = recent.filter(|(name, _)| group.is_none_or(|group| group == *name));
+        let mut sum = Drawn::default();
+        for (_, drawn) in wanted {
+            sum.indexed = sum.indexed.saturating_add(drawn.indexed);
+            sum.pages = sum.pages.saturating_add(drawn.pages);
+        }
+        Estimate::of(sum.indexed, sum.pages)
     }
 }

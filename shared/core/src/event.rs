@@ -2,42 +2,46 @@
 
 use std::collections::BTreeSet;
 
-use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use strum::{Display, IntoStaticStr, VariantArray};
 
+use crate::cause::Cause;
+use crate::is_default;
 use crate::problem::{Problem, ProblemCode};
+use crate::status::Status;
 use crate::time::Time;
-use crate::url::{UrlRecord, digest};
-use crate::verdict::Status;
+use crate::url::digest;
 
-crate::named_enum! {
-    /// In the order in which an alert tells them.
-    pub enum EventKind {
-        AccessLost = "access_lost",
-        Blind = "blind",
-        Problem = "problem",
-        AlertExpired = "alert_expired",
-        SitemapFailed = "sitemap_failed",
-        Incident = "incident",
-        Unindexable = "unindexable",
-        Dropped = "dropped",
-        CanonicalOverruled = "canonical_overruled",
-        AccessBack = "access_back",
-        BlindEnded = "blind_ended",
-        ProblemEnded = "problem_ended",
-        SitemapBack = "sitemap_back",
-        Recovered = "recovered",
-        FirstIndexed = "first_indexed",
-    }
+/// In the order in which an alert tells them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum EventKind {
+    AccessLost,
+    Blind,
+    Problem,
+    AlertExpired,
+    SitemapFailed,
+    Incident,
+    Unindexable,
+    Dropped,
+    CanonicalOverruled,
+    AccessBack,
+    BlindEnded,
+    ProblemEnded,
+    SitemapBack,
+    Recovered,
+    FirstIndexed,
+    WatchlistComplete,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub id: String,
-    pub at: DateTime<Utc>,
+    pub at: Time,
     pub kind: EventKind,
-    /// The page, or for an incident the folder.
+    /// The page, or for an incident a folder that holds its pages.
     pub url: Option<String>,
     pub status: Option<Status>,
     pub detail: String,
@@ -47,7 +51,15 @@ pub struct Event {
     /// What a look at the live page found.
     #[serde(default)]
     pub finding: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cause: Option<Cause>,
+    /// An incident's segment or, once the event is on its way to a destination, its page's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub segment: Option<String>,
 }
+
+/// Ends the detail of a drop that is told without its second inspection.
+pub const NOT_CONFIRMED: &str = "not confirmed, since further inspections of it fail";
 
 impl Event {
     pub fn new(kind: EventKind, url: Option<&str>, detail: String, at: Time) -> Self {
@@ -62,26 +74,37 @@ impl Event {
             clicks: 0,
             priority: None,
             finding: None,
+            cause: None,
+            segment: None,
         }
     }
 
-    pub fn of_page(kind: EventKind, record: &UrlRecord, clicks: u32, at: Time) -> Self {
-        let mut detail = record
-            .coverage()
-            .unwrap_or(record.status().label())
-            .to_owned();
-        if let Some(canonical) = record
-            .google_canonical()
-            .filter(|_| record.canonical_overruled())
-        {
-            detail = format!("{detail}; Google's canonical is {canonical}");
-        }
-        let clicks = record.fall.map_or(clicks, |fall| fall.clicks);
-        Self {
-            status: Some(record.status()),
-            clicks,
-            priority: record.priority,
-            ..Self::new(kind, Some(&record.url), detail, at)
+    /// An event of format 1 has only Google's words, at the start of its detail.
+    pub fn cause(&self) -> Option<Cause> {
+        self.cause
+            .or_else(|| Some(Cause::of_words(self.status?, &self.detail)))
+    }
+}
+
+impl EventKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            EventKind::AccessLost => "Access lost",
+            EventKind::Blind => "Monitoring blind",
+            EventKind::Problem => "Problem",
+            EventKind::AlertExpired => "Alert given up",
+            EventKind::SitemapFailed => "Sitemap failed",
+            EventKind::Incident => "Incident",
+            EventKind::Unindexable => "No longer indexable",
+            EventKind::Dropped => "Dropped",
+            EventKind::CanonicalOverruled => "Canonical overruled",
+            EventKind::AccessBack => "Access back",
+            EventKind::BlindEnded => "Monitoring back",
+            EventKind::ProblemEnded => "Problem ended",
+            EventKind::SitemapBack => "Sitemaps back",
+            EventKind::Recovered => "Recovered",
+            EventKind::FirstIndexed => "First indexed",
+            EventKind::WatchlistComplete => "Watchlist complete",
         }
     }
 }
@@ -120,51 +143,28 @@ pub fn tell_once(told: &mut BTreeSet<ProblemCode>, standing: &[Problem], at: Tim
     events
 }
 
-/// The events for problems with access or sitemaps that have just begun or ended.
-pub fn of_problems(before: &[Problem], after: &[Problem], at: Time) -> Vec<Event> {
-    use ProblemCode::*;
-    let access = [AccessLost, CredentialRejected, ApiDisabled].as_slice();
-    // A lost key that is swapped for a useless one is not back, and the loss has been told already.
-    let unusable = |problems: &[Problem]| {
-        problems
-            .iter()
-            .any(|it| matches!(it.code, NoProperty | NoCredential | GoogleUnreachable))
+/// The event for access to Search Console having just been lost, or come back.
+pub fn of_access(before: Option<&Problem>, after: Option<&Problem>, at: Time) -> Option<Event> {
+    let is_loss = |problem: &&Problem| {
+        matches!(
+            problem.code,
+            ProblemCode::AccessLost | ProblemCode::CredentialRejected | ProblemCode::ApiDisabled
+        )
     };
-    let sitemaps = [SitemapFailed, WrongHost].as_slice();
-    let topics = [
-        (
-            access,
+    match (before.filter(is_loss), after.filter(is_loss)) {
+        (None, Some(loss)) => Some(Event::new(
             EventKind::AccessLost,
+            None,
+            loss.message.clone(),
+            at,
+        )),
+        // A lost key that is swapped for a useless one is not back.
+        (Some(_), None) if after.is_none() => Some(Event::new(
             EventKind::AccessBack,
-            "Search Console answers again",
-        ),
-        (
-            sitemaps,
-            EventKind::SitemapFailed,
-            EventKind::SitemapBack,
-            "Each sitemap is read again, or is gone and its URLs removed",
-        ),
-    ];
-    let mut events = Vec::new();
-    for (codes, began, ended, relief) in topics {
-        let standing = |problems: &[Problem]| {
-            let found = problems
-                .iter()
-                .filter(|problem| codes.contains(&problem.code));
-            found
-                .map(|problem| problem.message.clone())
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        match (standing(before).is_empty(), standing(after)) {
-            (true, message) if !message.is_empty() => {
-                events.push(Event::new(began, None, message, at))
-            }
-            (false, message) if message.is_empty() && !(codes == access && unusable(after)) => {
-                events.push(Event::new(ended, None, relief.to_owned(), at))
-            }
-            _ => {}
-        }
+            None,
+            "Search Console answers again".into(),
+            at,
+        )),
+        _ => None,
     }
-    events
 }

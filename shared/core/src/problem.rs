@@ -1,38 +1,44 @@
 //! What is wrong with a site, or holds it back.
 
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-crate::named_enum! {
-    pub enum ProblemCode {
-        NoCredential = "no_credential",
-        CredentialRejected = "credential_rejected",
-        ApiDisabled = "api_disabled",
-        NoProperty = "no_property",
-        AccessLost = "access_lost",
-        GoogleUnreachable = "google_unreachable",
-        WrongHost = "wrong_host",
-        SitemapFailed = "sitemap_failed",
-        InspectionFailed = "inspection_failed",
-        Stalled = "stalled",
-        IndexingFailed = "indexing_failed",
-        IndexnowFailed = "indexnow_failed",
-        ResubmitFailed = "resubmit_failed",
-        AlertFailed = "alert_failed",
-        UncoveredUrls = "uncovered_urls",
-        RationShort = "ration_short",
-        QuotaRefused = "quota_refused",
-        IndexingQuotaSpent = "indexing_quota_spent",
-        RetiredButListed = "retired_but_listed",
-        PagesNotFound = "pages_not_found",
-        SitemapChurning = "sitemap_churning",
-        LastmodUnreliable = "lastmod_unreliable",
-        SubmissionsFailing = "submissions_failing",
-        AlertExpired = "alert_expired",
-        ClockWentBack = "clock_went_back",
-        UnreadableSite = "unreadable_site",
-        UnreadableItem = "unreadable_item",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum ProblemCode {
+    NoCredential,
+    CredentialRejected,
+    ApiDisabled,
+    NoProperty,
+    AccessLost,
+    GoogleUnreachable,
+    WrongHost,
+    SitemapFailed,
+    InspectionFailed,
+    Stalled,
+    IndexingFailed,
+    IndexnowFailed,
+    ResubmitFailed,
+    AlertFailed,
+    UncoveredUrls,
+    #[serde(rename = "ration_short")]
+    #[strum(serialize = "ration_short")]
+    DailyBudgetShort,
+    QuotaRefused,
+    IndexingQuotaSpent,
+    RetiredButListed,
+    PagesNotFound,
+    SitemapChurning,
+    SitemapGone,
+    LastmodUnreliable,
+    SubmissionsFailing,
+    AlertExpired,
+    ClockWentBack,
+    UnreadableSite,
+    UnreadableItem,
+    LiveChecksRefused,
 }
 
 impl ProblemCode {
@@ -53,18 +59,20 @@ impl ProblemCode {
             ProblemCode::ResubmitFailed => "Resubmission failed",
             ProblemCode::AlertFailed => "An alert is undelivered",
             ProblemCode::UncoveredUrls => "URLs outside every property",
-            ProblemCode::RationShort => "The ration is short",
+            ProblemCode::DailyBudgetShort => "The daily budget is short",
             ProblemCode::QuotaRefused => "Google refused more calls",
             ProblemCode::IndexingQuotaSpent => "Submission quota spent",
-            ProblemCode::RetiredButListed => "Dead URLs in a sitemap",
+            ProblemCode::RetiredButListed => "Listed URLs are retired",
             ProblemCode::PagesNotFound => "Pages not found",
             ProblemCode::SitemapChurning => "A sitemap keeps changing its URLs",
+            ProblemCode::SitemapGone => "A sitemap is gone",
             ProblemCode::LastmodUnreliable => "Unreliable lastmod dates",
             ProblemCode::SubmissionsFailing => "Some submissions keep failing",
             ProblemCode::AlertExpired => "An alert was never delivered",
             ProblemCode::ClockWentBack => "The clock went back",
             ProblemCode::UnreadableSite => "The site cannot be read",
             ProblemCode::UnreadableItem => "Stored data was unreadable",
+            ProblemCode::LiveChecksRefused => "Live checks are refused",
         }
     }
 
@@ -73,7 +81,7 @@ impl ProblemCode {
         use ProblemCode::*;
         !matches!(
             self,
-            RationShort
+            DailyBudgetShort
                 | QuotaRefused
                 | IndexingQuotaSpent
                 | RetiredButListed
@@ -81,16 +89,18 @@ impl ProblemCode {
                 | InspectionFailed
                 | PagesNotFound
                 | SitemapChurning
+                | SitemapGone
                 | LastmodUnreliable
                 | SubmissionsFailing
                 | AlertExpired
                 | ClockWentBack
                 | UnreadableItem
+                | LiveChecksRefused
         )
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
     pub code: ProblemCode,
     /// The cause and the next step.
@@ -105,5 +115,14 @@ impl Problem {
             message: message.into(),
             needs_person: code.needs_person(),
         }
+    }
+
+    /// It may end by itself. An outage at Google does, though a person should know of it.
+    pub fn is_temporary(&self) -> bool {
+        !self.needs_person
+            || matches!(
+                self.code,
+                ProblemCode::GoogleUnreachable | ProblemCode::InspectionFailed
+            )
     }
 }

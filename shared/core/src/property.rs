@@ -1,40 +1,31 @@
 //! Search Console properties: what each covers, and what a key may do there.
 
+use crate::stored_as_pair;
 use ::url::Url;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use strum::{Display, IntoStaticStr, VariantArray};
 
 /// A URL's covering properties are kept as the bits of one number.
 pub const MAX_PROPERTIES: usize = 64;
 
-crate::named_enum! {
-    pub enum Permission {
-        Unverified = "unverified",
-        Restricted = "restricted",
-        Full = "full",
-        Owner = "owner",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Permission {
+    Unverified,
+    Restricted,
+    Full,
+    Owner,
 }
 
-impl Permission {
-    /// Google documents `SITE_OWNER` and sends `siteOwner`.
-    pub fn read(level: &str) -> Permission {
-        match level.replace('_', "").to_ascii_lowercase().as_str() {
-            "siteowner" => Permission::Owner,
-            "siterestricteduser" => Permission::Restricted,
-            "siteunverifieduser" => Permission::Unverified,
-            _ => Permission::Full,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Property {
     pub name: String,
     pub permission: Permission,
 }
 
-fn in_domain(host: &str, domain: &str) -> bool {
+pub(crate) fn in_domain(host: &str, domain: &str) -> bool {
     let domain = ::url::Host::parse(domain).map_or(domain.to_owned(), |domain| domain.to_string());
     host.strip_suffix(&domain)
         .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
@@ -67,14 +58,6 @@ pub fn coverage(properties: &[String], url: &str) -> u64 {
     covering.fold(0, |mask, (index, _)| mask | 1 << index)
 }
 
-/// Whether the property could cover any page of the site.
-pub fn touches(property: &str, site: &crate::settings::Scope) -> bool {
-    match property.strip_prefix("sc-domain:") {
-        Some(domain) => site.hosts().any(|host| in_domain(host, domain)),
-        None => Url::parse(property).is_ok_and(|prefix| site.contains(&prefix)),
-    }
-}
-
 /// Sorts the narrowest first. Spending those first leaves the wide ones for the URLs that only they cover.
 pub fn narrowness(property: &str) -> (bool, std::cmp::Reverse<usize>, String) {
     (
@@ -84,34 +67,58 @@ pub fn narrowness(property: &str) -> (bool, std::cmp::Reverse<usize>, String) {
     )
 }
 
-/// Days to inspect everything once, given the URLs under each set of covering properties.
-pub fn cycle_days(groups: &[(u64, u64)], rations: &[u32]) -> Option<u64> {
-    let everything = groups.iter().fold(0, |all, group| all | group.0);
+stored_as_pair! {
+    /// The URLs that one and the same set of properties covers. The set is the bits of `properties`.
+    #[derive(Copy)]
+    pub struct CoverageGroup { properties: u64, urls: u64 }
+}
+
+impl CoverageGroup {
+    pub fn is_covered(&self) -> bool {
+        self.properties != 0
+    }
+}
+
+stored_as_pair! {
+    pub struct FolderSize { folder: String, urls: u64 }
+}
+
+/// Days to inspect everything once.
+pub fn cycle_days(groups: &[CoverageGroup], daily_budgets: &[u32]) -> Option<u64> {
+    let everything = groups.iter().fold(0, |all, group| all | group.properties);
+    // A property with few URLs cannot lend the rest of its budget to the others.
+    let all_but_one =
+        (0..daily_budgets.len().min(MAX_PROPERTIES)).map(|index| everything & !(1 << index));
     // The slowest set of properties decides: it must serve every URL that has no other.
     let days = |set: u64| {
+        let has_no_other =
+            |group: &&CoverageGroup| group.is_covered() && group.properties & !set == 0;
         let urls: u64 = groups
             .iter()
-            .filter(|(mask, _)| *mask != 0 && mask & !set == 0)
-            .map(|group| group.1)
+            .filter(has_no_other)
+            .map(|group| group.urls)
             .sum();
-        let ration: u64 = rations
-            .iter()
-            .take(MAX_PROPERTIES)
-            .enumerate()
-            .filter(|(index, _)| set >> index & 1 == 1)
-            .map(|it| u64::from(*it.1))
-            .sum();
-        (ration > 0).then(|| urls.div_ceil(ration))
+        let mut daily_budget = 0;
+        for (index, budget) in daily_budgets.iter().take(MAX_PROPERTIES).enumerate() {
+            if set >> index & 1 == 1 {
+                daily_budget += u64::from(*budget);
+            }
+        }
+        if daily_budget == 0 {
+            return None;
+        }
+        Some(urls.div_ceil(daily_budget))
     };
     groups
         .iter()
-        .map(|group| group.0)
+        .map(|group| group.properties)
         .chain([everything])
+        .chain(all_but_one)
         .filter_map(days)
         .max()
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suggestion {
     /// A folder to add in Search Console as a URL-prefix property.
     pub property: String,
@@ -123,36 +130,46 @@ pub struct Suggestion {
 /// Folders that would shorten the cycle as properties of their own. `folders` is largest first.
 pub fn suggest(
     properties: &[String],
-    rations: &[u32],
-    groups: &[(u64, u64)],
-    folders: &[(String, u64)],
+    daily_budgets: &[u32],
+    groups: &[CoverageGroup],
+    folders: &[FolderSize],
 ) -> Vec<Suggestion> {
-    let (mut rations, mut groups) = (rations.to_vec(), groups.to_vec());
-    let (mut suggestions, mut best) = (Vec::new(), cycle_days(&groups, &rations).unwrap_or(0));
-    let ration = rations.iter().copied().max().unwrap_or(0);
-    for (folder, urls) in folders
-        .iter()
-        .filter(|(folder, _)| crate::url::path(folder) != "/" && !properties.contains(folder))
-    {
-        let mask = coverage(properties, folder);
-        let Some(place) = groups.iter().position(|group| group.0 == mask && mask != 0) else {
-            continue;
-        };
-        if rations.len() >= MAX_PROPERTIES || suggestions.len() == 5 {
+    let mut daily_budgets = daily_budgets.to_vec();
+    let mut groups = groups.to_vec();
+    let mut suggestions = Vec::new();
+    let mut best = cycle_days(&groups, &daily_budgets).unwrap_or(0);
+    let daily_budget = daily_budgets.iter().copied().max().unwrap_or(0);
+    for FolderSize { folder, urls } in folders {
+        if daily_budgets.len() >= MAX_PROPERTIES || suggestions.len() == 5 {
             break;
         }
-        let (mut split, mut more) = (groups.clone(), rations.clone());
-        let moved = split[place].1.min(*urls);
-        split[place].1 -= moved;
-        split.push((mask | 1 << rations.len(), moved));
-        more.push(ration);
+        if crate::url::path(folder) == "/" || properties.contains(folder) {
+            continue;
+        }
+        let covering = coverage(properties, folder);
+        let Some(place) = groups
+            .iter()
+            .position(|group| group.properties == covering && group.is_covered())
+        else {
+            continue;
+        };
+        let mut split = groups.clone();
+        let moved = split[place].urls.min(*urls);
+        split[place].urls -= moved;
+        split.push(CoverageGroup {
+            properties: covering | 1 << daily_budgets.len(),
+            urls: moved,
+        });
+        let more = [&daily_budgets[..], &[daily_budget]].concat();
         if let Some(days) = cycle_days(&split, &more).filter(|days| *days < best) {
             suggestions.push(Suggestion {
                 property: folder.clone(),
                 urls: *urls,
                 cycle_days: days,
             });
-            (groups, rations, best) = (split, more, days);
+            groups = split;
+            daily_budgets = more;
+            best = days;
         }
     }
     suggestions
@@ -182,14 +199,16 @@ mod tests {
 
     #[test]
     fn a_folder_property_helps_only_as_far_as_its_folder_reaches() {
-        let folders = [
-            ("https://a.com/shop/".to_owned(), 6000),
-            ("https://a.com/blog/".to_owned(), 3000),
-        ];
+        let group = |properties, urls| CoverageGroup { properties, urls };
+        let folder = |name, urls| FolderSize {
+            folder: format!("https://a.com/{name}/"),
+            urls,
+        };
+        let folders = [folder("shop", 6000), folder("blog", 3000)];
         let suggestions = suggest(
             &["sc-domain:a.com".into()],
             &[1000],
-            &[(1, 10_000)],
+            &[group(1, 10_000)],
             &folders,
         );
         assert_eq!(
@@ -200,8 +219,28 @@ mod tests {
             [5, 4]
         );
         assert_eq!(
-            cycle_days(&[(0b10, 9000), (0b11, 1000)], &[1000, 1000]),
+            cycle_days(&[group(0b10, 9000), group(0b11, 1000)], &[1000, 1000]),
             Some(9)
+        );
+    }
+
+    #[test]
+    fn a_folder_of_one_url_is_not_worth_a_property() {
+        let folders =
+            [("de", 3300), ("en", 3300), ("ru", 3300), ("about", 1)].map(|(name, urls)| {
+                FolderSize {
+                    folder: format!("https://a.test/{name}/"),
+                    urls,
+                }
+            });
+        let groups = [CoverageGroup {
+            properties: 1,
+            urls: 9901,
+        }];
+        let suggested = suggest(&["sc-domain:a.test".into()], &[200], &groups, &folders);
+        assert_eq!(
+            Vec::from_iter(suggested.iter().map(|it| it.cycle_days)),
+            [34, 17, 13]
         );
     }
 }

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::is_default;
 use crate::share::Claim;
+use crate::stored_as_pair;
 use crate::time::{Day, Time, day_start, next_reset, quota_day};
 
 /// A minute, a second for our whole-second clock, and a second for the call to arrive.
@@ -16,8 +18,20 @@ const LONGEST_GRANT_SECONDS: i64 = 60;
 /// Machines' clocks may differ by this much without either being wrong.
 pub const CLOCK_SLACK: TimeDelta = TimeDelta::minutes(5);
 const PROBE_AFTER: TimeDelta = TimeDelta::minutes(30);
-/// The timer hands out the whole ration by this hour of the day, which leaves time to catch up.
+/// The timer hands out the whole daily budget by this hour of the day, which leaves time to catch up.
 const PACED_HOURS: i64 = 22;
+
+/// The allowances that Google keeps apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum QuotaKind {
+    Inspection,
+    InspectionProject,
+    Indexing,
+    Metadata,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Limits {
@@ -48,16 +62,16 @@ impl Limits {
         }
     }
 
-    pub fn ration(self) -> u32 {
+    pub fn daily_budget(self) -> u32 {
         self.daily.saturating_sub(self.reserve)
     }
 
     pub fn strictest(self, other: Limits) -> Limits {
         let daily = self.daily.min(other.daily);
-        let ration = self.ration().min(other.ration());
+        let daily_budget = self.daily_budget().min(other.daily_budget());
         Limits {
             daily,
-            reserve: daily - ration,
+            reserve: daily - daily_budget,
             per_minute: self.per_minute.min(other.per_minute),
         }
     }
@@ -67,15 +81,16 @@ impl Limits {
         (now - day_start(quota_day(now))).num_hours() >= PACED_HOURS
     }
 
-    /// How much of a ration the timer may have spent by `now`.
-    pub fn paced(ration: u32, now: Time) -> u32 {
+    /// How much of a daily budget the timer may have spent by `now`.
+    pub fn paced(daily_budget: u32, now: Time) -> u32 {
         let hour = (now - day_start(quota_day(now))).num_hours() + 1;
-        (u64::from(ration) * hour.min(PACED_HOURS) as u64).div_ceil(PACED_HOURS as u64) as u32
+        (u64::from(daily_budget) * hour.min(PACED_HOURS) as u64).div_ceil(PACED_HOURS as u64) as u32
     }
 }
 
+/// Which part of a day's quota a call draws on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
+pub enum QuotaPart {
     Automatic,
     /// The half of the reserve that confirmations may use.
     Confirmation,
@@ -86,7 +101,7 @@ pub enum Lane {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grant {
     pub id: u32,
-    pub lane: Lane,
+    pub part: QuotaPart,
     pub units: u32,
     pub day: Day,
     pub until: Time,
@@ -130,7 +145,7 @@ pub struct Ledger {
     /// Google said no, whatever we have counted.
     pub refusal: Option<Refusal>,
     /// Units, by the Unix second at which they stop counting towards the minute.
-    window: Vec<(i64, u32)>,
+    window: Vec<RecentCalls>,
     /// The latest grants given back, so that a repeated write cannot return them twice.
     returned: Vec<u32>,
     /// Today's automatic units by site uid, while several sites share them.
@@ -159,11 +174,12 @@ impl Ledger {
         }
         let latest =
             now.timestamp() + WINDOW_SECONDS + LONGEST_GRANT_SECONDS + CLOCK_SLACK.num_seconds();
-        for (until, _) in self.window.iter_mut().filter(|(until, _)| *until > latest) {
+        for RecentCalls { until, .. } in self.window.iter_mut().filter(|calls| calls.until > latest)
+        {
             *until = now.timestamp() + WINDOW_SECONDS;
         }
         self.window
-            .retain(|&(until, units)| until > now.timestamp() && units > 0);
+            .retain(|calls| calls.until > now.timestamp() && calls.units > 0);
         self
     }
 
@@ -229,18 +245,18 @@ impl Ledger {
             .max(self.used())
     }
 
-    pub fn room(&self, lane: Lane, limits: Limits) -> u32 {
+    pub fn room(&self, part: QuotaPart, limits: Limits) -> u32 {
         let left = limits
             .daily
             .saturating_sub(self.used())
             .saturating_sub(self.carried);
-        left.min(match lane {
-            Lane::Automatic => limits
-                .ration()
+        left.min(match part {
+            QuotaPart::Automatic => limits
+                .daily_budget()
                 .saturating_sub(self.automatic)
                 .saturating_sub(self.carried),
-            Lane::Confirmation => (limits.reserve / 2).saturating_sub(self.confirmation),
-            Lane::Manual => left,
+            QuotaPart::Confirmation => (limits.reserve / 2).saturating_sub(self.confirmation),
+            QuotaPart::Manual => left,
         })
     }
 
@@ -249,23 +265,23 @@ impl Ledger {
         if self.day > quota_day(now) {
             return Err(Denial::WaitUntil(day_start(self.day)));
         }
-        let room = self.room(wanted.lane, limits);
+        let room = self.room(wanted.part, limits);
         if room == 0 {
             return Err(Denial::DaySpent);
         }
         // A few calls of each minute are kept for people, so that a check never waits behind routine work.
-        let kept = if wanted.lane == Lane::Manual {
+        let kept = if wanted.part == QuotaPart::Manual {
             0
         } else {
             limits.reserve.min(limits.per_minute / 10).min(10)
         };
         let free = (limits.per_minute - kept)
-            .saturating_sub(self.window.iter().map(|entry| entry.1).sum());
+            .saturating_sub(self.window.iter().map(|entry| entry.units).sum());
         if free == 0 {
             let first = self
                 .window
                 .iter()
-                .map(|entry| entry.0)
+                .map(|entry| entry.until)
                 .min()
                 .unwrap_or(now.timestamp() + 1);
             return Err(Denial::WaitUntil(
@@ -279,11 +295,14 @@ impl Ledger {
             until,
             ..wanted
         };
-        *self.lane(grant.lane) += grant.units;
+        *self.part(grant.part) += grant.units;
         let leaves = until.timestamp() + WINDOW_SECONDS - 1;
-        match self.window.iter_mut().find(|entry| entry.0 == leaves) {
-            Some(entry) => entry.1 += grant.units,
-            None => self.window.push((leaves, grant.units)),
+        match self.window.iter_mut().find(|entry| entry.until == leaves) {
+            Some(entry) => entry.units += grant.units,
+            None => self.window.push(RecentCalls {
+                until: leaves,
+                units: grant.units,
+            }),
         }
         Ok(grant)
     }
@@ -296,15 +315,15 @@ impl Ledger {
         self.returned.insert(0, unsent.id);
         self.returned.truncate(16);
         if unsent.day == self.day {
-            let lane = self.lane(unsent.lane);
-            *lane = lane.saturating_sub(unsent.units);
+            let part = self.part(unsent.part);
+            *part = part.saturating_sub(unsent.units);
             if let Some(claim) = site.and_then(|site| self.claims.get_mut(site)) {
                 claim.used = claim.used.saturating_sub(unsent.units);
             }
         }
         let leaves = unsent.until.timestamp() + WINDOW_SECONDS - 1;
-        if let Some(entry) = self.window.iter_mut().find(|entry| entry.0 == leaves) {
-            entry.1 = entry.1.saturating_sub(unsent.units);
+        if let Some(entry) = self.window.iter_mut().find(|entry| entry.until == leaves) {
+            entry.units = entry.units.saturating_sub(unsent.units);
         }
     }
 
@@ -320,13 +339,18 @@ impl Ledger {
         }
     }
 
-    fn lane(&mut self, lane: Lane) -> &mut u32 {
-        match lane {
-            Lane::Automatic => &mut self.automatic,
-            Lane::Confirmation => &mut self.confirmation,
-            Lane::Manual => &mut self.manual,
+    fn part(&mut self, part: QuotaPart) -> &mut u32 {
+        match part {
+            QuotaPart::Automatic => &mut self.automatic,
+            QuotaPart::Confirmation => &mut self.confirmation,
+            QuotaPart::Manual => &mut self.manual,
         }
     }
+}
+
+stored_as_pair! {
+    /// Units that count towards the minute's limit until a Unix time.
+    pub struct RecentCalls { until: i64, units: u32 }
 }
 
 #[cfg(test)]
@@ -340,13 +364,18 @@ mod tests {
         per_minute: 1000,
     };
 
-    fn take(ledger: &mut Ledger, lane: Lane, limits: Limits, now: Time) -> Result<Grant, Denial> {
+    fn take(
+        ledger: &mut Ledger,
+        part: QuotaPart,
+        limits: Limits,
+        now: Time,
+    ) -> Result<Grant, Denial> {
         *ledger = ledger.clone().at(now);
         let until = now + TimeDelta::seconds(3);
         ledger.take(
             Grant {
                 id: 1,
-                lane,
+                part,
                 units: 500,
                 day: quota_day(now),
                 until,
@@ -358,14 +387,15 @@ mod tests {
 
     #[test]
     fn each_lane_gets_its_share_of_the_day() {
-        let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
-        for (lane, units) in [
-            (Lane::Automatic, 90),
-            (Lane::Confirmation, 5),
-            (Lane::Manual, 5),
+        let mut ledger = Ledger::default();
+        let now = at("2026-12-25T12:00:00Z");
+        for (part, units) in [
+            (QuotaPart::Automatic, 90),
+            (QuotaPart::Confirmation, 5),
+            (QuotaPart::Manual, 5),
         ] {
-            assert_eq!(take(&mut ledger, lane, LIMITS, now).unwrap().units, units);
-            assert_eq!(take(&mut ledger, lane, LIMITS, now), Err(Denial::DaySpent));
+            assert_eq!(take(&mut ledger, part, LIMITS, now).unwrap().units, units);
+            assert_eq!(take(&mut ledger, part, LIMITS, now), Err(Denial::DaySpent));
         }
     }
 
@@ -379,7 +409,7 @@ mod tests {
         let mut ledger = Ledger::default();
         let grant = take(
             &mut ledger,
-            Lane::Automatic,
+            QuotaPart::Automatic,
             limits,
             at("2026-12-25T07:59:59Z"),
         )
@@ -387,7 +417,7 @@ mod tests {
         assert_eq!(grant.until, at("2026-12-25T08:00:00Z"));
         let denial = take(
             &mut ledger,
-            Lane::Automatic,
+            QuotaPart::Automatic,
             limits,
             at("2026-12-25T08:00:30Z"),
         );
@@ -396,17 +426,18 @@ mod tests {
 
     #[test]
     fn units_come_back_once_and_only_on_their_own_day() {
-        let (mut ledger, now) = (Ledger::default(), at("2026-12-25T12:00:00Z"));
+        let mut ledger = Ledger::default();
+        let now = at("2026-12-25T12:00:00Z");
         let unsent = Grant {
             units: 20,
-            ..take(&mut ledger, Lane::Automatic, LIMITS, now).unwrap()
+            ..take(&mut ledger, QuotaPart::Automatic, LIMITS, now).unwrap()
         };
         ledger.give_back(unsent, None);
         ledger.give_back(unsent, None);
         assert_eq!(ledger.used(), 70);
         take(
             &mut ledger,
-            Lane::Automatic,
+            QuotaPart::Automatic,
             LIMITS,
             now + TimeDelta::days(1),
         )
@@ -421,7 +452,7 @@ mod tests {
         let mut run = |(hour, day): (usize, &i64)| {
             let now =
                 at("2026-06-02T12:00:00Z") + TimeDelta::days(*day) + TimeDelta::hours(hour as i64);
-            take(&mut ledger, Lane::Automatic, LIMITS, now).map_or(0, |grant| grant.units)
+            take(&mut ledger, QuotaPart::Automatic, LIMITS, now).map_or(0, |grant| grant.units)
         };
         days.iter().enumerate().map(&mut run).collect()
     }

@@ -1,6 +1,9 @@
 //! robots.txt as Googlebot reads it: RFC 9309, with Google's leniencies. It is matched as bytes, never decoded.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
 
 use ::url::Url;
 
@@ -36,11 +39,15 @@ const SPELLINGS: [(Key, &[&str]); 4] = [
     (Key::Sitemap, &["sitemap", "site-map"]),
 ];
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Rule {
     allows: bool,
     pattern: String,
 }
+
+/// The rules that hold for one crawler. Their order, and the rest of the file, make no difference to it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rules(BTreeSet<Rule>);
 
 #[derive(Debug, Default)]
 struct Group {
@@ -102,24 +109,72 @@ impl Robots {
 
     /// The rule that keeps `agent` from `path` (with its query), if one does.
     pub fn blocking_rule(&self, agent: &str, path: &str) -> Option<&str> {
-        let agent = if self.groups.iter().any(|group| group.names(agent)) {
-            agent
-        } else {
-            "*"
-        };
-        let path = comparable(path.as_bytes());
-        let rules = self
-            .groups
-            .iter()
-            .filter(|group| group.names(agent))
-            .flat_map(|group| &group.rules);
-        let matching = rules.filter(|rule| matches(&rule.pattern, &path));
-        let strongest = matching.max_by_key(|rule| (rule.pattern.len(), rule.allows))?;
-        if strongest.allows || path == "/robots.txt" {
-            return None;
-        }
-        Some(&strongest.pattern)
+        blocking_rule(self.rules_of(agent), path)
     }
+
+    pub fn rules_for(&self, agent: &str) -> Rules {
+        Rules(self.rules_of(agent).cloned().collect())
+    }
+
+    fn rules_of<'a>(&'a self, agent: &str) -> impl Iterator<Item = &'a Rule> + use<'a> {
+        let is_named = self.groups.iter().any(|group| group.names(agent));
+        let agent = if is_named { agent } else { "*" }.to_owned();
+        let groups = self.groups.iter().filter(move |group| group.names(&agent));
+        groups.flat_map(|group| &group.rules)
+    }
+}
+
+impl Rules {
+    pub fn blocks(&self, path: &str) -> bool {
+        blocking_rule(self.0.iter(), path).is_some()
+    }
+
+    /// Blocks at least all that these rules block and `before` did not. It is far quicker to try on every page.
+    pub fn tightened_since(&self, before: &Rules) -> Rules {
+        let added = self.0.difference(&before.0).filter(|rule| !rule.allows);
+        let lifted = before.0.difference(&self.0).filter(|rule| rule.allows);
+        let as_disallow = |rule: &Rule| Rule {
+            allows: false,
+            pattern: rule.pattern.clone(),
+        };
+        Rules(added.chain(lifted).map(as_disallow).collect())
+    }
+
+    /// The lines that were added or removed, with `+` or `-` before them. Those that can block a page come first.
+    pub fn lines_changed_since(&self, before: &Rules) -> Vec<String> {
+        let added = self
+            .0
+            .difference(&before.0)
+            .map(|rule| (rule.allows, '+', rule));
+        let removed = before
+            .0
+            .difference(&self.0)
+            .map(|rule| (!rule.allows, '-', rule));
+        let mut changes: Vec<_> = added.chain(removed).collect();
+        changes.sort();
+        let line = |(_, sign, rule): (bool, char, &Rule)| {
+            format!(
+                "{sign} {}: {}",
+                if rule.allows { "Allow" } else { "Disallow" },
+                rule.pattern
+            )
+        };
+        changes.into_iter().map(line).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+fn blocking_rule<'a>(rules: impl Iterator<Item = &'a Rule>, path: &str) -> Option<&'a str> {
+    let path = comparable(path.as_bytes());
+    let matching = rules.filter(|rule| matches(&rule.pattern, &path));
+    let strongest = matching.max_by_key(|rule| (rule.pattern.len(), rule.allows))?;
+    if strongest.allows || path == "/robots.txt" {
+        return None;
+    }
+    Some(&strongest.pattern)
 }
 
 impl Group {

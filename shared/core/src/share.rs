@@ -11,14 +11,14 @@ pub struct Claim {
     pub wants: Option<u32>,
 }
 
-/// The most that a site may use of `ration`, beside these others.
-pub fn fair_share(ration: u32, others: &[Claim]) -> u32 {
+/// The most that a site may use of `daily_budget`, beside these others.
+pub fn fair_share(daily_budget: u32, others: &[Claim]) -> u32 {
     let mut sharing = others.len() as u32 + 1;
     let wants = |claim: &Claim| claim.wants.unwrap_or(u32::MAX);
     // What is spent cannot be divided, and what the modest leave raises the share of those after them.
     let mut others = others.to_vec();
-    others.sort_by_key(|claim| (claim.used <= ration / sharing, wants(claim)));
-    let mut left = ration;
+    others.sort_by_key(|claim| (claim.used <= daily_budget / sharing, wants(claim)));
+    let mut left = daily_budget;
     for claim in &others {
         left = left.saturating_sub(wants(claim).min(left / sharing).max(claim.used));
         sharing -= 1;

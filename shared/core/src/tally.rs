@@ -5,36 +5,64 @@
 
 use std::collections::BTreeMap;
 
-use crate::time::{Day, day_number, quota_day};
-use crate::url::filter::{RECENT_DROP_DAYS, STALE_DAYS, View};
-use crate::url::{Monitoring, Tier, UrlRecord};
-use crate::verdict::Status;
+use strum::VariantArray;
 
-/// Counts records that became due without joining the front of the queue: a plan made before is out of date.
+use crate::record::view::{RECENT_DROP_DAYS, STALE_DAYS, View};
+use crate::record::{Facts, Monitoring, Tier, UrlRecord};
+use crate::status::Status;
+use crate::time::{Day, day_number, quota_day};
+
+/// Counts records that became due without being urgent: a plan made before is out of date.
 pub const UNPLANNED: &str = "unplanned";
-const UNDATED_VIEWS: [View; 3] = [
+/// Counts the entries that have ever been added to the catalogue's log of changes.
+pub const LOGGED: &str = "logged";
+/// Counts the rows in those entries.
+pub const LOGGED_ROWS: &str = "logged_rows";
+/// Counts the changes that move a record from one cell of a breakdown to another.
+pub const REGROUPED: &str = "regrouped";
+/// These count writes and only ever rise, so the records cannot tell what they should be.
+pub const RISING: [&str; 4] = [UNPLANNED, LOGGED, LOGGED_ROWS, REGROUPED];
+
+const UNDATED_VIEWS: [View; 4] = [
     View::CanonicalOverruled,
     View::NeverCrawled,
     View::CrawlRisk,
+    View::RichResultsFailing,
 ];
 
-/// A family of daily counters: its letter, and for how many past days they are kept apart.
+/// A family of daily counters.
 #[derive(Clone, Copy)]
-struct Series(char, i64);
+struct Series {
+    letter: char,
+    /// Older days share one counter.
+    days_kept_apart: i64,
+}
 
-const DUE: Series = Series('D', -1);
-const CHECKED: Series = Series('C', STALE_DAYS);
-const FELL: Series = Series('F', RECENT_DROP_DAYS);
-const FELL_CLICKS: Series = Series('K', RECENT_DROP_DAYS);
+const DUE: Series = Series {
+    letter: 'D',
+    days_kept_apart: -1,
+};
+const CHECKED: Series = Series {
+    letter: 'C',
+    days_kept_apart: STALE_DAYS,
+};
+const DROPPED: Series = Series {
+    letter: 'F',
+    days_kept_apart: RECENT_DROP_DAYS,
+};
+const DROPPED_CLICKS: Series = Series {
+    letter: 'K',
+    days_kept_apart: RECENT_DROP_DAYS,
+};
 
 impl Series {
     fn name(self, day: i32, today: Day) -> String {
-        let old = i64::from(day_number(today) - day) > self.1;
-        format!("{}{}", self.0, if old { 0 } else { day })
+        let old = i64::from(day_number(today) - day) > self.days_kept_apart;
+        format!("{}{}", self.letter, if old { 0 } else { day })
     }
 
     fn day_of(self, name: &str) -> Option<i32> {
-        name.strip_prefix(self.0)?.parse().ok()
+        name.strip_prefix(self.letter)?.parse().ok()
     }
 }
 
@@ -65,33 +93,41 @@ impl Tally {
             self.add(&dated(DUE, due), sign);
         }
         if !record.is_active() {
-            self.add(record.monitoring.name(), sign);
+            self.add(record.monitoring.into_str(), sign);
             self.add(
                 "retired_listed",
                 sign * i64::from(record.is_retired_but_listed()),
             );
             return;
         }
-        self.add(record.status().name(), sign);
-        self.add(record.tier().name(), sign);
+        self.add(record.status().into_str(), sign);
+        self.add(record.tier().into_str(), sign);
         self.add("confirming", sign * i64::from(record.awaits_confirmation()));
         self.add("failing", sign * i64::from(record.is_failing()));
+        self.add("followed", sign * i64::from(record.is_followed()));
+        let facts = Facts::of(record);
         for view in UNDATED_VIEWS {
-            self.add(view.name(), sign * i64::from(view.holds(record, today)));
+            self.add(
+                view.into_str(),
+                sign * i64::from(view.holds(&facts, day_number(today))),
+            );
         }
         if let Some(checked) = record.checked_at {
             self.add(&dated(CHECKED, checked), sign);
         }
-        if let Some(fall) = record.confirmed_fall() {
-            self.add(&dated(FELL, fall.at), sign);
-            self.add(&dated(FELL_CLICKS, fall.at), sign * i64::from(fall.clicks));
+        if let Some(index_drop) = record.confirmed_drop() {
+            self.add(&dated(DROPPED, index_drop.at), sign);
+            self.add(
+                &dated(DROPPED_CLICKS, index_drop.at),
+                sign * i64::from(index_drop.clicks),
+            );
         }
     }
 
     /// The daily counters that have grown old, each with the counter that takes over its amount.
     pub fn foldable(&self, today: Day) -> Vec<(String, String, i64)> {
         let fold = |name: &String| {
-            [DUE, CHECKED, FELL, FELL_CLICKS]
+            [DUE, CHECKED, DROPPED, DROPPED_CLICKS]
                 .into_iter()
                 .find_map(|series| Some(series.name(series.day_of(name)?, today)))
         };
@@ -128,18 +164,18 @@ impl Tally {
     }
 
     pub fn by_status(&self) -> BTreeMap<Status, u64> {
-        Status::ALL
+        Status::VARIANTS
             .iter()
-            .map(|status| (*status, self.get(status.name())))
-            .filter(|found| found.1 > 0)
+            .map(|status| (*status, self.get(status.into_str())))
+            .filter(|(_, urls)| *urls > 0)
             .collect()
     }
 
     pub fn by_tier(&self) -> BTreeMap<Tier, u64> {
-        Tier::ALL
+        Tier::VARIANTS
             .iter()
-            .map(|tier| (*tier, self.get(tier.name())))
-            .filter(|found| found.1 > 0)
+            .map(|tier| (*tier, self.get(tier.into_str())))
+            .filter(|(_, urls)| *urls > 0)
             .collect()
     }
 
@@ -148,7 +184,22 @@ impl Tally {
     }
 
     pub fn inactive(&self, monitoring: Monitoring) -> u64 {
-        self.get(monitoring.name())
+        self.get(monitoring.into_str())
+    }
+
+    /// Every URL that has a record, whether or not it is watched.
+    pub fn records(&self) -> u64 {
+        self.taking_room() + self.inactive(Monitoring::Removed) + self.inactive(Monitoring::Retired)
+    }
+
+    /// What counts towards `max_urls`.
+    pub fn taking_room(&self) -> u64 {
+        self.total() + self.inactive(Monitoring::Watchlist)
+    }
+
+    /// New pages that are being inspected at growing gaps.
+    pub fn followed(&self) -> u64 {
+        self.get("followed")
     }
 
     pub fn retired_but_listed(&self) -> u64 {
@@ -169,18 +220,26 @@ impl Tally {
 
     pub fn view(&self, view: View, today: Day) -> u64 {
         match view {
-            View::RecentlyDropped => self.sum(FELL, today, |age| age <= RECENT_DROP_DAYS),
-            _ if UNDATED_VIEWS.contains(&view) => self.get(view.name()),
+            View::RecentlyDropped => self.sum(DROPPED, today, |age| age <= RECENT_DROP_DAYS),
+            View::StillDropped => self.still_dropped(today),
+            View::InspectionFailed => self.failing(),
+            View::PendingConfirmation => self.confirming(),
+            _ if UNDATED_VIEWS.contains(&view) => self.get(view.into_str()),
             band => self.sum(CHECKED, today, |age| View::of_age(age) == band),
         }
     }
 
     pub fn still_dropped(&self, today: Day) -> u64 {
-        self.sum(FELL, today, |_| true)
+        self.sum(DROPPED, today, |_| true)
+    }
+
+    /// What all of those earned in the 28 days before they dropped.
+    pub fn still_dropped_clicks(&self, today: Day) -> u64 {
+        self.sum(DROPPED_CLICKS, today, |_| true)
     }
 
     /// What the recently dropped pages earned in the 28 days before they fell.
     pub fn clicks_at_risk(&self, today: Day) -> u64 {
-        self.sum(FELL_CLICKS, today, |age| age <= RECENT_DROP_DAYS)
+        self.sum(DROPPED_CLICKS, today, |age| age <= RECENT_DROP_DAYS)
     }
 }

@@ -46,41 +46,6 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
-/// Slack reads `<…>` as links and mentions, and may link a bare `@name`.
-pub fn slack(text: &str) -> String {
-    let escaped = plain(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
-    ["@channel", "@here", "@everyone"]
-        .iter()
-        .fold(escaped, |text, ping| {
-            text.replace(ping, &ping.replace('@', "@\u{200b}"))
-        })
-}
-
-pub fn markdown(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in plain(text).chars() {
-        if matches!(c, '\\' | '`' | '*' | '[' | ']' | '<' | '>') {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
-}
-
-/// A leading quote stops spreadsheets from running a cell as a formula.
-pub fn spreadsheet_cell(text: &str) -> String {
-    let risky =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if risky {
-        format!("'{text}")
-    } else {
-        text.to_owned()
-    }
-}
-
 pub fn thousands(number: u64) -> String {
     let digits = number.to_string();
     let mut grouped = String::new();
@@ -102,6 +67,15 @@ pub fn count(number: u64, noun: &str) -> String {
     )
 }
 
+/// A length of time in its largest whole unit: "5 minutes", "3 hours", "2 days".
+pub fn span(length: chrono::TimeDelta) -> String {
+    match length.num_minutes().unsigned_abs() {
+        minutes @ ..120 => count(minutes.max(1), "minute"),
+        minutes @ ..2880 => count(minutes / 60, "hour"),
+        minutes => count(minutes / 1440, "day"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -109,12 +83,7 @@ mod tests {
     #[test]
     fn hostile_text_stays_text() {
         assert_eq!(plain("a\u{1b}[2Jb\n"), "a [2Jb ");
-        assert_eq!(
-            slack("<!channel> & @here"),
-            "&lt;!channel&gt; &amp; @\u{200b}here"
-        );
-        assert_eq!(markdown("[x](y)<b>"), r"\[x\](y)\<b\>");
-        assert_eq!(spreadsheet_cell(" =1+1"), "' =1+1");
+
         assert_eq!(clip("größer", 4), "grö…");
         assert_eq!(count(1_234_567, "page"), "1,234,567 pages");
     }

@@ -12,8 +12,20 @@ pub const WINDOW_DAYS: i32 = 28;
 pub const ROW_CEILING: usize = 50_000;
 const ROW_BYTES: usize = 30;
 
-/// One row of a reply: clicks and impressions.
-pub type Counts = HashMap<UrlId, (u32, u32)>;
+/// What Search Analytics reports of one page, for some days.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PageCounts {
+    pub clicks: u32,
+    pub impressions: u32,
+}
+
+pub type Counts = HashMap<UrlId, PageCounts>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct DailyRates {
+    pub clicks: f32,
+    pub impressions: f32,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct PageTraffic {
@@ -26,10 +38,19 @@ pub struct PageTraffic {
 }
 
 impl PageTraffic {
+    pub fn counts(self) -> PageCounts {
+        PageCounts {
+            clicks: self.clicks,
+            impressions: self.impressions,
+        }
+    }
     /// Daily clicks and impressions while the page was still being shown.
-    pub fn rates(self) -> (f32, f32) {
+    pub fn rates(self) -> DailyRates {
         let days = (WINDOW_DAYS - i32::from(self.silent_days)).max(7) as f32;
-        (self.clicks as f32 / days, self.impressions as f32 / days)
+        DailyRates {
+            clicks: self.clicks as f32 / days,
+            impressions: self.impressions as f32 / days,
+        }
     }
 }
 
@@ -54,9 +75,17 @@ impl Traffic {
         self.pages.retain(|id, page| {
             totals.contains_key(id) || (cut_short && i32::from(page.silent_days) < WINDOW_DAYS)
         });
-        for (id, &(clicks, impressions)) in totals {
+        for (
+            id,
+            &PageCounts {
+                clicks,
+                impressions,
+            },
+        ) in totals
+        {
             let page = self.pages.entry(*id).or_default();
-            (page.clicks, page.impressions) = (clicks, impressions);
+            page.clicks = clicks;
+            page.impressions = impressions;
         }
     }
 
@@ -68,16 +97,17 @@ impl Traffic {
         // Far fewer pages than usual is a gap in Google's data more often than a site falling silent.
         let trusted = rows.len() as u32 * 2 >= self.extent.usual_rows;
         // A capped reply would still have room for a page that usually beats its last row with ease.
-        let lowest = rows.values().map(|row| row.0).min().unwrap_or(0);
+        let lowest = rows.values().map(|row| row.clicks).min().unwrap_or(0);
         let cut_off = if capped {
             3.0 * (lowest + 1) as f32
         } else {
             0.0
         };
         for (id, page) in &mut self.pages {
-            if rows.get(id).is_some_and(|row| row.1 > 0) {
-                (page.last_seen, page.silent_days) = (day, 0);
-            } else if trusted && page.rates().0 >= cut_off {
+            if rows.get(id).is_some_and(|row| row.impressions > 0) {
+                page.last_seen = day;
+                page.silent_days = 0;
+            } else if trusted && page.rates().clicks >= cut_off {
                 page.silent_days = page.silent_days.saturating_add(1);
             }
         }
@@ -128,8 +158,19 @@ mod tests {
 
     #[test]
     fn only_a_whole_day_of_data_shows_silence() {
-        let rows =
-            |pages: u8| -> Counts { (0..pages).map(|n| (UrlId([n; 16]), (1, 50))).collect() };
+        let rows = |pages: u8| -> Counts {
+            (0..pages)
+                .map(|n| {
+                    (
+                        UrlId([n; 16]),
+                        PageCounts {
+                            clicks: 1,
+                            impressions: 50,
+                        },
+                    )
+                })
+                .collect()
+        };
         let mut traffic = Traffic::default();
         traffic.set_totals(&rows(10));
         let silent = |traffic: &Traffic| traffic.pages[&UrlId([9; 16])].silent_days;

@@ -6,7 +6,7 @@ use indexwatch_clients::google::{GoogleError, KeyFault};
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{self, MAX_PROPERTIES, Permission, Property};
 use indexwatch_core::text::clip;
-use indexwatch_store::items::{Site, Topic};
+use indexwatch_store::items::{Site, SiteState, Topic};
 
 use crate::Context;
 use crate::blindness::{self, Failure};
@@ -55,7 +55,7 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
         .is_some_and(|problem| !is_unreachable(problem));
     let mut clock_is_wrong = false;
     let access = match &account {
-        Err(message) => without(ProblemCode::NoCredential, message.clone()),
+        Err(fault) => without(ProblemCode::NoCredential, fault.to_string()),
         Ok(account) => match survey(context, site, account).await {
             Ok(access) => access,
             Err(GoogleError::Key(fault)) => {
@@ -84,7 +84,8 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
         .update_state(site, |state| {
             state.clock_is_wrong = clock_is_wrong;
             state.project = account.as_ref().ok().map(|account| account.project.clone());
-            (state.properties, state.lost) = (access.usable.clone(), access.lost.clone());
+            state.properties = access.usable.clone();
+            state.lost = access.lost.clone();
             if access.problem.as_ref().is_some_and(is_unreachable) {
                 blindness::failed(
                     state,
@@ -105,90 +106,96 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
         .await
 }
 
+/// Asks Google which of the site's properties the key can use. It stores nothing.
 pub async fn survey(
     context: &Context,
     site: &Site,
     account: &ServiceAccount,
 ) -> Result<Access, GoogleError> {
     let google = &context.clients.google;
-    let listed = google.properties(account, context.now()).await?;
-    let listed: Vec<Property> = listed
-        .into_iter()
-        .filter(|it| it.permission != Permission::Unverified)
-        .collect();
-    let chosen = !site.settings.properties.is_empty();
+    let mut listed = google.properties(account, context.now()).await?;
+    listed.retain(|property| property.permission != Permission::Unverified);
+
+    let mut access = Access::default();
+    let mut too_low = false;
+    for name in candidate_names(site, &listed) {
+        let permission = match listed.iter().find(|property| property.name == name) {
+            Some(found) if !site.state.lost.contains(&name) => Some(found.permission),
+            // The list can lag either way, so only sites.get ends access or brings it back.
+            _ => google.permission(account, &name, context.now()).await?,
+        };
+        let Some(permission) = permission else {
+            access.lost.push(name);
+            continue;
+        };
+        let property = Property { name, permission };
+        if site.state.refusing.contains(&property) {
+            too_low = true;
+            access.lost.push(property.name);
+        } else {
+            access.usable.push(property);
+        }
+    }
+    if site.settings.properties.is_empty() {
+        keep_what_matters(site, &mut access);
+    }
+    // The widest come last, and must stay.
+    let excess = access.usable.len().saturating_sub(MAX_PROPERTIES);
+    access.usable.drain(..excess);
+    access.problem = diagnose(site, account, &access, &listed, too_low);
+    Ok(access)
+}
+
+/// The properties that the settings name, or else all that could cover the site or once did. Narrowest first.
+fn candidate_names(site: &Site, listed: &[Property]) -> Vec<String> {
     let mut names = site.settings.properties.clone();
-    if !chosen {
+    if names.is_empty() {
         let scope = site.settings.scope();
-        let found = listed
-            .iter()
-            .map(|it| it.name.clone())
-            .filter(|name| property::touches(name, &scope));
-        names = found
-            .chain(site.property_names())
-            .chain(site.state.lost.clone())
-            .collect();
+        names.extend(
+            listed
+                .iter()
+                .map(|property| property.name.clone())
+                .filter(|name| scope.is_touched_by(name)),
+        );
+        names.extend(site.property_names());
+        names.extend(site.state.lost.clone());
     }
     names.sort_by_key(|name| property::narrowness(name));
     names.dedup();
-    let (mut access, mut too_low) = (Access::default(), false);
-    for name in names {
-        let permission = match listed
-            .iter()
-            .find(|it| it.name == name && !site.state.lost.contains(&name))
-        {
-            Some(found) => Some(found.permission),
-            // The list can lag either way, so only sites.get ends access or brings it back.
-            None => google.permission(account, &name, context.now()).await?,
-        };
-        match permission.map(|permission| Property {
-            name: name.clone(),
-            permission,
-        }) {
-            Some(found) if !site.state.refusing.contains(&found) => access.usable.push(found),
-            found => {
-                too_low |= found.is_some();
-                access.lost.push(name);
-            }
-        }
+    names
+}
+
+/// Nobody chose these properties, so a weak one is not used needlessly, and a needless one is not missed.
+fn keep_what_matters(site: &Site, access: &mut Access) {
+    // A restricted user may not be allowed to inspect, so such a property is a last resort.
+    if access
+        .usable
+        .iter()
+        .any(|property| property.permission >= Permission::Full)
+    {
+        access
+            .usable
+            .retain(|property| property.permission >= Permission::Full);
     }
-    if !chosen {
-        // A restricted user may not be allowed to inspect, so such a property is a last resort.
-        if access
+    let is_covered = |url: &str| {
+        access
             .usable
             .iter()
-            .any(|it| it.permission >= Permission::Full)
-        {
-            access.usable.retain(|it| it.permission >= Permission::Full);
+            .any(|usable| property::covers(&usable.name, url))
+    };
+    access.lost.retain(|lost| {
+        let root = if lost.starts_with("sc-domain:") {
+            &site.settings.url
+        } else {
+            lost
+        };
+        if is_covered(root) {
+            return false;
         }
-        // A property that another one stands in for is no loss.
-        let root = |name: &str| {
-            if name.starts_with("sc-domain:") {
-                site.settings.url.clone()
-            } else {
-                name.to_owned()
-            }
-        };
-        let covered = |url: &str| {
-            access
-                .usable
-                .iter()
-                .any(|it| property::covers(&it.name, url))
-        };
-        // So is one for the other scheme or the www twin, as long as the site's own address is covered.
-        let own_part = |lost: &str| {
-            !covered(&site.settings.url)
-                || site.settings.hosts.iter().any(|host| lost.contains(host))
-        };
-        access
-            .lost
-            .retain(|lost| !covered(&root(lost)) && own_part(lost));
-    }
-    access
-        .usable
-        .drain(..access.usable.len().saturating_sub(MAX_PROPERTIES));
-    access.problem = diagnose(site, account, &access, &listed, too_low);
-    Ok(access)
+        // One for the other scheme or the www twin is no loss while the site's own address is covered.
+        !is_covered(&site.settings.url)
+            || site.settings.hosts.iter().any(|host| lost.contains(host))
+    });
 }
 
 fn diagnose(
@@ -198,34 +205,40 @@ fn diagnose(
     listed: &[Property],
     too_low: bool,
 ) -> Option<Problem> {
-    let (email, grant) = (&account.email, how_to_grant(account, "Full"));
-    let visible: Vec<&str> = listed.iter().map(|it| it.name.as_str()).collect();
-    let sees = match visible.is_empty() {
-        true => String::new(),
-        false => format!(
-            " It can see: {}. A URL-prefix property covers only its own scheme, host and folder.",
-            clip(&visible.join(", "), 200)
-        ),
-    };
+    let email = &account.email;
+    let grant = how_to_grant(account, "Full");
     let lost = access.lost.join(", ");
-    Some(match () {
-        () if too_low => Problem::new(
-            ProblemCode::AccessLost,
-            format!("The permission of {email} on {lost} is too low to inspect. {grant}"),
-        ),
-        () if !access.lost.is_empty() => Problem::new(
-            ProblemCode::AccessLost,
-            format!("{email} has no access to {lost}. {grant}{sees}"),
-        ),
-        () if access.usable.is_empty() => Problem::new(
-            ProblemCode::NoProperty,
-            format!(
-                "{email} has no access to a property that covers {}. {grant}{sees}",
-                site.settings.url
-            ),
-        ),
-        () => return None,
-    })
+    if too_low {
+        let message = format!("The permission of {email} on {lost} is too low to inspect. {grant}");
+        return Some(Problem::new(ProblemCode::AccessLost, message));
+    }
+    let sees = what_it_sees(listed);
+    if !access.lost.is_empty() {
+        let message = format!("{email} has no access to {lost}. {grant}{sees}");
+        return Some(Problem::new(ProblemCode::AccessLost, message));
+    }
+    if access.usable.is_empty() {
+        let message = format!(
+            "{email} has no access to a property that covers {}. {grant}{sees}",
+            site.settings.url
+        );
+        return Some(Problem::new(ProblemCode::NoProperty, message));
+    }
+    None
+}
+
+fn what_it_sees(listed: &[Property]) -> String {
+    if listed.is_empty() {
+        return String::new();
+    }
+    let names: Vec<&str> = listed
+        .iter()
+        .map(|property| property.name.as_str())
+        .collect();
+    format!(
+        " It can see: {}. A URL-prefix property covers only its own scheme, host and folder.",
+        clip(&names.join(", "), 200)
+    )
 }
 
 /// After several 403s: asks whether the property is really lost, and records it if so.
@@ -257,7 +270,7 @@ pub async fn confirm_loss(
         ProblemCode::AccessLost,
         format!("{message} {}", how_to_grant(account, "Full")),
     );
-    let lose = |state: &mut indexwatch_store::items::SiteState| {
+    let lose = |state: &mut SiteState| {
         state.properties.retain(|it| it.name != name);
         state.lost.push(name.to_owned());
         state.refusing.extend(permission.map(|permission| Property {

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 use indexwatch_store::items::{Lease, Site};
 
 use crate::Context;
-use crate::schedule::lease;
+use crate::lease;
 
 /// Far longer than a turn takes. The turn of a job that has died ends after this.
 const LONGEST_TURN: TimeDelta = TimeDelta::minutes(3);
@@ -16,7 +16,7 @@ pub async fn room(context: &Context, site: &Site) -> Result<u64> {
     Ok(site
         .settings
         .max_urls
-        .saturating_sub(context.store.tally(&site.keys()).await?.total()))
+        .saturating_sub(context.store.tally(&site.keys()).await?.taking_room()))
 }
 
 /// Does `work` in the site's turn. `None` if time ran out while waiting for it.

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use futures::StreamExt;
-use indexwatch_clients::fetch::Fetcher;
+use indexwatch_clients::fetch::{Fetched, Fetcher};
 use indexwatch_core::audit::{
-    CRAWLERS, Evidence, Fetch, Response, RobotsFile, Surroundings, is_refusal,
+    CRAWLERS, Evidence, Fetch, Response, RobotsFile, Surroundings, Unreachable, is_refusal,
 };
 use indexwatch_core::page::{MAX_PAGE_BYTES, Page};
 use indexwatch_core::robots::{self, Robots};
@@ -15,7 +15,7 @@ use indexwatch_core::text::decode;
 use indexwatch_core::url::{normalise, same_page};
 use url::Url;
 
-use crate::refresh::download::{Download, Validators, download};
+use crate::download::{Download, Validators, download};
 
 const MAX_LINKS: usize = 25;
 const MAX_SITEMAPS: usize = 50;
@@ -38,23 +38,9 @@ impl<'a> Auditor<'a> {
     }
 
     async fn fetch(&self, url: &Url, headers: &[(&str, &str)]) -> Fetch {
-        let got = self.fetcher.get(url, headers, MAX_PAGE_BYTES).await?;
-        let (robots_headers, link_headers) =
-            (got.header_values("x-robots-tag"), got.header_values("link"));
-        let mut page = Page::parse(got.body.as_deref().unwrap_or_default(), got.content_type());
-        page.refresh = got
-            .header_values("refresh")
-            .into_iter()
-            .next()
-            .or(page.refresh);
-        let url = normalise(got.url.as_str()).unwrap_or(got.url);
-        Ok(Response {
-            url,
-            status: got.status,
-            robots_headers,
-            link_headers,
-            page,
-            unreadable: got.body.err(),
+        let fetched = self.fetcher.get(url, headers, MAX_PAGE_BYTES).await;
+        fetched.map(response_of).map_err(|error| Unreachable {
+            cause: error.to_string(),
         })
     }
 
@@ -62,11 +48,11 @@ impl<'a> Auditor<'a> {
         let address = url.join("/robots.txt").unwrap_or(url.clone());
         let file = match self.fetcher.get(&address, &[], robots::MAX_BYTES).await {
             Ok(file) => file,
-            Err(cause) => return RobotsFile::Unreachable(cause),
+            Err(cause) => return RobotsFile::Unreachable(cause.to_string()),
         };
         match (file.status, file.body) {
             (200..=299, Ok(body)) => RobotsFile::Read(Robots::parse(&body)),
-            (200..=299, Err(cause)) => RobotsFile::Unreachable(cause),
+            (200..=299, Err(cause)) => RobotsFile::Unreachable(cause.to_string()),
 
             (status @ (401 | 403 | 406), _) => RobotsFile::Refused(status),
             (status @ (429 | 500..), _) => RobotsFile::Failing(status),
@@ -102,7 +88,7 @@ impl<'a> Auditor<'a> {
             page,
             unreadable: None,
             ..
-        }) = evidence.copy_for(0)
+        }) = evidence.googlebot_copy()
         else {
             return;
         };
@@ -170,8 +156,12 @@ impl<'a> Auditor<'a> {
                         .filter(|text| !text.trim_start().starts_with('<')),
                 );
             }
-            self.llms_txt
-                .insert(root.clone(), (!texts.is_empty()).then(|| texts.join("\n")));
+            let text = if texts.is_empty() {
+                None
+            } else {
+                Some(texts.join("\n"))
+            };
+            self.llms_txt.insert(root.clone(), text);
         }
         self.llms_txt[&root].clone()
     }
@@ -191,7 +181,7 @@ impl<'a> Auditor<'a> {
         let mut complete = true;
         for index in 0..MAX_SITEMAPS {
             let Some(file) = files.get(index) else {
-                return complete.then_some(false);
+                return if complete { Some(false) } else { None };
             };
             match download(
                 self.fetcher,
@@ -226,11 +216,31 @@ impl<'a> Auditor<'a> {
     }
 }
 
+pub(crate) fn response_of(reply: Fetched) -> Response {
+    let mut page = Page::parse(
+        reply.body.as_deref().unwrap_or_default(),
+        reply.content_type(),
+    );
+    page.refresh = reply
+        .header_values("refresh")
+        .into_iter()
+        .next()
+        .or(page.refresh);
+    Response {
+        robots_headers: reply.header_values("x-robots-tag"),
+        link_headers: reply.header_values("link"),
+        url: normalise(reply.url.as_str()).unwrap_or(reply.url),
+        status: reply.status,
+        page,
+        unreadable: reply.body.err().map(|error| error.to_string()),
+    }
+}
+
 async fn fault(fetcher: &Fetcher, url: &Url) -> Option<String> {
     match fetcher.get(url, &[], 0).await {
         // A login or a rate limit says nothing against the link.
         Ok(reply) if reply.status < 400 || matches!(reply.status, 401 | 429) => None,
         Ok(reply) => Some(reply.status.to_string()),
-        Err(cause) => Some(cause),
+        Err(cause) => Some(cause.to_string()),
     }
 }

@@ -7,15 +7,17 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::Clients;
-use indexwatch_clients::credential::{Credential, ServiceAccount};
-use indexwatch_core::event;
-use indexwatch_core::problem::{Problem, ProblemCode};
+use indexwatch_clients::credential::Credential;
+use indexwatch_clients::credential::{InvalidCredential, ServiceAccount};
+use indexwatch_core::event::{self, Event};
+use indexwatch_core::problem::Problem;
 use indexwatch_core::time::{Day, Time, quota_day};
 use indexwatch_store::items::{Site, SiteState, Topic};
 use indexwatch_store::{Store, keys};
 
-use crate::notify::Destination;
-use crate::{Clock, Process, Queue, Secrets};
+use crate::catalogue_cache::CatalogueCache;
+use crate::day_plan::DayPlan;
+use crate::{Clock, Process, Queue, Secrets, problem_events};
 
 /// Time kept back for the slowest outside call, and for saving its result.
 const WIND_DOWN: TimeDelta = TimeDelta::seconds(100);
@@ -32,11 +34,42 @@ pub struct Services {
     /// Jobs of one process queue here for their turn to add URLs, instead of polling the table for it.
     /// It holds the token that they all use, so that a turn which one could not end does not keep the next waiting.
     pub import_turn: tokio::sync::Mutex<Option<String>>,
+    /// The plan that was last worked out for a reader, so that each page of a queue does not scan the site again.
+    pub last_unstored_plan: tokio::sync::Mutex<Option<DayPlan>>,
+    pub catalogues: CatalogueCache,
+}
+
+/// Why a credential cannot be used. Each message says what a person must do.
+#[derive(Debug, thiserror::Error)]
+pub enum CredentialFault {
+    #[error(
+        "The site has no Google key, so nothing is inspected. In Google Cloud, enable the Search Console API, create \
+         a service account and download its JSON key. In Search Console, add its address as a Full user. Then: \
+         indexwatch run {site_url} --key key.json"
+    )]
+    NoGoogleKey { site_url: String },
+    #[error(
+        "the secret of the credential \"{name}\" is missing; store it with `indexwatch credential add {name} FILE`"
+    )]
+    SecretMissing { name: String },
+    #[error(
+        "the credential \"{name}\" is malformed ({cause}); store it with `indexwatch credential add {name} FILE`"
+    )]
+    Malformed {
+        name: String,
+        cause: InvalidCredential,
+    },
+    #[error("the credential \"{name}\" is for {kind}; name a Google key instead")]
+    NotGoogle { name: String, kind: &'static str },
+    #[error("the report needs a Slack bot token")]
+    NotSlack,
 }
 
 #[derive(Clone)]
 pub struct Context {
     services: Arc<Services>,
+    /// The host's, unless [`Context::noting_unreadable_apart`] has made another.
+    pub store: Store,
     pub deadline: Time,
     stop_at: Time,
 }
@@ -53,6 +86,7 @@ impl Context {
     pub fn new(services: Arc<Services>, time_allowed: TimeDelta) -> Self {
         let deadline = services.clock.now() + time_allowed;
         Self {
+            store: services.store.clone(),
             services,
             deadline,
             stop_at: deadline - WIND_DOWN.min(time_allowed / 2),
@@ -63,6 +97,14 @@ impl Context {
     pub fn for_at_most(&self, time: TimeDelta) -> Self {
         Self {
             stop_at: self.stop_at.min(self.now() + time),
+            ..self.clone()
+        }
+    }
+
+    /// For a reader that wants to know which unreadable items it has met itself.
+    pub fn noting_unreadable_apart(&self) -> Self {
+        Self {
+            store: self.store.with_own_notebook(),
             ..self.clone()
         }
     }
@@ -125,15 +167,30 @@ impl Context {
         site: &Site,
         mut change: impl FnMut(&mut SiteState),
     ) -> Result<Site> {
-        let problems = |site: &Site| site.state.problems.values().cloned().collect::<Vec<_>>();
+        self.update_state_raising(site, |state, _| change(state))
+            .await
+    }
+
+    /// Like [`Context::update_state`], for a change that has events of its own.
+    pub async fn update_state_raising(
+        &self,
+        site: &Site,
+        mut change: impl FnMut(&mut SiteState, &mut Vec<Event>),
+    ) -> Result<Site> {
         let key = keys::sites().key(site.id());
         let updated = self.store.update_with(&key, |stored, writes| {
             let stored = stored.as_mut().filter(|stored| stored.uid == site.uid)?;
-            let before = problems(stored);
-            change(&mut stored.state);
+            let access_before = stored.state.problems.get(&Topic::Access).cloned();
+            let mut events = Vec::new();
+            change(&mut stored.state, &mut events);
             stored.clear_problems_of_unused_channels();
-            let mut events = event::of_problems(&before, &problems(stored), self.now());
-            events.extend(tell_destinations(stored, self.now()));
+            let access_after = stored.state.problems.get(&Topic::Access);
+            events.extend(event::of_access(
+                access_before.as_ref(),
+                access_after,
+                self.now(),
+            ));
+            events.extend(problem_events::begun_or_ended(stored, self.now()));
             writes.extend(events.iter().flat_map(|event| site.keys().raise(event)));
             Some(stored.clone())
         });
@@ -151,62 +208,31 @@ impl Context {
             .map(drop)
     }
 
-    /// The inner error says what a person must do; the outer one is ours.
-    pub async fn credential(&self, name: &str) -> Result<Result<Credential, String>> {
-        let mend = format!("store it with `indexwatch credential add {name} FILE`");
-        Ok(match self.secrets.get(name).await? {
-            None => Err(format!(
-                "the secret of the credential \"{name}\" is missing; {mend}"
-            )),
-            Some(secret) => Credential::read(&serde_json::from_str(&secret).unwrap_or_default())
-                .map_err(|cause| {
-                    format!("the credential \"{name}\" is malformed ({cause}); {mend}")
-                }),
-        })
+    /// The inner error is for a person to mend; the outer one is ours.
+    pub async fn credential(&self, name: &str) -> Result<Result<Credential, CredentialFault>> {
+        let name = name.to_owned();
+        let Some(secret) = self.secrets.get(&name).await? else {
+            return Ok(Err(CredentialFault::SecretMissing { name }));
+        };
+        let credential = Credential::read(&serde_json::from_str(&secret).unwrap_or_default());
+        Ok(credential.map_err(|cause| CredentialFault::Malformed { name, cause }))
     }
 
-    pub async fn account(&self, site: &Site) -> Result<Result<ServiceAccount, String>> {
+    pub async fn account(&self, site: &Site) -> Result<Result<ServiceAccount, CredentialFault>> {
         let Some(name) = &site.settings.credential else {
-            return Ok(Err(format!(
-                "The site has no Google key, so nothing is inspected. In Google Cloud, enable the Search Console API, create \
-                 a service account and download its JSON key. In Search Console, add its address as a Full user. Then: \
-                 indexwatch run {} --key key.json",
-                site.settings.url
-            )));
+            return Ok(Err(CredentialFault::NoGoogleKey {
+                site_url: site.settings.url.clone(),
+            }));
         };
         Ok(self
             .credential(name)
             .await?
             .and_then(|credential| match credential {
                 Credential::Google(account) => Ok(account),
-                other => Err(format!(
-                    "the credential \"{name}\" is for {}; name a Google key instead",
-                    other.kind()
-                )),
+                other => Err(CredentialFault::NotGoogle {
+                    name: name.clone(),
+                    kind: other.kind(),
+                }),
             }))
     }
-}
-
-/// Events for the troubles that have no events of their own. They wait until the site has a destination to hear them.
-fn tell_destinations(site: &mut Site, now: Time) -> Vec<event::Event> {
-    use ProblemCode::*;
-    if Destination::of(site).is_empty() {
-        site.state.told.clear();
-        return Vec::new();
-    }
-    let at_once = |problem: &&Problem| {
-        matches!(
-            problem.code,
-            NoCredential | NoProperty | IndexingFailed | IndexnowFailed | ResubmitFailed
-        )
-    };
-    let standing: Vec<Problem> = site
-        .state
-        .problems
-        .values()
-        .filter(at_once)
-        .chain(site.state.concerns.values())
-        .cloned()
-        .collect();
-    event::tell_once(&mut site.state.told, &standing, now)
 }

@@ -1,66 +1,49 @@
-//! indexwatch's use cases. The Lambda functions and the one-machine host run this same code.
+//! What the timer and the queues run. The Lambda functions and the one-machine host run this same code.
+//!
+//! Each layer imports only from those below it:
+//!
+//! 1. [`schedule`] decides what is due, and [`handle`] does what a message asks.
+//! 2. [`tasks`] has one module for each kind of work.
+//! 3. [`task`] and [`runs`] say what a task is, and hand its turns out.
+//! 4. The other modules are tools that several tasks share, `lease` among them.
 //!
 //! Internal to indexwatch: this API may change in any release.
 
-mod access;
-mod admission;
+pub mod access;
+pub mod admission;
 pub mod audit;
-pub mod backup;
 mod blindness;
+pub mod catalogue;
+mod catalogue_cache;
 mod context;
-pub mod doctor;
-mod inspect;
-pub mod manage;
+mod day_plan;
+pub mod download;
+pub mod findings;
+pub mod inspection_queue;
+mod inspector;
+mod lease;
 mod message;
-mod notify;
-mod planning;
+pub mod planning;
 mod ports;
-pub mod publish;
-mod queue;
-mod quota;
-pub mod refresh;
+pub mod problem_events;
+pub mod purge;
+pub mod quota;
 pub mod repair;
-pub mod report;
+pub mod runs;
 pub mod schedule;
-mod submit;
-mod traffic;
+pub mod segments;
+pub mod sitemap_lists;
+mod snapshot;
+mod submissions;
+mod survey;
+pub mod task;
+pub mod tasks;
+pub mod traffic;
+mod traffic_refresh;
+pub mod watchlists;
+mod worker;
 
-pub use context::{Context, Services};
+pub use context::{Context, CredentialFault, Services};
 pub use message::{Job, Lane, Message};
 pub use ports::{AdminToken, Clock, Process, Queue, Secrets, SystemClock};
-
-use futures::future::BoxFuture;
-use tracing::Instrument;
-
-/// Does what one message asks. It is safe to repeat, and an error means that it should be.
-///
-/// Boxed, so that the jobs are compiled once here and not again in each binary.
-pub fn handle(context: &Context, message: Message) -> BoxFuture<'_, anyhow::Result<()>> {
-    let span = tracing::info_span!(
-        "job",
-        site = message.site,
-        run = tracing::field::Empty,
-        lane = message.lane().name()
-    );
-    let work = async move {
-        let Some(site) = context.site(&message.site).await? else {
-            return Ok(());
-        };
-        let outcome = match message.job {
-            Job::Task { kind, token } => schedule::work(context, &site, kind, &token).await,
-            Job::File {
-                token,
-                wave,
-                file,
-                more,
-            } => {
-                refresh::report_files(context, &site, &token, wave, &[vec![file], more].concat())
-                    .await
-            }
-            Job::Check { id, token } => inspect::check::work(context, &site, &id, &token).await,
-        };
-        let set_aside = repair::set_aside_unreadable(context).await;
-        outcome.and(set_aside)
-    };
-    Box::pin(work.instrument(span))
-}
+pub use worker::handle;

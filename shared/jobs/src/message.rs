@@ -1,22 +1,25 @@
 //! What travels on the queues. A message only names work; the table says whether it is still to be done.
 
 use indexwatch_core::sitemap::file::Reached;
-use indexwatch_store::items::TaskKind;
+use indexwatch_core::work::TaskKind;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 const FORMAT: u32 = 1;
 
-indexwatch_core::named_enum! {
-    /// One queue each, so that no kind of work waits behind another.
-    pub enum Lane {
-        Ingest = "ingest",
-        Dispatch = "dispatch",
-        Inspect = "inspect",
-        Check = "check",
-        Submit = "submit",
-        Notify = "notify",
-        Publish = "publish",
-    }
+/// One queue each, so that no kind of work waits behind another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Lane {
+    Ingest,
+    Dispatch,
+    Inspect,
+    Check,
+    Submit,
+    Notify,
+    Publish,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +31,8 @@ pub enum Job {
     },
     File {
         token: String,
-        wave: u32,
+        #[serde(rename = "wave")]
+        batch: u32,
         file: Reached,
         /// Further small files, to be read after it.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -64,23 +68,7 @@ impl Message {
             "the message has format {}, from a newer release",
             message.v
         );
-        indexwatch_core::settings::check_name("the site", &message.site)
-            .map_err(anyhow::Error::msg)?;
+        indexwatch_core::settings::check_name("the site", &message.site)?;
         Ok(message)
-    }
-
-    pub fn lane(&self) -> Lane {
-        match self.job {
-            Job::File { .. } => Lane::Ingest,
-            Job::Check { .. } => Lane::Check,
-            Job::Task { kind, .. } => match kind {
-                TaskKind::Refresh => Lane::Ingest,
-                TaskKind::Plan => Lane::Dispatch,
-                TaskKind::Inspect => Lane::Inspect,
-                TaskKind::Indexnow | TaskKind::Indexing | TaskKind::Resubmit => Lane::Submit,
-                TaskKind::Notify => Lane::Notify,
-                TaskKind::Publish => Lane::Publish,
-            },
-        }
     }
 }

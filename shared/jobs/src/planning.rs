@@ -1,33 +1,38 @@
-//! Reads a whole site once, runs the plan over it, and stores the day's picks.
+//! Reads a whole site's catalogue, runs the plan over it, and stores the day's picks.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::plan::{self, Budget, Candidate, Pick};
+use indexwatch_core::plan::{self, Budget, Candidate, Pick, Plan};
 use indexwatch_core::problem::{Problem, ProblemCode};
-use indexwatch_core::property::{coverage, cycle_days};
-use indexwatch_core::quota::Lane;
+use indexwatch_core::property::{CoverageGroup, FolderSize, coverage, cycle_days};
+use indexwatch_core::quota::{CLOCK_SLACK, QuotaPart};
+use indexwatch_core::record::Stamp;
+use indexwatch_core::segment::{Segments, digest_of_named};
+use indexwatch_core::status::Status;
 use indexwatch_core::tally::{Tally, UNPLANNED};
-use indexwatch_core::time::day_number;
-use indexwatch_core::url::folder;
-use indexwatch_store::items::{PlanHeader, Site, Snapshot, Task, TaskKind, Topic};
+use indexwatch_core::time::Time;
+use indexwatch_core::url::{digest, folder};
+use indexwatch_core::work::TaskKind;
+use indexwatch_store::Range;
+use indexwatch_store::items::{CATALOGUE_LAYOUT, PlanHeader, Site};
 
-use crate::quota::{self, Allowance};
-use crate::schedule::{Ending, lease};
-use crate::{Context, traffic};
+use crate::day_plan::{DayPlan, PICKS_PER_BLOB, blob_name};
+use crate::lease;
+use crate::lease::Ending;
+use crate::quota::Allowance;
+use crate::{Context, catalogue, repair, segments, traffic};
 
-pub const PICKS_PER_BLOB: usize = 1000;
 const MAIN_FOLDERS: usize = 12;
 /// Bounds the memory of a site that has a folder for each page.
 const MAX_COUNTED_FOLDERS: usize = 20_000;
-/// A cautious pace for reading a site, to tell whether a request has time to plan it.
-const URLS_PER_SECOND: u64 = 2000;
-
-pub fn blob_name(plan: &str, index: usize) -> String {
-    format!("plan-{plan}-{index}")
-}
+/// A cautious pace for reading the catalogue, to tell whether there is time to plan.
+const URLS_PER_SECOND: u64 = 20_000;
+/// The inspect function has the memory to plan a site of this size. A larger one waits for the plan task.
+const MAX_URLS_TO_PLAN_IN_A_PASS: u64 = 200_000;
+const MAX_GONE_FROM_FEEDS: usize = 200;
 
 pub fn is_current(
     context: &Context,
@@ -36,53 +41,20 @@ pub fn is_current(
     allowances: &[Allowance],
 ) -> bool {
     plan.day == context.today()
+        && plan.catalogue_layout == CATALOGUE_LAYOUT
         && plan.unplanned == tally.get(UNPLANNED)
         && plan
             .properties
             .iter()
-            .zip(plan.rations.iter().copied())
-            .eq(allowances.iter().map(|it| (&it.scope, it.limits.ration())))
-}
-
-pub async fn wants_traffic(context: &Context, site: &Site) -> Result<bool> {
-    let header = context.store.get_or_default(&site.keys().traffic()).await?;
-    Ok(!site.state.properties.is_empty() && header.asked_on != Some(context.today()))
-}
-
-pub async fn work(context: &Context, site: &Site, task: &Task) -> Result<Ending> {
-    let retry = task.step.is_some()
-        && context
-            .store
-            .get_or_default(&site.keys().traffic())
-            .await?
-            .error
-            .is_some();
-    if retry || wants_traffic(context, site).await? {
-        traffic::refresh(context, site).await?;
-    }
-    let sites = context.sites().await?;
-    for mut allowance in
-        Allowance::of_properties(context, site, &site.property_names(), &sites).await?
-    {
-        quota::claim(context, &mut allowance, &sites).await?;
-    }
-    let ending = update(context, site).await?;
-    let plan = context.store.get_or_default(&site.keys().plan()).await?;
-    let concern = nothing_covered(site, &plan);
-    if site.state.concerns.get(&Topic::Coverage) != concern.as_ref() {
-        context
-            .update_state(site, |state| {
-                state.set_concern(Topic::Coverage, concern.clone())
-            })
-            .await?;
-    }
-    snapshot(context, site).await?;
-    Ok(ending)
+            .zip(plan.daily_budgets.iter().copied())
+            .eq(allowances
+                .iter()
+                .map(|it| (&it.scope, it.limits.daily_budget())))
 }
 
 pub fn nothing_covered(site: &Site, plan: &PlanHeader) -> Option<Problem> {
     let is_planned = !plan.properties.is_empty() && plan.properties == site.property_names();
-    if !is_planned || plan.uncovered() == 0 || plan.groups.iter().any(|group| group.0 != 0) {
+    if !is_planned || plan.uncovered() == 0 || plan.groups.iter().any(CoverageGroup::is_covered) {
         return None;
     }
     let message = format!(
@@ -92,108 +64,240 @@ pub fn nothing_covered(site: &Site, plan: &PlanHeader) -> Option<Problem> {
     Some(Problem::new(ProblemCode::NoProperty, message))
 }
 
-/// Brings the plan up to date for a reader, if that is quick. Otherwise the next tick does.
-pub async fn ensure(context: &Context, site: &Site) -> Result<PlanHeader> {
-    let (store, keys) = (&context.store, site.keys());
+/// The stored plan, and whether there is both the need and the time to make it again.
+async fn stored_plan(context: &Context, site: &Site) -> Result<StoredPlan> {
+    let header = context.store.get_or_default(&site.keys().plan()).await?;
+    let tally = context.store.tally(&site.keys()).await?;
+    let is_outdated = !is_current(
+        context,
+        &header,
+        &tally,
+        &Allowance::of_site(context, site).await?,
+    );
+    let has_time = tally.total() <= URLS_PER_SECOND * context.time_limit(Duration::MAX).as_secs();
+    Ok(StoredPlan {
+        header,
+        urls: tally.total(),
+        should_be_remade: is_outdated && has_time && !site.state.restoring,
+    })
+}
+
+struct StoredPlan {
+    header: PlanHeader,
+    urls: u64,
+    should_be_remade: bool,
+}
+
+/// Brings the plan up to date for a pass, if that is quick. Otherwise the next tick does.
+pub(crate) async fn ensure(context: &Context, site: &Site) -> Result<PlanHeader> {
+    // Someone else who is making it is waited for, for five seconds.
     for _ in 0..50 {
-        let (plan, tally) = (
-            store.get_or_default(&keys.plan()).await?,
-            store.tally(&keys).await?,
-        );
-        if is_current(
-            context,
-            &plan,
-            &tally,
-            &Allowance::of_site(context, site).await?,
-        ) || tally.total() > URLS_PER_SECOND * context.time_limit(Duration::MAX).as_secs()
-            || site.state.restoring
-        {
-            return Ok(plan);
+        let stored = stored_plan(context, site).await?;
+        if !stored.should_be_remade || stored.urls > MAX_URLS_TO_PLAN_IN_A_PASS {
+            return Ok(stored.header);
         }
         if let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? {
             let planned = update(context, site).await;
-            lease::release(
-                context,
-                site,
-                TaskKind::Plan,
-                &token,
-                *planned.as_ref().unwrap_or(&Ending::More),
-            )
-            .await?;
+            let ending = *planned.as_ref().unwrap_or(&Ending::OutOfTime);
+            lease::release(context, site, TaskKind::Plan, &token, ending).await?;
             planned?;
             break;
         }
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
-    Ok(store.get_or_default(&keys.plan()).await?)
+    Ok(context.store.get_or_default(&site.keys().plan()).await?)
 }
 
-async fn update(context: &Context, site: &Site) -> Result<Ending> {
-    let (store, keys, now, today) = (&context.store, site.keys(), context.now(), context.today());
-    // Read before the URLs, so that whatever is written during the scan outdates this plan.
-    let (before, tally) = (
-        store.get_or_default(&keys.plan()).await?,
-        store.tally(&keys).await?,
-    );
-    let allowances = Allowance::of_site(context, site).await?;
-    let through = store.get_or_default(&keys.traffic()).await?.extent.through;
-    if is_current(context, &before, &tally, &allowances) && before.traffic_through == through {
-        return Ok(Ending::Done);
+/// The plan for someone who only reads the queue. If the stored one is out of date, the next is worked out in memory.
+pub async fn to_read(context: &Context, site: &Site) -> Result<DayPlan> {
+    let stored = stored_plan(context, site).await?;
+    if !stored.should_be_remade {
+        return Ok(DayPlan::stored(stored.header));
     }
-    let mut header = PlanHeader {
-        id: format!("{:08x}", fastrand::u32(..)),
-        day: today,
-        made_at: now,
-        unplanned: tally.get(UNPLANNED),
-        properties: site.property_names(),
-        rations: allowances.iter().map(|it| it.limits.ration()).collect(),
-        traffic_through: through,
-        ..PlanHeader::default()
-    };
-    let Some(candidates) = read_site(context, site, &mut header, tally.total()).await? else {
-        return Ok(Ending::More);
-    };
-    let shares: Vec<u32> = allowances.iter().map(Allowance::share).collect();
-    let ration = daily_pace(&header, &shares);
-    let room = ration.min(
-        allowances
-            .iter()
-            .map(|it| it.room(Lane::Automatic) as usize)
-            .sum(),
-    );
-    let mut plan = plan::plan(
-        &candidates,
-        Budget {
-            today,
-            ration,
-            room,
-            traffic_through: through,
+    let mut inputs = Inputs::load(context, site).await?;
+    // A cursor names its plan, so every process that works this one out must give it the same id.
+    let from = (
+        &site.uid,
+        &stored.header.id,
+        PlanHeader {
+            made_at: Time::default(),
+            ..inputs.header.clone()
         },
     );
-    drop(candidates);
+    inputs.header.id = digest(&serde_json::to_vec(&from)?);
+    let mut last = context.last_unstored_plan.lock().await;
+    if let Some(plan) = last
+        .as_ref()
+        .filter(|plan| plan.header.id == inputs.header.id)
+    {
+        return Ok(plan.clone());
+    }
+    let Some(draft) = draw_up(context, site, inputs).await? else {
+        return Ok(DayPlan::stored(stored.header));
+    };
+    let plan = DayPlan {
+        header: draft.header,
+        unstored_picks: Some(draft.plan.picks.into()),
+    };
+    *last = Some(plan.clone());
+    Ok(plan)
+}
+
+/// Makes and stores the plan, unless it is up to date. The caller holds the plan's lease.
+pub(crate) async fn update(context: &Context, site: &Site) -> Result<Ending> {
+    let store = &context.store;
+    let keys = site.keys();
+    let now = context.now();
+    let today = context.today();
+    let before = store.get_or_default(&keys.plan()).await?;
+    let inputs = Inputs::load(context, site).await?;
+    let has_same_traffic = before.traffic_through == inputs.header.traffic_through;
+    if has_same_traffic && is_current(context, &before, &inputs.tally, &inputs.allowances) {
+        return Ok(Ending::Done);
+    }
+    // The week's random sample says nothing of a site that has since gained so many pages, as in a migration.
+    if let (Some(then), Some(unchecked)) = (before.unchecked, inputs.header.unchecked)
+        && unchecked.saturating_sub(then) * 5 > inputs.tally.total()
+    {
+        store.write_all(vec![keys.draws().delete()]).await?;
+    }
+    let Some(Draft {
+        mut header,
+        mut plan,
+        clock_went_back,
+        met_damage,
+    }) = draw_up(context, site, inputs).await?
+    else {
+        return Ok(Ending::OutOfTime);
+    };
+    // Such a record would wait for its date. Every record passes here daily, whatever else shows of a jump.
+    if clock_went_back {
+        repair::note_that_clock_went_back(context, site).await?;
+    }
     plan.early.sort();
     store
-        .edit_urls(&keys, &plan.early, today, |_, record, _| {
+        .edit_urls(&keys, &plan.early, now, |_, record, _| {
             record.iter_mut().for_each(|record| record.pick(now))
         })
         .await?;
+    header.id = format!("{:08x}", fastrand::u32(..));
     for (index, picks) in plan.picks.chunks(PICKS_PER_BLOB).enumerate() {
+        let expires = Some(now + TimeDelta::days(3));
         store
             .put_blob(
                 &keys,
                 &blob_name(&header.id, index),
                 &Pick::pack(picks),
-                Some(now + TimeDelta::days(3)),
+                expires,
             )
             .await?;
     }
-    (header.picks, header.oldest_left, header.sample_below) =
-        (plan.picks.len(), plan.oldest_first, plan.sample_below);
     store.put(&keys.plan(), &header).await?;
+    if met_damage {
+        catalogue::note_damage(context, site).await?;
+    }
     if before.day != today {
         store.fold_totals(&keys, today).await?;
     }
     Ok(Ending::Done)
+}
+
+/// What a plan is made from, besides the URLs. It is read first, so that a write during the scan outdates the plan.
+struct Inputs {
+    header: PlanHeader,
+    tally: Tally,
+    allowances: Vec<Allowance>,
+}
+
+impl Inputs {
+    async fn load(context: &Context, site: &Site) -> Result<Inputs> {
+        let tally = context.store.tally(&site.keys()).await?;
+        let allowances = Allowance::of_site(context, site).await?;
+        let header = PlanHeader {
+            day: context.today(),
+            made_at: context.now(),
+            unplanned: tally.get(UNPLANNED),
+            unchecked: Some(tally.get(Status::Unchecked.into_str())),
+            properties: site.property_names(),
+            daily_budgets: allowances
+                .iter()
+                .map(|allowance| allowance.limits.daily_budget())
+                .collect(),
+            traffic_through: context
+                .store
+                .get_or_default(&site.keys().traffic())
+                .await?
+                .extent
+                .through,
+            named_segments: digest_of_named(&site.settings.segments),
+            catalogue_layout: CATALOGUE_LAYOUT,
+            ..PlanHeader::default()
+        };
+        Ok(Inputs {
+            header,
+            tally,
+            allowances,
+        })
+    }
+}
+
+struct Draft {
+    header: PlanHeader,
+    plan: Plan,
+    clock_went_back: bool,
+    met_damage: bool,
+}
+
+/// It writes nothing. `None` if time ran out.
+async fn draw_up(context: &Context, site: &Site, inputs: Inputs) -> Result<Option<Draft>> {
+    let Inputs {
+        mut header,
+        tally,
+        allowances,
+    } = inputs;
+    let segments = segments::load(context, site).await?;
+    let Some(scanned) = read_site(context, site, &segments, &mut header, tally.total()).await?
+    else {
+        return Ok(None);
+    };
+    let shares: Vec<u32> = allowances.iter().map(Allowance::share).collect();
+    let daily_budget = daily_pace(&header, &shares);
+    let room = daily_budget.min(
+        allowances
+            .iter()
+            .map(|allowance| allowance.room(QuotaPart::Automatic) as usize)
+            .sum(),
+    );
+    let budget = Budget {
+        today: header.day,
+        daily_budget,
+        room,
+        traffic_through: header.traffic_through,
+    };
+    let plan = plan::plan(&scanned.candidates, budget);
+    header.picks = plan.picks.len();
+    header.kept_left = plan.kept;
+    header.sample_below = plan.sampling.site_below;
+    for (segment, below) in segments.list().iter().zip(&plan.sampling.segment_below) {
+        if *below > header.sample_below {
+            header
+                .segment_sample_below
+                .insert(segment.name.clone(), *below);
+        }
+    }
+    Ok(Some(Draft {
+        header,
+        plan,
+        clock_went_back: scanned.clock_went_back,
+        met_damage: scanned.met_damage,
+    }))
+}
+
+struct Scanned {
+    candidates: Vec<Candidate>,
+    /// Some record is dated after now.
+    clock_went_back: bool,
+    met_damage: bool,
 }
 
 /// Inspections a day that the site as a whole can have: a property helps only with the URLs that it covers.
@@ -202,13 +306,16 @@ fn daily_pace(header: &PlanHeader, shares: &[u32]) -> usize {
     let covered: u64 = header
         .groups
         .iter()
-        .filter(|group| group.0 != 0)
-        .map(|group| group.1)
+        .filter(|group| group.is_covered())
+        .map(|group| group.urls)
         .sum();
     let scaled: Vec<_> = header
         .groups
         .iter()
-        .map(|(mask, urls)| (*mask, urls * PRECISION))
+        .map(|group| CoverageGroup {
+            urls: group.urls * PRECISION,
+            ..*group
+        })
         .collect();
     let cycle = cycle_days(&scaled, shares).filter(|cycle| *cycle > 0);
     cycle.map_or(0, |cycle| {
@@ -220,69 +327,80 @@ fn daily_pace(header: &PlanHeader, shares: &[u32]) -> usize {
 async fn read_site(
     context: &Context,
     site: &Site,
+    segments: &Segments,
     header: &mut PlanHeader,
     expected: u64,
-) -> Result<Option<Vec<Candidate>>> {
+) -> Result<Option<Scanned>> {
     let traffic = traffic::load(context, site).await?;
-    let (mut groups, mut folders) = (BTreeMap::<u64, u64>::new(), HashMap::<String, u64>::new());
-    let (mut candidates, mut scan) = (
-        Vec::with_capacity(expected as usize + 1000),
-        context.store.every_url(site.keys()),
-    );
-    while let Some(records) = scan.next_page().await? {
-        if !candidates.is_empty() && context.out_of_time() {
-            return Ok(None);
-        }
-        for record in &records {
-            let mask = coverage(&header.properties, &record.url);
-            // Without any property the queue still shows the order that the work will have.
-            let usable = if header.properties.is_empty() {
-                1
-            } else {
-                mask
-            };
-            candidates.extend(Candidate::of(
-                record,
-                usable,
-                traffic
-                    .pages
-                    .get(&record.page_id())
-                    .copied()
-                    .unwrap_or_default(),
-            ));
-            if record.is_active() {
-                *groups.entry(mask).or_default() += 1;
-                if folders.len() < MAX_COUNTED_FOLDERS || folders.contains_key(folder(&record.url))
-                {
-                    *folders.entry(folder(&record.url).to_owned()).or_default() += 1;
-                }
-            }
-        }
-    }
-    header.groups = groups.into_iter().collect();
-    header.folders = folders.into_iter().collect();
-    header
-        .folders
-        .sort_by(|one, other| other.1.cmp(&one.1).then(one.0.cmp(&other.0)));
-    header.folders.truncate(MAIN_FOLDERS);
-    Ok(Some(candidates))
-}
-
-/// Keeps today's totals for the charts. The day's last call wins.
-pub async fn snapshot(context: &Context, site: &Site) -> Result<()> {
-    let (store, keys, day) = (&context.store, site.keys(), context.today());
-    let estimate = store
-        .get_or_default(&keys.draws())
+    let files = context
+        .store
+        .list(&site.keys().files(), Range::all())
         .await?
-        .estimate(None, day_number(day));
-    let snapshot = Snapshot {
-        day,
-        by_status: store.tally(&keys).await?.by_status(),
-        estimate,
-    };
-    Ok(store
-        .update(&keys.snapshots().key(day), |stored| {
-            *stored = Some(snapshot.clone())
-        })
-        .await?)
+        .items;
+    let feeds: HashSet<String> = files
+        .into_iter()
+        .filter(|(_, file)| file.rolling)
+        .map(|(id, _)| id)
+        .collect();
+    let mut groups = BTreeMap::<u64, u64>::new();
+    let mut folders = HashMap::<String, u64>::new();
+    let mut candidates = Vec::with_capacity(expected as usize + 1000);
+    let mut latest_date = None;
+    let streamed = catalogue::for_each_row(context, site, |row| {
+        latest_date = latest_date.max(Some(row.latest_date));
+        let id = row.id();
+        let mask = coverage(&header.properties, &row.url);
+        // Without any property the queue still shows the order that the work will have.
+        let usable = if header.properties.is_empty() {
+            1
+        } else {
+            mask
+        };
+        let segment = segments.index_of(&row.url, row.sitemap.as_deref());
+        let page_traffic = traffic
+            .pages
+            .get(&id.page(&row.url))
+            .copied()
+            .unwrap_or_default();
+        candidates.extend(Candidate::of_row(row, id, segment, usable, page_traffic));
+        if !row.facts.is_active() {
+            return;
+        }
+        *groups.entry(mask).or_default() += 1;
+        if folders.len() < MAX_COUNTED_FOLDERS || folders.contains_key(folder(&row.url)) {
+            *folders.entry(folder(&row.url).to_owned()).or_default() += 1;
+        }
+        let is_in_feed = row
+            .sitemap
+            .as_ref()
+            .is_some_and(|file| feeds.contains(file));
+        if row.facts.is_gone && is_in_feed && header.gone_from_feeds.len() < MAX_GONE_FROM_FEEDS {
+            header.gone_from_feeds.push(id);
+        }
+    })
+    .await?;
+    if !streamed.is_whole {
+        return Ok(None);
+    }
+    header.groups = groups
+        .into_iter()
+        .map(|(properties, urls)| CoverageGroup { properties, urls })
+        .collect();
+    header.folders = folders
+        .into_iter()
+        .map(|(folder, urls)| FolderSize { folder, urls })
+        .collect();
+    header.folders.sort_by(|one, other| {
+        other
+            .urls
+            .cmp(&one.urls)
+            .then(one.folder.cmp(&other.folder))
+    });
+    header.folders.truncate(MAIN_FOLDERS);
+    let clock_went_back = latest_date > Some(Stamp::of(context.now() + CLOCK_SLACK));
+    Ok(Some(Scanned {
+        candidates,
+        clock_went_back,
+        met_damage: streamed.met_damage,
+    }))
 }

@@ -36,14 +36,24 @@ pub trait Process: Send + Sync {
 
 pub struct SystemClock;
 
+impl SystemClock {
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "this is the one place that reads the real clock"
+    )]
+    pub fn precise_now() -> Time {
+        chrono::Utc::now()
+    }
+}
+
 #[async_trait]
 impl Clock for SystemClock {
     fn now(&self) -> Time {
-        whole_seconds(chrono::Utc::now())
+        whole_seconds(Self::precise_now())
     }
 
     async fn sleep_until(&self, time: Time) {
-        tokio::time::sleep((time - chrono::Utc::now()).to_std().unwrap_or_default()).await;
+        tokio::time::sleep((time - Self::precise_now()).to_std().unwrap_or_default()).await;
     }
 }
 

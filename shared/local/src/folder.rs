@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use indexwatch_jobs::manage::tokens::random_secret;
+use indexwatch_clients::credential::random_secret;
 use indexwatch_store::FORMAT;
 use rusqlite::Connection;
 
-use crate::FileSecrets;
-use crate::secrets::{read_if_there, write_private};
+use crate::secrets::{FileSecrets, read_if_there, write_private};
 use crate::table::Table;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(24 * 3600);
@@ -113,9 +112,11 @@ impl Folder {
             .filter(|token| !token.is_empty());
         let admin_token = match kept {
             Some(token) => token,
-            None => random_secret().and_then(|token| {
-                write_private(&token_path, &format!("{token}\n")).map(|()| token)
-            })?,
+            None => {
+                let token = random_secret()?;
+                write_private(&token_path, &format!("{token}\n"))?;
+                token
+            }
         };
         Ok(Folder {
             table: Table::open(&path.join(TABLE))?,

@@ -6,10 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::{Clients, Endpoints};
+use indexwatch_jobs::purge::purge;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Context, Services, SystemClock, manage, repair};
+use indexwatch_jobs::{Context, Services, SystemClock, repair};
 
-use crate::Folder;
+use crate::folder::Folder;
 use crate::process::LockedProcess;
 use crate::queue::{JOB_TIME, Workers};
 
@@ -24,10 +25,8 @@ pub struct Host {
 
 impl Host {
     pub fn start(folder: Folder, endpoints: Endpoints) -> Result<Host> {
-        let (workers, process) = (
-            Arc::new(Workers::new()),
-            Arc::new(LockedProcess::start(&folder.path.join("processes"))?),
-        );
+        let workers = Arc::new(Workers::new());
+        let process = Arc::new(LockedProcess::start(&folder.path.join("processes"))?);
         let services = Arc::new(Services {
             store: folder.table.store(None),
             clients: Clients::new(endpoints),
@@ -37,6 +36,8 @@ impl Host {
             process: process.clone(),
             lease_time: TimeDelta::hours(1),
             import_turn: Default::default(),
+            last_unstored_plan: Default::default(),
+            catalogues: Default::default(),
         });
         workers.serve(&services);
         Ok(Host {
@@ -68,7 +69,7 @@ impl Host {
 
     /// Deletes the data of deleted sites, and expired items.
     pub async fn tidy(&self) -> Result<()> {
-        let purged = manage::sites::purge(&self.context()).await?;
+        let purged = purge(&self.context()).await?;
         self.reclaim_space(purged).await
     }
 
@@ -92,14 +93,12 @@ impl Host {
         } else {
             &[Duty::Requested]
         };
-        loop {
+        for round in 0.. {
             let mut errors = Vec::from_iter(self.workers.take_failure());
             let mut purged = false;
-            for duty in duties {
-                match schedule::tick(&self.context(), *duty).await {
-                    Ok(ticked) => purged |= ticked.purged,
-                    Err(error) => errors.push(error),
-                }
+            match schedule::tick_in_turns(&self.context(), duties, round).await {
+                Ok(ticked) => purged = ticked.purged,
+                Err(error) => errors.push(error),
             }
             errors.extend(self.reclaim_space(purged).await.err());
             errors.iter().for_each(|error| tracing::error!("{error:#}"));

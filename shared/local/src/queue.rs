@@ -6,14 +6,19 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use async_trait::async_trait;
+use backon::{ExponentialBuilder, Retryable};
 use chrono::TimeDelta;
 use indexwatch_jobs::{Context, Lane, Message, Queue, Services};
+use strum::VariantArray;
 use tokio::sync::watch;
 
 use crate::fair_lane::FairLane;
 
 pub const JOB_TIME: TimeDelta = TimeDelta::minutes(15);
-const ATTEMPTS: u32 = 3;
+/// A message that fails comes twice more, as it would from SQS.
+const REDELIVERIES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(400))
+    .with_max_times(2);
 
 pub struct Workers {
     services: OnceLock<Weak<Services>>,
@@ -31,7 +36,7 @@ impl Workers {
             Lane::Inspect | Lane::Check => 32,
             _ => 4,
         };
-        let lanes = Lane::ALL
+        let lanes = Lane::VARIANTS
             .iter()
             .map(|lane| (*lane, FairLane::new(width(*lane))))
             .collect();
@@ -65,22 +70,12 @@ impl Workers {
 }
 
 async fn deliver(services: Arc<Services>, message: Message) -> Result<()> {
-    let mut attempt = 1;
-    loop {
-        match indexwatch_jobs::handle(&Context::new(services.clone(), JOB_TIME), message.clone())
-            .await
-        {
-            Err(_) if attempt < ATTEMPTS => {
-                tokio::time::sleep(Duration::from_millis(200 << attempt)).await
-            }
-            outcome => {
-                return outcome.with_context(|| {
-                    format!("the {} job of {} failed", message.lane(), message.site)
-                });
-            }
-        }
-        attempt += 1;
-    }
+    let attempt = || async {
+        let context = Context::new(services.clone(), JOB_TIME);
+        indexwatch_jobs::handle(&context, message.clone()).await
+    };
+    let outcome = attempt.retry(REDELIVERIES).await;
+    outcome.with_context(|| format!("the {} job of {} failed", message.lane(), message.site))
 }
 
 #[async_trait]
@@ -94,7 +89,8 @@ impl Queue for Workers {
         for message in messages {
             let services = services.clone();
             let ticket = self.lanes[&message.lane()].join(&message.site);
-            let (unfinished, failure) = (self.unfinished.clone(), self.failure.clone());
+            let unfinished = self.unfinished.clone();
+            let failure = self.failure.clone();
             unfinished.send_modify(|count| *count += 1);
             tokio::spawn(ticket.run(async move {
                 if !services.process.is_stopping() {

@@ -9,8 +9,9 @@ use async_trait::async_trait;
 use chrono::{DateTime, TimeDelta};
 use indexwatch_clients::{Clients, Endpoints};
 use indexwatch_core::time::Time;
+use indexwatch_core::work::Trigger;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Clock, Context, Message, Process, Queue, Secrets, Services, manage};
+use indexwatch_jobs::{Clock, Context, Message, Process, Queue, Secrets, Services};
 use indexwatch_store::Store;
 use tokio::time::Instant;
 
@@ -122,11 +123,9 @@ impl SteppedHost {
         clock: Arc<SteppedClock>,
     ) -> Self {
         let queue = Arc::new(HeldQueue::default());
-        let (clients, process, lease_time) = (
-            Clients::new(endpoints),
-            Arc::new(Anonymous),
-            TimeDelta::minutes(15),
-        );
+        let clients = Clients::new(endpoints);
+        let process = Arc::new(Anonymous);
+        let lease_time = TimeDelta::minutes(15);
         let services = Arc::new(Services {
             store,
             clients,
@@ -136,6 +135,8 @@ impl SteppedHost {
             process,
             lease_time,
             import_turn: Default::default(),
+            last_unstored_plan: Default::default(),
+            catalogues: Default::default(),
         });
         Self {
             services,
@@ -169,11 +170,12 @@ impl SteppedHost {
 
     /// A whole pass over one site.
     pub async fn pass(&self, id: &str) -> Result<()> {
-        manage::sites::start_run(
-            &self.context(),
-            &manage::sites::get(&self.context(), id).await?,
-        )
-        .await?;
+        let context = self.context();
+        let site = context
+            .site(id)
+            .await?
+            .ok_or_else(|| anyhow::anyhow!("no site has the id {id}"))?;
+        schedule::start_pass(&context, &site, Trigger::Request).await?;
         self.finish_requested(id).await
     }
 

@@ -60,6 +60,15 @@ impl Table {
             definition["TableName"] = NAME.into();
             self.0.create_table(serde_json::from_value(definition)?)?;
         }
+        let indexes = self
+            .0
+            .get_table_metadata(NAME)?
+            .and_then(|table| table.gsi_definitions);
+        if indexes.is_some_and(|definitions| definitions.contains(schema::DROPPED_INDEX)) {
+            let update = json!({"Delete": {"IndexName": schema::DROPPED_INDEX}});
+            let request = json!({"TableName": NAME, "GlobalSecondaryIndexUpdates": [update]});
+            self.0.update_table(serde_json::from_value(request)?)?;
+        }
         if self
             .0
             .get_table_metadata(NAME)?

@@ -2,25 +2,13 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use chrono::{DateTime, Utc};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::world::Incoming;
-use crate::{Reply, World};
+use crate::http::Incoming;
+use crate::{PullRequest, Reply, World};
 
 /// Far fewer than asked for, so that a client which does not follow `Link` misses some.
 const PAGE: usize = 5;
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct PullRequest {
-    pub title: String,
-    /// `None` if it was closed unmerged.
-    pub merged_at: Option<DateTime<Utc>>,
-    pub updated_at: DateTime<Utc>,
-    /// Each file's status and name. A rename is written `old -> new`.
-    pub files: Vec<(String, String)>,
-}
 
 fn paged(request: &Incoming, items: Vec<Value>) -> Reply {
     let page: usize = request

@@ -10,7 +10,8 @@ use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use serde_json::{Value, json};
 
-use crate::world::{Incoming, text};
+use crate::http::{Incoming, text};
+use crate::records::{Account, Grant};
 use crate::{Reply, World};
 
 const SCOPES: &str = "https://www.googleapis.com/auth/";
@@ -18,20 +19,6 @@ const SCOPES: &str = "https://www.googleapis.com/auth/";
 /// Made afresh in each process, so no private key is kept in the repository.
 static KEY: LazyLock<KeyPair> =
     LazyLock::new(|| KeyPair::generate(KeySize::Rsa2048).expect("the system can make an RSA key"));
-
-#[derive(Clone, Debug, Default)]
-pub struct Account {
-    pub project: String,
-    pub key_deleted: bool,
-    pub search_console_disabled: bool,
-    pub indexing_disabled: bool,
-}
-
-pub(crate) struct Grant {
-    email: String,
-    scopes: Vec<String>,
-    expires: i64,
-}
 
 impl World {
     /// Creates a service account, and returns its key file.
@@ -80,10 +67,10 @@ impl World {
         };
         let form: HashMap<String, String> =
             serde_urlencoded::from_bytes(&request.body).unwrap_or_default();
-        let assertion = form.get("assertion").filter(|_| {
-            form.get("grant_type")
-                .is_some_and(|it| it == "urn:ietf:params:oauth:grant-type:jwt-bearer")
-        });
+        let is_jwt = form
+            .get("grant_type")
+            .is_some_and(|it| it == "urn:ietf:params:oauth:grant-type:jwt-bearer");
+        let assertion = if is_jwt { form.get("assertion") } else { None };
         let (signed, signature) = assertion
             .and_then(|jwt| jwt.rsplit_once('.'))
             .ok_or(refuse("unsupported_grant_type", "Invalid grant_type"))?;
@@ -100,11 +87,9 @@ impl World {
         if account.key_deleted || verified.is_err() {
             return Err(refuse("invalid_grant", "Invalid JWT Signature."));
         }
-        let (now, issued, expires) = (
-            self.now().timestamp(),
-            claims["iat"].as_i64().unwrap_or(0),
-            claims["exp"].as_i64().unwrap_or(0),
-        );
+        let now = self.now().timestamp();
+        let issued = claims["iat"].as_i64().unwrap_or(0);
+        let expires = claims["exp"].as_i64().unwrap_or(0);
         if (self.checks_clocks && (issued > now + 300 || expires < now)) || expires - issued > 3600
         {
             let why = "Invalid JWT: Token must be a short-lived token (60 minutes) and in a reasonable timeframe. Check your iat and exp values in the JWT claim.";

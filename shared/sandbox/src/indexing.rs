@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::http::{Incoming, text};
 use crate::search_console::covers;
-use crate::world::{Incoming, text};
 use crate::{Reply, Service, World};
 
 const NOTICES_A_DAY: u32 = 200;
@@ -13,7 +13,10 @@ impl World {
         let owns = self.properties.iter().any(|(name, users)| {
             covers(name, url) && users.get(email).is_some_and(|level| level == "siteOwner")
         });
-        owns.then_some(()).ok_or(Reply::google(
+        if owns {
+            return Ok(());
+        }
+        Err(Reply::google(
             403,
             "PERMISSION_DENIED",
             "Permission denied. Failed to verify the URL ownership.",
@@ -50,11 +53,13 @@ impl World {
                 }
                 _ => Reply::html(404),
             };
-            answers.extend((reply.status != 0).then(|| format!(
+            if reply.status == 0 {
+                continue;
+            }
+            answers.push(format!(
                 "--batch_x7\r\nContent-Type: application/http\r\nContent-ID: <response-{id}\r\n\r\nHTTP/1.1 {} Status\r\nContent-Type: application/json; charset=UTF-8\r\n\r\n{}\r\n",
                 reply.status,
-                String::from_utf8_lossy(&reply.body)
-            )));
+                String::from_utf8_lossy(&reply.body) ));
         }
         answers.reverse();
         Ok(Reply::new(
@@ -65,7 +70,8 @@ impl World {
     }
 
     fn publish(&mut self, request: &Incoming, notice: &Value) -> Reply {
-        let (url, kind) = (text(&notice["url"]), text(&notice["type"]));
+        let url = text(&notice["url"]);
+        let kind = text(&notice["type"]);
         self.logged(request, Service::Publish, (kind, url), |world| {
             let (email, account) = world.caller(request, &["indexing"])?;
             let used = world.notices.entry((account.project, world.pacific_day())).or_default();

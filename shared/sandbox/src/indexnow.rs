@@ -2,17 +2,15 @@
 
 use serde_json::json;
 
-use crate::world::{Incoming, text};
+use crate::http::{Incoming, text};
 use crate::{Reply, Service, World};
 
 impl World {
     pub(crate) fn indexnow(&mut self, request: &Incoming) -> Reply {
         let body = request.json();
-        let (host, key, key_file) = (
-            text(&body["host"]),
-            text(&body["key"]),
-            text(&body["keyLocation"]),
-        );
+        let host = text(&body["host"]);
+        let key = text(&body["key"]);
+        let key_file = text(&body["keyLocation"]);
         self.logged(request, Service::Indexnow, (host, ""), |world| {
             let bare = |status| Reply {
                 status,

@@ -5,8 +5,10 @@
 
 mod github;
 mod google;
+mod http;
 mod indexing;
 mod indexnow;
+mod records;
 mod search_console;
 pub mod site;
 mod slack;
@@ -23,13 +25,10 @@ use chrono::{DateTime, Utc};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-pub use github::PullRequest;
-pub use google::Account;
-pub use search_console::{Coverage, Known};
-pub use site::Resource;
-pub use slack::SlackMessage;
-use world::Incoming;
-pub use world::{Call, Fault, Reply, Service, World};
+use http::Incoming;
+pub use http::Reply;
+pub use records::{Account, Coverage, Known, PullRequest, Resource, SlackMessage};
+pub use world::{Call, Fault, Service, World};
 
 type Shared = Arc<Mutex<World>>;
 
@@ -90,7 +89,8 @@ impl Sandbox {
 
     async fn listen(&self, serve: fn(&mut World, &Incoming) -> Reply) -> io::Result<SocketAddr> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (address, world) = (listener.local_addr()?, self.world.clone());
+        let address = listener.local_addr()?;
+        let world = self.world.clone();
         let router = Router::new().fallback(async move |request: Request| {
             let (head, body) = request.into_parts();
             let body = axum::body::to_bytes(body, usize::MAX)

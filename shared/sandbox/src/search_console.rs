@@ -1,44 +1,13 @@
 //! Search Console: inspection with its quotas, properties, sitemaps and analytics.
 
-use chrono::{DateTime, Days, NaiveDate, SecondsFormat, TimeDelta, Utc};
-use serde::Deserialize;
+use chrono::{Days, NaiveDate, SecondsFormat, TimeDelta};
 use serde_json::{Value, json};
 
-use crate::world::{Incoming, text};
-use crate::{Reply, Service, World};
+use crate::http::{Incoming, text};
+use crate::{Coverage, Known, Reply, Service, World};
 
 const READ: &[&str] = &["webmasters.readonly", "webmasters"];
 const LAG_DAYS: u64 = 2;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Coverage {
-    #[default]
-    Indexed,
-    Crawled,
-    Discovered,
-    Unknown,
-    Redirect,
-    Duplicate,
-    Noindex,
-    NotFound,
-    #[serde(rename = "soft_404")]
-    Soft404,
-    ServerError,
-}
-
-/// Google's stored copy of a URL.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Known {
-    pub coverage: Coverage,
-    pub crawled_at: Option<DateTime<Utc>>,
-    pub canonical: Option<String>,
-    /// Clicks on each day while it is shown, with 30 impressions for each.
-    pub daily_clicks: u32,
-    /// The first Pacific day without impressions.
-    pub silent_from: Option<NaiveDate>,
-}
 
 pub(crate) fn covers(property: &str, url: &str) -> bool {
     match (property.strip_prefix("sc-domain:"), url::Url::parse(url)) {
@@ -65,17 +34,50 @@ fn index_status(url: &str, known: &Known) -> Value {
         Coverage::NotFound => ("NEUTRAL", "Not found (404)", "NOT_FOUND"),
         Coverage::Soft404 => ("NEUTRAL", "Soft 404", "SOFT_404"),
         Coverage::ServerError => ("FAIL", "Server error (5xx)", "SERVER_ERROR"),
+        Coverage::IndexedButBlocked => (
+            "PASS",
+            "Indexed, though blocked by robots.txt",
+            "BLOCKED_ROBOTS_TXT",
+        ),
+        Coverage::IndexedWithoutContent => ("PASS", "Page indexed without content", "SUCCESSFUL"),
+        Coverage::RobotsTxt => ("NEUTRAL", "Blocked by robots.txt", "BLOCKED_ROBOTS_TXT"),
+        Coverage::RemovalRequest => ("NEUTRAL", "Blocked by page removal tool", "SUCCESSFUL"),
+        Coverage::Alternate => (
+            "NEUTRAL",
+            "Alternate page with proper canonical tag",
+            "SUCCESSFUL",
+        ),
+        Coverage::DuplicateNoCanonical => (
+            "NEUTRAL",
+            "Duplicate without user-selected canonical",
+            "SUCCESSFUL",
+        ),
+        Coverage::RedirectError => ("FAIL", "Redirect error", "REDIRECT_ERROR"),
+        Coverage::Unauthorized => (
+            "NEUTRAL",
+            "Blocked due to unauthorized request (401)",
+            "ACCESS_DENIED",
+        ),
+        Coverage::Forbidden => (
+            "NEUTRAL",
+            "Blocked due to access forbidden (403)",
+            "ACCESS_FORBIDDEN",
+        ),
+        Coverage::Other4xx => ("NEUTRAL", "Blocked due to other 4xx issue", "BLOCKED_4XX"),
     };
     let mut status = json!({
         "verdict": verdict, "coverageState": words, "robotsTxtState": "ROBOTS_TXT_STATE_UNSPECIFIED",
         "indexingState": "INDEXING_STATE_UNSPECIFIED", "pageFetchState": "PAGE_FETCH_STATE_UNSPECIFIED",
     });
     if !fetch.is_empty() {
-        (
-            status["pageFetchState"],
-            status["robotsTxtState"],
-            status["crawledAs"],
-        ) = (fetch.into(), "ALLOWED".into(), "MOBILE".into());
+        status["pageFetchState"] = fetch.into();
+        status["robotsTxtState"] = if fetch == "BLOCKED_ROBOTS_TXT" {
+            "DISALLOWED"
+        } else {
+            "ALLOWED"
+        }
+        .into();
+        status["crawledAs"] = "MOBILE".into();
         status["indexingState"] = if known.coverage == Coverage::Noindex {
             "BLOCKED_BY_META_TAG"
         } else {
@@ -87,14 +89,16 @@ fn index_status(url: &str, known: &Known) -> Value {
             .unwrap_or_default()
             .to_rfc3339_opts(SecondsFormat::Secs, true)
             .into();
-        status["userCanonical"] = url.into();
+        match known.coverage {
+            Coverage::Alternate => status["userCanonical"] = known.canonical.as_deref().into(),
+            Coverage::DuplicateNoCanonical => {}
+            _ => status["userCanonical"] = url.into(),
+        }
     }
-    if let Some(canonical) = known
-        .canonical
-        .as_deref()
-        .or((known.coverage == Coverage::Indexed).then_some(url))
-    {
+    if let Some(canonical) = known.canonical.as_deref() {
         status["googleCanonical"] = canonical.into();
+    } else if known.coverage.is_indexed() {
+        status["googleCanonical"] = url.into();
     }
     status
 }
@@ -114,13 +118,16 @@ fn list(name: &str, items: Vec<Value>) -> Reply {
 impl World {
     /// Google crawls the URL now, and comes to this view of it.
     pub fn crawl(&mut self, url: &str, coverage: Coverage) {
-        let (now, today) = (self.now(), self.pacific_day());
+        let now = self.now();
+        let today = self.pacific_day();
         let known = self.index.entry(url.to_owned()).or_default();
-        known.silent_from = known
-            .silent_from
-            .or(Some(today))
-            .filter(|_| coverage != Coverage::Indexed);
-        (known.coverage, known.crawled_at) = (coverage, Some(now));
+        known.silent_from = if coverage.is_indexed() {
+            None
+        } else {
+            known.silent_from.or(Some(today))
+        };
+        known.coverage = coverage;
+        known.crawled_at = Some(now);
     }
 
     fn level(&self, property: &str, email: &str) -> Option<&str> {
@@ -139,7 +146,8 @@ impl World {
 
     pub(crate) fn inspect(&mut self, request: &Incoming) -> Reply {
         let body = request.json();
-        let (property, url) = (text(&body["siteUrl"]), text(&body["inspectionUrl"]));
+        let property = text(&body["siteUrl"]);
+        let url = text(&body["inspectionUrl"]);
         // Failed calls count too: nobody knows that they do not.
         let used = self
             .inspections
@@ -159,7 +167,16 @@ impl World {
             }
             let known = world.index.get(url).cloned().unwrap_or(Known { coverage: Coverage::Unknown, ..Known::default() });
             let link = format!("https://search.google.com/search-console/inspect?resource_id={property}&id={:022x}&utm_medium=link&utm_source=api", fastrand::u64(..));
-            let result = json!({"inspectionResultLink": link, "indexStatusResult": index_status(url, &known), "mobileUsabilityResult": {"verdict": "VERDICT_UNSPECIFIED"}});
+            let mut result = json!({
+                "inspectionResultLink": link,
+                "indexStatusResult": index_status(url, &known),
+                "mobileUsabilityResult": {"verdict": "VERDICT_UNSPECIFIED"},
+            });
+            if known.has_broken_markup {
+                let issue = json!({"issueMessage": "Missing field \"price\"", "severity": "ERROR"});
+                let item = json!({"richResultType": "Product snippets", "items": [{"name": "Unnamed item", "issues": [issue]}]});
+                result["richResultsResult"] = json!({"verdict": "FAIL", "detectedItems": [item]});
+            }
             Ok(Reply::json(200, json!({"inspectionResult": result})))
         })
     }
@@ -221,10 +238,8 @@ impl World {
                 .parse::<NaiveDate>()
                 .map_err(|_| invalid())
         };
-        let (first, last) = (
-            date("startDate")?,
-            date("endDate")?.min(self.pacific_day() - Days::new(LAG_DAYS)),
-        );
+        let first = date("startDate")?;
+        let last = date("endDate")?.min(self.pacific_day() - Days::new(LAG_DAYS));
         let limit = Some(query["rowLimit"].as_u64().unwrap_or(1000))
             .filter(|limit| (1..=25_000).contains(limit))
             .ok_or_else(invalid)?;

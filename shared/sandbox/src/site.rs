@@ -2,21 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::world::Incoming;
-use crate::{Reply, Service, World};
-
-#[derive(Clone, Debug, Default)]
-pub struct Resource {
-    pub reply: Reply,
-    /// Whether it sends an ETag and honours `If-None-Match`.
-    pub etag: bool,
-    /// A firewall that answers 403 to user agents containing this.
-    pub refuses: Option<String>,
-    /// A receiver that answers 413 to a request whose body is larger.
-    pub max_request_bytes: Option<usize>,
-    /// Its body's `{fetch}` becomes a number that differs on every fetch, and `{now}` the time.
-    pub dynamic: bool,
-}
+use crate::http::Incoming;
+use crate::{Reply, Resource, Service, World};
 
 impl World {
     /// Everything is served as `text/html`, as careless servers do.
@@ -37,6 +24,12 @@ impl World {
     pub(crate) fn serve_site(&mut self, request: &Incoming) -> Reply {
         let url = format!("http://{}{}", request.header("host"), request.head.uri);
         self.logged(request, Service::Site, ("", &url), |world| {
+            if world.site_failure_rate > 0.0
+                && request.head.method == "GET"
+                && fastrand::f64() < world.site_failure_rate
+            {
+                return Err(Reply::html(if fastrand::bool() { 500 } else { 503 }));
+            }
             let resource = world.resources.get(&url).ok_or(Reply::html(404))?;
             if resource
                 .refuses
@@ -106,12 +99,15 @@ pub fn index<U: AsRef<str>>(files: impl IntoIterator<Item = U>) -> String {
     )
 }
 
+/// The same page after a deploy has left noindex in its template.
+pub fn with_noindex(page: &str) -> String {
+    page.replace("<head>", "<head><meta name=\"robots\" content=\"noindex\">")
+}
+
 /// A page that passes every check, provided that its site serves `/` and `/cover.png`.
 pub fn page(url: &str, title: &str, json_ld_type: &str) -> String {
-    let (title, text) = (
-        escape(title),
-        "Each paragraph of this simulated page says a little more. ".repeat(30),
-    );
+    let title = escape(title);
+    let text = "Each paragraph of this simulated page says a little more. ".repeat(30);
     format!(
         r#"<!DOCTYPE html><html lang="en"><head><title>{title}</title><meta name="description" content="All about {title}.">
 <link rel="canonical" href="{url}"><meta property="og:image" content="/cover.png">

@@ -1,22 +1,11 @@
 //! Slack's Web API: failures come as HTTP 200, and threads come in small pages.
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::world::{Incoming, text};
-use crate::{Reply, World};
+use crate::http::{Incoming, text};
+use crate::{Reply, SlackMessage, World};
 
 const REPLIES_A_PAGE: usize = 2;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct SlackMessage {
-    pub channel: String,
-    pub ts: String,
-    pub thread_ts: Option<String>,
-    /// `None` for the bot.
-    pub user: Option<String>,
-    pub text: String,
-}
 
 impl World {
     pub const SLACK_TOKEN: &str = "xoxb-sandbox";
@@ -29,7 +18,8 @@ impl World {
         text: &str,
     ) -> String {
         let ts = format!("{}.{:06}", self.now().timestamp(), self.messages.len());
-        let (thread_ts, user) = (thread_ts.map(str::to_owned), user.map(str::to_owned));
+        let thread_ts = thread_ts.map(str::to_owned);
+        let user = user.map(str::to_owned);
         self.messages.push(SlackMessage {
             channel: channel.to_owned(),
             ts: ts.clone(),
@@ -55,13 +45,14 @@ impl World {
         if request.bearer() != Self::SLACK_TOKEN {
             return Err("invalid_auth");
         }
-        let (body, query) = (request.json(), |name| {
-            request.query(name).unwrap_or_default()
-        });
+        let body = request.json();
+        let query = |name| request.query(name).unwrap_or_default();
         let member = |channel: &str| {
-            (self.channels.contains(channel) || channel.starts_with('D'))
-                .then_some(())
-                .ok_or("not_in_channel")
+            if self.channels.contains(channel) || channel.starts_with('D') {
+                Ok(())
+            } else {
+                Err("not_in_channel")
+            }
         };
         match method {
             "chat.postMessage" if text(&body["text"]).is_empty() => Err("no_text"),
@@ -97,7 +88,14 @@ impl World {
                     .filter(|it| it.ts == query("ts") || it.thread_ts == Some(query("ts")))
                     .collect();
                 let start = query("cursor").parse().unwrap_or(0);
-                let shown = |it: &&SlackMessage| json!({"ts": it.ts, "text": it.text, "user": it.user.as_deref().unwrap_or("UBOT"), "bot_id": it.user.is_none().then_some("B1")});
+                let shown = |message: &&SlackMessage| match &message.user {
+                    Some(user) => {
+                        json!({"ts": message.ts, "text": message.text, "user": user, "bot_id": null})
+                    }
+                    None => {
+                        json!({"ts": message.ts, "text": message.text, "user": "UBOT", "bot_id": "B1"})
+                    }
+                };
                 let next = if start + REPLIES_A_PAGE < thread.len() {
                     (start + REPLIES_A_PAGE).to_string()
                 } else {
@@ -109,9 +107,10 @@ impl World {
                     .take(REPLIES_A_PAGE)
                     .map(shown)
                     .collect();
-                (!thread.is_empty())
-                    .then(|| json!({"messages": messages, "response_metadata": {"next_cursor": next}}))
-                    .ok_or("thread_not_found")
+                if thread.is_empty() {
+                    return Err("thread_not_found");
+                }
+                Ok(json!({"messages": messages, "response_metadata": {"next_cursor": next}}))
             }
             _ => Err("unknown_method"),
         }

@@ -3,15 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
-use axum::body::Bytes;
-use axum::http::request::Parts;
-use axum::response::{IntoResponse, Response};
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::google::Grant;
-use crate::{Account, Known, PullRequest, Resource, SlackMessage};
+use crate::http::{Incoming, Reply};
+use crate::records::{Account, Grant, Known, PullRequest, Resource, SlackMessage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,71 +43,6 @@ pub struct Call {
     pub body: String,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Reply {
-    pub status: u16,
-    pub headers: Vec<(String, String)>,
-    pub body: Vec<u8>,
-    /// How long it takes to come.
-    pub delay: Duration,
-}
-
-impl Reply {
-    pub fn new(status: u16, content_type: &str, body: impl Into<Vec<u8>>) -> Reply {
-        Reply {
-            status,
-            headers: vec![("content-type".into(), content_type.into())],
-            body: body.into(),
-            ..Reply::default()
-        }
-    }
-
-    pub fn json(status: u16, body: Value) -> Reply {
-        Reply::new(status, "application/json; charset=UTF-8", body.to_string())
-    }
-
-    pub fn html(status: u16) -> Reply {
-        Reply::new(
-            status,
-            "text/html",
-            format!(
-                "<!DOCTYPE html><html><title>Error {status}</title><p>That is an error.</html>"
-            ),
-        )
-    }
-
-    /// Google's error envelope in its barest form.
-    pub fn google(code: u16, status: &str, message: &str) -> Reply {
-        Reply::json(
-            code,
-            json!({"error": {"code": code, "message": message, "status": status}}),
-        )
-    }
-
-    /// Later than any client waits.
-    pub fn too_late() -> Reply {
-        Reply {
-            delay: Duration::from_secs(600),
-            ..Reply::html(504)
-        }
-    }
-
-    pub fn with(mut self, name: &str, value: impl ToString) -> Reply {
-        self.headers.push((name.into(), value.to_string()));
-        self
-    }
-}
-
-impl IntoResponse for Reply {
-    fn into_response(self) -> Response {
-        let head = self.headers.into_iter().fold(
-            Response::builder().status(self.status),
-            |head, (name, value)| head.header(name, value),
-        );
-        head.body(self.body.into()).unwrap_or_default()
-    }
-}
-
 /// Answers `times` calls of a service, whose URL or scope contains `matching`, with `reply`.
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -119,41 +50,6 @@ pub struct Fault {
     pub matching: String,
     pub times: usize,
     pub reply: Reply,
-}
-
-pub(crate) struct Incoming {
-    pub head: Parts,
-    pub body: Bytes,
-}
-
-impl Incoming {
-    pub fn header(&self, name: &str) -> &str {
-        self.head
-            .headers
-            .get(name)
-            .and_then(|value| value.to_str().ok())
-            .unwrap_or_default()
-    }
-
-    pub fn bearer(&self) -> &str {
-        self.header("authorization")
-            .strip_prefix("Bearer ")
-            .unwrap_or_default()
-    }
-
-    pub fn query(&self, name: &str) -> Option<String> {
-        serde_urlencoded::from_str::<HashMap<String, String>>(self.head.uri.query()?)
-            .ok()?
-            .remove(name)
-    }
-
-    pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap_or_default()
-    }
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 pub struct World {
@@ -166,6 +62,8 @@ pub struct World {
     pub on_call: Box<dyn Fn() + Send>,
     /// What web servers serve, by whole URL.
     pub resources: HashMap<String, Resource>,
+    /// The chance that a fetch from a site meets a 500 or a 503, whatever is served there.
+    pub site_failure_rate: f64,
     /// By address.
     pub accounts: HashMap<String, Account>,
     pub(crate) grants: HashMap<String, Grant>,
@@ -202,6 +100,7 @@ impl World {
             faults: Vec::new(),
             on_call: Box::new(|| ()),
             resources: HashMap::new(),
+            site_failure_rate: 0.0,
             accounts: HashMap::new(),
             grants: HashMap::new(),
             properties: BTreeMap::new(),

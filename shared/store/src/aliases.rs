@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use indexwatch_core::url::{UrlId, UrlRecord};
+use indexwatch_core::record::UrlRecord;
+use indexwatch_core::url::UrlId;
 
+use crate::item::text;
 use crate::keys::SiteKeys;
-use crate::table::text;
 use crate::{Range, Result, Store};
 
 impl Store {

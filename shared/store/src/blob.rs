@@ -9,12 +9,29 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use indexwatch_core::time::Time;
 
-use crate::document::check_format;
+use crate::item::{Action, Guard, Item, check_format, text};
 use crate::keys::SiteKeys;
-use crate::table::{Action, Guard, text};
 use crate::{Error, Range, Result, Store, Write};
 
 const PART_BYTES: usize = 350_000;
+
+pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+    let packed = encoder.write_all(bytes).and_then(|()| encoder.finish());
+    packed.map_err(|error| Error::Service(error.to_string()))
+}
+
+/// `None` if it is cut short or its checksum is wrong. Whatever follows its end is passed over.
+pub(crate) fn decompress(packed: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    GzDecoder::new(packed).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+pub(crate) fn binary(item: &Item) -> &[u8] {
+    let blob = item.get("b").and_then(|value| value.as_b().ok());
+    blob.map_or(&[], AsRef::as_ref)
+}
 
 impl Store {
     /// A blob over one part is not written atomically, so give such a one a name of its own.
@@ -25,12 +42,7 @@ impl Store {
         bytes: &[u8],
         expires: Option<Time>,
     ) -> Result<()> {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-        let packed = encoder
-            .write_all(bytes)
-            .and_then(|()| encoder.finish())
-            .map_err(|error| Error::Service(error.to_string()))?;
-        for (index, part) in packed.chunks(PART_BYTES).enumerate() {
+        for (index, part) in compress(bytes)?.chunks(PART_BYTES).enumerate() {
             let key = site.blobs().key(format!("{name}#{index:04}"));
             let mut item = match expires {
                 Some(time) => key.expiring(time).versioned_item(),
@@ -55,18 +67,9 @@ impl Store {
         let mut packed = Vec::new();
         for part in &parts {
             check_format(part)?;
-            packed.extend_from_slice(
-                part.get("b")
-                    .and_then(|value| value.as_b().ok())
-                    .map_or(&[], |blob| blob.as_ref()),
-            );
+            packed.extend_from_slice(binary(part));
         }
-        let mut bytes = Vec::new();
-        Ok((!parts.is_empty()
-            && GzDecoder::new(packed.as_slice())
-                .read_to_end(&mut bytes)
-                .is_ok())
-        .then_some(bytes))
+        Ok(decompress(&packed))
     }
 
     /// Deletes every blob whose name starts with `prefix`.

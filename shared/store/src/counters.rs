@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use indexwatch_core::tally::{Tally, UNPLANNED};
+use indexwatch_core::tally::{RISING, Tally};
 use indexwatch_core::time::Day;
 
+use crate::item::{Action, Item, key_item, text};
 use crate::keys::SiteKeys;
-use crate::table::{Action, Item, key_item, text};
 use crate::url_edit::{Counters, MAX_COUNTER_NAMES};
 use crate::{Partition, Range, Result, Store, Write};
 
@@ -61,14 +61,17 @@ impl Store {
             .collect())
     }
 
-    /// Sets the counters by the records. False if it was told to stop, or records changed meanwhile.
-    /// The caller must hold a lease, since two recounts at once would each correct the same error.
+    /// Sets the counters by the records. False if it was told to stop, records changed meanwhile, or another recount began.
     pub async fn recount(
         &self,
         site: &SiteKeys,
         today: Day,
         must_stop: impl Fn() -> bool,
     ) -> Result<bool> {
+        // Two recounts at once would each correct the same error, and a lease does not outlast a jump of the clock.
+        let token = fastrand::u64(..);
+        let latest = site.recount();
+        self.put(&latest, &token).await?;
         let stored = self.all_counters(site).await?;
         let mut errors = Counters::default();
         let mut scan = self.every_url(site.clone());
@@ -76,9 +79,9 @@ impl Store {
             if must_stop() {
                 return Ok(false);
             }
-            records
-                .iter()
-                .for_each(|record| errors.count(site, record.id(), record, 1, today));
+            for record in &records {
+                errors.count(site, record.id().shard(), record, 1, today);
+            }
         }
         if self.all_counters(site).await? != stored {
             return Ok(false);
@@ -88,7 +91,7 @@ impl Store {
             tally
                 .0
                 .iter()
-                .filter(|(name, _)| *name != UNPLANNED)
+                .filter(|(name, _)| !RISING.contains(&name.as_str()))
                 .for_each(|(name, amount)| error.add(name, -amount));
         }
         for ((pk, sk), error) in errors.0 {
@@ -98,7 +101,16 @@ impl Store {
                     add: add.to_vec(),
                     clear: Vec::new(),
                 };
-                self.commit(&[Write(count)]).await?;
+                let correct = self.update_with(&latest, |stored, writes| {
+                    let is_ours = *stored == Some(token);
+                    if is_ours {
+                        writes.push(Write(count.clone()));
+                    }
+                    is_ours
+                });
+                if !correct.await? {
+                    return Ok(false);
+                }
             }
         }
         Ok(true)
@@ -106,7 +118,7 @@ impl Store {
 
     async fn all_counters(&self, site: &SiteKeys) -> Result<Counters> {
         let mut counters = Counters::default();
-        for partition in [site.totals(), site.folders(), site.file_totals()] {
+        for partition in [site.totals(), site.folders()] {
             let tallies = self.tallies(&partition).await?;
             counters.0.extend(
                 tallies
@@ -121,7 +133,8 @@ impl Store {
     pub async fn fold_totals(&self, site: &SiteKeys, today: Day) -> Result<()> {
         let mut writes = Vec::new();
         for (shard, tally) in self.tallies(&site.totals()).await? {
-            let (mut add, mut clear) = (BTreeMap::<String, i64>::new(), Vec::new());
+            let mut add = BTreeMap::<String, i64>::new();
+            let mut clear = Vec::new();
             for (from, to, amount) in tally.foldable(today) {
                 *add.entry(to).or_default() += amount;
                 clear.push((from, amount));

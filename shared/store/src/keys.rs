@@ -3,18 +3,24 @@
 use chrono::TimeDelta;
 use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
+use indexwatch_core::finding::{Finding, News};
+use indexwatch_core::live::LiveChanges;
 use indexwatch_core::publish::Published;
 use indexwatch_core::publish::requests::Candidate;
-use indexwatch_core::quota::Ledger;
+use indexwatch_core::quota::{Ledger, QuotaKind};
+use indexwatch_core::record::UrlRecord;
+use indexwatch_core::record::history::HistoryEntry;
+use indexwatch_core::record::submission::Submission;
+use indexwatch_core::segment::AutomaticSegments;
 use indexwatch_core::sitemap::file::File;
 use indexwatch_core::tally::Tally;
 use indexwatch_core::time::Time;
-use indexwatch_core::url::history::HistoryEntry;
-use indexwatch_core::url::submission::Submission;
-use indexwatch_core::url::{SHARDS, UrlId, UrlRecord, digest};
+use indexwatch_core::url::{SHARDS, UrlId, digest};
+
+use indexwatch_core::watchlist::Watchlist;
 
 use crate::items::*;
-use crate::{Key, Partition, Unreadable, Write};
+use crate::{Key, Partition, Write};
 
 const KEEP_LOGS: TimeDelta = TimeDelta::days(400);
 const KEEP_WORK: TimeDelta = TimeDelta::days(30);
@@ -67,13 +73,19 @@ pub fn ledger(kind: QuotaKind, scope: &str) -> Key<Ledger> {
         .key("ledger")
 }
 
-fn stamp(time: Time) -> String {
+/// How the sort keys of events and submissions start.
+pub fn stamp(time: Time) -> String {
     format!("{:012}", time.timestamp())
+}
+
+/// How a [`timed_id`] starts.
+pub fn id_stamp(time: Time) -> String {
+    time.format("%Y%m%d%H%M%S").to_string()
 }
 
 /// An id that sorts by time.
 pub fn timed_id(now: Time) -> String {
-    format!("{}-{:08x}", now.format("%Y%m%d%H%M%S"), fastrand::u32(..))
+    format!("{}-{:08x}", id_stamp(now), fastrand::u32(..))
 }
 
 fn content_key(at: Time, value: &impl serde::Serialize) -> String {
@@ -90,9 +102,9 @@ pub struct SiteKeys(String);
 
 /// Declares a site's partitions once, so that deleting a site cannot miss one.
 macro_rules! partitions {
-    ($($(#[$doc:meta])* $name:ident: $shape:ty,)+) => {
+    ($($(#[$doc:meta])* $name:ident = $stored_name:literal: $shape:ty,)+) => {
         impl SiteKeys {
-            $($(#[$doc])* pub fn $name(&self) -> Partition<$shape> { self.partition(stringify!($name)) })+
+            $($(#[$doc])* pub fn $name(&self) -> Partition<$shape> { self.partition($stored_name) })+
 
             pub fn every_partition(&self) -> Vec<Partition<()>> {
                 let sharded = (0..SHARDS).flat_map(|shard| [self.urls(shard).pk, self.history(shard).pk]);
@@ -104,42 +116,60 @@ macro_rules! partitions {
 
 partitions! {
     /// By URL shard.
-    totals: Tally,
-    folders: Tally,
-    /// By sitemap file id.
-    file_totals: Tally,
-    files: File,
+    totals = "totals": Tally,
+    folders = "folders": Tally,
+    /// Format 1's counters by sitemap file. An upgrade clears them.
+    file_totals = "file_totals": (),
+    /// The rows that have changed since the catalogue was built, by time.
+    catalogue_log = "changes": (),
+    files = "files": File,
     /// The ids of records that are not stored in their standard spelling, by page id.
-    aliases: UrlId,
-    unreadable: Unreadable,
-    blobs: (),
-    tasks: Task,
-    runs: Run,
-    checks: Check,
-    events: Event,
-    /// Events that the notify job has yet to see.
-    untold: Event,
-    /// Events by the message that carries them.
-    messages: Event,
-    outboxes: Outbox,
-    /// By folder.
-    incidents: Incident,
-    submissions: Submission,
+    aliases = "aliases": UrlId,
+    unreadable = "unreadable": Unreadable,
+    blobs = "blobs": (),
+    tasks = "tasks": TaskState,
+    runs = "runs": Run,
+    checks = "checks": Check,
+    events = "events": Event,
+    /// What the notify job has yet to see.
+    pending_alerts = "untold": AlertItem,
+    /// Events that wait to be told together, by segment, kind and URL.
+    held_alerts = "held": Event,
+    /// By the message that carries them.
+    messages = "messages": AlertItem,
+    /// By id.
+    findings = "findings": Finding,
+    /// By name.
+    watchlists = "watchlists": Watchlist,
+    /// Joins by time, and then leavings.
+    list_changes = "list_changes": ListChange,
+    outboxes = "outboxes": Outbox,
+    /// By segment; format 1's are by folder.
+    incidents = "incidents": Incident,
+    submissions = "submissions": Submission,
     /// Changes that IndexNow has yet to hear of, by URL id.
-    unsent: Unsent,
+    unsent = "unsent": Unsent,
     /// By day.
-    snapshots: Snapshot,
+    snapshots = "snapshots": Snapshot,
+    /// By day.
+    segment_snapshots = "segment_snapshots": SegmentSnapshot,
     /// Pages that the pipeline has yet to report, by URL id.
-    pending: Published,
+    pending = "pending": Published,
     /// The changelog, by day.
-    published: Published,
+    published = "published": Published,
     /// By URL id.
-    touches: Touch,
+    last_published = "touches": LastPublished,
     /// Pages that may need "Request indexing", by URL id.
-    requests: Candidate,
+    requests = "requests": Candidate,
     /// Reports, by day.
-    evenings: Evening,
-    publish_runs: PublishRun,
+    publish_reports = "evenings": PublishReport,
+    publish_runs = "publish_runs": PublishRun,
+}
+
+impl Site {
+    pub fn keys(&self) -> SiteKeys {
+        SiteKeys::new(&self.uid)
+    }
 }
 
 impl SiteKeys {
@@ -184,6 +214,39 @@ impl SiteKeys {
         self.publish_runs().key(id).expiring(now + KEEP_WORK)
     }
 
+    pub fn catalogue(&self) -> Key<CatalogueHeader> {
+        self.single("catalogue")
+    }
+
+    pub fn catalogue_build(&self) -> Key<CatalogueBuild> {
+        self.single("catalogue_build")
+    }
+
+    pub fn automatic_segments(&self) -> Key<AutomaticSegments> {
+        self.single("segments")
+    }
+
+    pub fn segment_draws(&self) -> Key<SegmentDraws> {
+        self.single("segment_draws")
+    }
+
+    pub fn reviewed(&self) -> Key<Reviewed> {
+        self.single("reviewed")
+    }
+
+    /// Holds the token of the latest recount.
+    pub(crate) fn recount(&self) -> Key<u64> {
+        self.single("recount")
+    }
+
+    pub fn live_state(&self) -> Key<LiveState> {
+        self.single("live")
+    }
+
+    pub fn live_changes(&self) -> Key<LiveChanges> {
+        self.single("live_changes")
+    }
+
     pub fn draws(&self) -> Key<Draws> {
         self.single("draws")
     }
@@ -224,22 +287,40 @@ impl SiteKeys {
     pub fn raise(&self, event: &Event) -> [Write; 2] {
         [
             self.event(event).put(event),
-            self.untold()
+            self.pending_alerts()
                 .key(format!("{}#{}", stamp(event.at), event.id))
-                .put(event),
+                .put(&AlertItem::Event(event.clone())),
         ]
     }
 
-    pub fn message_event(&self, message: &str, event: &Event, now: Time) -> Key<Event> {
-        self.messages()
-            .key(format!("{message}#{}", event.id))
-            .expiring(now + KEEP_MESSAGES)
+    /// Hands news of a finding to the notify job. It sorts before all events, and urgent news first.
+    pub fn announce(&self, news: News) -> Write {
+        let rank = if news.is_urgent() { "!0" } else { "!1" };
+        let key = self
+            .pending_alerts()
+            .key(format!("{rank}#{}#{}", stamp(news.at), news.id));
+        key.put(&AlertItem::Finding(Box::new(news)))
+    }
+
+    pub fn add_to_message(&self, message: &str, item: &AlertItem, now: Time) -> Write {
+        let key = self.messages().key(format!("{message}#{}", item.id()));
+        key.expiring(now + KEEP_MESSAGES).put(item)
     }
 
     pub fn submission(&self, submission: &Submission) -> Key<Submission> {
         self.submissions()
             .key(content_key(submission.at, submission))
             .expiring(submission.at + KEEP_LOGS)
+    }
+
+    pub fn queue_list_change(&self, change: &ListChange, now: Time) -> Write {
+        let order = match change {
+            ListChange::Join { .. } => "join",
+            ListChange::Leave { .. } => "leave",
+        };
+        self.list_changes()
+            .key(format!("{order}#{}", timed_id(now)))
+            .put(change)
     }
 
     pub fn unsent_change(&self, id: UrlId, now: Time) -> Key<Unsent> {

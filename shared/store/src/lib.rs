@@ -4,11 +4,18 @@
 
 mod aliases;
 mod blob;
+pub mod catalogue;
 mod counters;
 mod document;
+mod error;
+mod item;
 pub mod items;
 mod kept;
+mod key;
 pub mod keys;
+mod notebook;
+mod range;
+mod retries;
 pub mod schema;
 mod sites;
 mod table;
@@ -16,43 +23,13 @@ mod unreadable;
 mod url_edit;
 mod url_read;
 
-pub use document::{Key, Partition, Range};
+pub use error::{Error, Result};
+pub use item::Write;
+pub use items::Unreadable;
 pub use kept::{Kept, UnknownFields};
-pub use table::Write;
-pub use unreadable::Unreadable;
+pub use key::{Key, Partition};
+pub use range::{Page, Range};
+pub use schema::FORMAT;
+pub use table::Store;
 pub use url_edit::{Effects, Held};
-pub use url_read::{FrontEntry, Page, Scan};
-
-/// The format of every item that this release writes.
-pub const FORMAT: u32 = 2;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("the table could not be read or written: {0}")]
-    Service(String),
-    #[error("the table is too busy; try again in a moment")]
-    Contended,
-    #[error("the data has format {0}, written by a newer indexwatch; upgrade this one")]
-    Newer(u32),
-    #[error("a stored item is damaged ({0}); restore from a backup")]
-    Damaged(String),
-}
-
-pub type Result<T> = std::result::Result<T, Error>;
-
-#[derive(Clone)]
-pub struct Store {
-    client: aws_sdk_dynamodb::Client,
-    table: String,
-    unreadable: unreadable::Notebook,
-}
-
-impl Store {
-    pub fn new(client: aws_sdk_dynamodb::Client, table: impl Into<String>) -> Self {
-        Self {
-            client,
-            table: table.into(),
-            unreadable: Default::default(),
-        }
-    }
-}
+pub use url_read::{QueueEntry, Scan};

@@ -12,14 +12,8 @@ pub(crate) struct Index {
     pub sk: &'static str,
 }
 
-/// URLs that are out of Google's index, removed or retired: the few among the many.
-pub(crate) const NOTABLE: Index = Index {
-    name: "gsi1",
-    pk: "g1pk",
-    sk: "g1sk",
-};
-/// URLs at the front of the inspection queue.
-pub(crate) const FRONT: Index = Index {
+/// URLs that are urgent, and do not wait for the plan.
+pub(crate) const URGENT: Index = Index {
     name: "gsi2",
     pk: "g2pk",
     sk: "g2sk",
@@ -31,10 +25,13 @@ pub(crate) const OFFERS: Index = Index {
     sk: "g3sk",
 };
 
+/// Format 1 had this index too. The catalogue does its work, so a table that has it can lose it.
+pub const DROPPED_INDEX: &str = "gsi1";
+
 /// A `CreateTable` request, less the table's name.
 pub fn definition() -> Value {
     let key = |pk: &str, sk: &str| json!([{"AttributeName": pk, "KeyType": "HASH"}, {"AttributeName": sk, "KeyType": "RANGE"}]);
-    let indexes = [NOTABLE, FRONT, OFFERS];
+    let indexes = [URGENT, OFFERS];
     let names = ["pk", "sk"]
         .into_iter()
         .chain(indexes.iter().flat_map(|index| [index.pk, index.sk]));
@@ -47,3 +44,6 @@ pub fn definition() -> Value {
         }),
     })
 }
+
+/// The format of every item that this release writes.
+pub const FORMAT: u32 = 2;

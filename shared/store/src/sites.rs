@@ -4,9 +4,8 @@ use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::settings::Settings;
 use serde_json::{Value, json};
 
-use crate::document::decode;
+use crate::item::{Item, decode, text};
 use crate::items::{Site, SiteState, Topic};
-use crate::table::{Item, text};
 use crate::{Error, Range, Result, Store, Unreadable, keys};
 
 impl Store {

@@ -1,46 +1,19 @@
 //! DynamoDB's calls, with the retries that the SDK leaves to us: conflicts and unprocessed items.
 
-use std::collections::HashMap;
-use std::time::Duration;
-
 use aws_sdk_dynamodb::error::{ProvideErrorMetadata, SdkError};
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{
-    AttributeValue, Delete, DeleteRequest, KeysAndAttributes, Put, PutRequest, TransactWriteItem,
-    Update, WriteRequest,
+    Delete, DeleteRequest, KeysAndAttributes, Put, PutRequest, TransactWriteItem, Update,
+    WriteRequest,
 };
 
+use crate::item::{Action, Guard, Item, key_item, number, string, text};
+use crate::notebook::Notebook;
+use crate::retries::Retries;
 use crate::schema::Index;
-use crate::{Error, Range, Result, Store};
+use crate::{Error, Range, Result, Write};
 
-pub(crate) type Item = HashMap<String, AttributeValue>;
 pub(crate) const MAX_ACTIONS: usize = 100;
-pub(crate) const ATTEMPTS: u32 = 100;
-
-/// One change to one item, to be made alone or in a transaction.
-#[derive(Clone, Debug)]
-pub struct Write(pub(crate) Action);
-
-#[derive(Clone, Debug)]
-pub(crate) enum Action {
-    Put(Item, Guard),
-    Delete(Item, Guard),
-    /// Adds to counters; those that are guarded must hold the given amount, and are removed.
-    Count {
-        key: Item,
-        add: Vec<(String, i64)>,
-        clear: Vec<(String, i64)>,
-    },
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Guard {
-    None,
-    Absent,
-    Revision(String),
-    /// For an item so damaged that it has lost its revision.
-    Unrevised,
-}
 
 impl Guard {
     fn parts(&self) -> (Option<String>, Option<Item>) {
@@ -53,30 +26,6 @@ impl Guard {
                 Some([(":rev".into(), string(revision))].into()),
             ),
         }
-    }
-}
-
-pub(crate) fn string(text: impl Into<String>) -> AttributeValue {
-    AttributeValue::S(text.into())
-}
-
-pub(crate) fn number(value: impl ToString) -> AttributeValue {
-    AttributeValue::N(value.to_string())
-}
-
-pub(crate) fn key_item(pk: &str, sk: &str) -> Item {
-    [("pk".into(), string(pk)), ("sk".into(), string(sk))].into()
-}
-
-pub(crate) fn text<'a>(item: &'a Item, name: &str) -> &'a str {
-    item.get(name)
-        .and_then(|value| value.as_s().ok())
-        .map_or("", String::as_str)
-}
-
-pub(crate) async fn pause(attempt: u32) {
-    if attempt > 0 {
-        tokio::time::sleep(Duration::from_millis(fastrand::u64(..2 << attempt.min(8)))).await;
     }
 }
 
@@ -122,7 +71,30 @@ fn judge<T, E: ProvideErrorMetadata + std::error::Error + 'static, R: std::fmt::
     }
 }
 
+#[derive(Clone)]
+pub struct Store {
+    client: aws_sdk_dynamodb::Client,
+    table: String,
+    pub(crate) unreadable: Notebook,
+}
+
 impl Store {
+    pub fn new(client: aws_sdk_dynamodb::Client, table: impl Into<String>) -> Self {
+        Self {
+            client,
+            table: table.into(),
+            unreadable: Notebook::default(),
+        }
+    }
+
+    /// The same table, with no unreadable item noted yet.
+    pub fn with_own_notebook(&self) -> Store {
+        Store {
+            unreadable: Notebook::default(),
+            ..self.clone()
+        }
+    }
+
     pub(crate) async fn get_item(&self, key: Item) -> Result<Option<Item>> {
         let request = self
             .client
@@ -135,7 +107,8 @@ impl Store {
 
     /// In no particular order. The keys must be distinct.
     pub(crate) async fn get_items(&self, mut keys: Vec<Item>) -> Result<Vec<Item>> {
-        let (mut items, mut stalls) = (Vec::new(), 0);
+        let mut items = Vec::new();
+        let mut retries = Retries::new();
         while !keys.is_empty() {
             let batch = keys.split_off(keys.len().saturating_sub(100));
             let batch = KeysAndAttributes::builder()
@@ -166,11 +139,11 @@ impl Store {
                     .flatten()
                     .flat_map(|(_, left)| left.keys),
             );
-            stalls = if keys.len() > before { stalls + 1 } else { 0 };
-            if stalls == ATTEMPTS {
-                return Err(Error::Contended);
+            if keys.len() > before {
+                retries.wait().await?;
+            } else {
+                retries = Retries::new();
             }
-            pause(stalls).await;
         }
         Ok(items)
     }
@@ -183,7 +156,14 @@ impl Store {
         range: &Range,
     ) -> Result<(Vec<Item>, bool)> {
         let (pk_name, sk_name) = index.map_or(("pk", "sk"), |index| (index.pk, index.sk));
-        let (mut low, mut high) = (range.prefix.clone(), format!("{}\u{10ffff}", range.prefix));
+        let mut low = range.prefix.clone();
+        let mut high = format!("{}\u{10ffff}", range.prefix);
+        if let Some(lowest) = &range.lowest {
+            low = low.max(lowest.clone());
+        }
+        if let Some(highest) = &range.highest {
+            high = high.min(highest.clone());
+        }
         match (&range.after, range.backwards) {
             (Some(after), false) => low = low.max(after.clone()),
             (Some(after), true) => high = high.min(after.clone()),
@@ -212,7 +192,8 @@ impl Store {
             .set_index_name(index.map(|index| index.name.to_owned()))
             .consistent_read(index.is_none());
         request = request.scan_index_forward(!range.backwards);
-        let (mut items, mut start) = (Vec::new(), None);
+        let mut items = Vec::new();
+        let mut start = None;
         loop {
             // Two extra: the bound itself may come back, and one more shows whether the list goes on.
             let wanted = (range.limit - items.len()).saturating_add(2).min(1002);
@@ -241,38 +222,52 @@ impl Store {
         }
     }
 
-    /// Makes all of the writes or none. False if a guard failed.
+    /// Makes all of the writes or none. False if a guard failed because someone else wrote first.
     pub async fn commit(&self, writes: &[Write]) -> Result<bool> {
-        for attempt in 0..ATTEMPTS {
-            pause(attempt).await;
-            let outcome = match writes {
+        let mut retries = Retries::new();
+        loop {
+            let attempt = match writes {
                 [] => Attempt::Done,
-                [Write(Action::Put(item, guard))] => {
-                    let (condition, values) = guard.parts();
-                    let request = self
-                        .client
-                        .put_item()
-                        .table_name(&self.table)
-                        .set_item(Some(item.clone()));
-                    judge(
-                        Box::pin(
-                            request
-                                .set_condition_expression(condition)
-                                .set_expression_attribute_values(values)
-                                .send(),
-                        )
-                        .await,
-                    )?
-                }
+                // A transaction costs twice as much.
+                [Write(Action::Put(item, guard))] => self.put_item(item, guard).await?,
                 _ => self.transact(writes).await?,
             };
-            match outcome {
+            match attempt {
                 Attempt::Done => return Ok(true),
-                Attempt::GuardFailed => return Ok(false),
-                Attempt::Conflict => {}
+                Attempt::GuardFailed => return self.landed_after_all(writes).await,
+                Attempt::Conflict => retries.wait().await?,
             }
         }
-        Err(Error::Contended)
+    }
+
+    /// The SDK repeats a write whose reply was lost, and the repeat then fails its own guard. Each document that
+    /// is put has a new random revision, so finding that revision in the table proves that the writes landed.
+    async fn landed_after_all(&self, writes: &[Write]) -> Result<bool> {
+        let documents = writes.iter().filter_map(|Write(action)| match action {
+            Action::Put(item, guard) if item.contains_key("rev") => Some((item, guard)),
+            _ => None,
+        });
+        // Anyone may have written over an unguarded document since, so a guarded one is the better proof.
+        let Some((written, _)) = documents.max_by_key(|(_, guard)| !matches!(guard, Guard::None))
+        else {
+            return Ok(false);
+        };
+        let stored = self
+            .get_item(key_item(text(written, "pk"), text(written, "sk")))
+            .await?;
+        Ok(stored.is_some_and(|stored| text(&stored, "rev") == text(written, "rev")))
+    }
+
+    async fn put_item(&self, item: &Item, guard: &Guard) -> Result<Attempt> {
+        let (condition, values) = guard.parts();
+        let request = self
+            .client
+            .put_item()
+            .table_name(&self.table)
+            .set_item(Some(item.clone()))
+            .set_condition_expression(condition)
+            .set_expression_attribute_values(values);
+        judge(Box::pin(request.send()).await)
     }
 
     async fn transact(&self, writes: &[Write]) -> Result<Attempt> {
@@ -400,7 +395,7 @@ impl Store {
             .into_iter()
             .map(request)
             .collect::<Result<Vec<_>>>()?;
-        let mut stalls = 0;
+        let mut retries = Retries::new();
         while !requests.is_empty() {
             let batch = requests.split_off(requests.len().saturating_sub(25));
             let reply = Box::pin(
@@ -419,15 +414,11 @@ impl Store {
                     .flatten()
                     .flat_map(|(_, left)| left),
             );
-            stalls = if requests.len() > before {
-                stalls + 1
+            if requests.len() > before {
+                retries.wait().await?;
             } else {
-                0
-            };
-            if stalls == ATTEMPTS {
-                return Err(Error::Contended);
+                retries = Retries::new();
             }
-            pause(stalls).await;
         }
         Ok(())
     }

@@ -1,21 +1,31 @@
-//! The one way in which a URL's record changes: together with its counters, indexes and history.
+//! The one way in which a URL's record changes: together with its counters, its indexes, its history
+//! and its row in the catalogue.
 
 use std::collections::BTreeMap;
 
+use indexwatch_core::catalogue::Row;
 use indexwatch_core::event::Event;
-use indexwatch_core::tally::{Tally, UNPLANNED};
-use indexwatch_core::time::Day;
-use indexwatch_core::url::history::HistoryEntry;
-use indexwatch_core::url::{Cause, Origin, UrlId, UrlRecord, folder};
+use indexwatch_core::record::history::HistoryEntry;
+use indexwatch_core::record::{DueReason, Origin, UrlRecord};
+use indexwatch_core::tally::{LOGGED, LOGGED_ROWS, REGROUPED, Tally, UNPLANNED};
+use indexwatch_core::time::{Day, Time, quota_day};
+use indexwatch_core::url::{UrlId, folder};
 
-use crate::document::{guard_for, to_text, unknown_fields};
+use crate::catalogue::log_entry;
+use crate::item::{
+    Action, Item, VERSION, guard_for, key_item, number, string, text, to_text, unknown_fields,
+    version_of,
+};
 use crate::keys::SiteKeys;
-use crate::schema::{FRONT, NOTABLE, OFFERS};
-use crate::table::{ATTEMPTS, Action, Item, MAX_ACTIONS, key_item, pause, string, text};
+use crate::retries::Retries;
+use crate::schema::{OFFERS, URGENT};
+use crate::table::MAX_ACTIONS;
 use crate::{Error, Result, Store, UnknownFields, Write};
 
-/// A record, up to five counter items, and its effects must fit one transaction.
-const COUNTERS_PER_RECORD: usize = 5;
+/// The record itself, the totals, its folder's counters and the catalogue's log entry.
+const ITEMS_PER_RECORD: usize = 4;
+/// Keeps a log entry well under an item's 400 KB, however long the addresses.
+const MAX_LOGGED_BYTES: usize = 200_000;
 /// Keeps an update expression under DynamoDB's 4 KB.
 pub(crate) const MAX_COUNTER_NAMES: usize = 200;
 
@@ -33,10 +43,15 @@ pub struct Effects {
 #[derive(Default, PartialEq)]
 pub(crate) struct Counters(pub BTreeMap<(String, String), Tally>);
 
-#[derive(Default)]
-struct Transaction {
+/// The edits of some of one site's records, to be made at once.
+struct Transaction<'a> {
+    site: &'a SiteKeys,
+    now: Time,
+    /// Totals are summed over their shards, so one item can take all of a transaction's amounts.
+    shard: u8,
     writes: Vec<Write>,
     counters: Counters,
+    rows: Vec<Row>,
 }
 
 /// A record with the revision at which it was read, so that an edit need not read it again.
@@ -53,35 +68,35 @@ impl Store {
         Ok(self.read(&item)?.map(|record| Held { record, item }))
     }
 
-    /// If the record has changed since it was held, `edit` is called again on the new one.
-    pub async fn edit_held_url(
+    /// A record that has changed since it was held is read again, and `edit` is called on the new one.
+    pub async fn edit_held_urls(
         &self,
         site: &SiteKeys,
-        held: &Held,
-        today: Day,
-        mut edit: impl FnMut(&mut UrlRecord, &mut Effects),
+        held: &[&Held],
+        now: Time,
+        mut edit: impl FnMut(UrlId, &mut UrlRecord, &mut Effects),
     ) -> Result<()> {
-        let (ids, items) = ([held.record.id()], std::slice::from_ref(&held.item));
-        let mut edit = |_, record: &mut Option<UrlRecord>, effects: &mut Effects| {
-            record.iter_mut().for_each(|record| edit(record, effects))
+        let ids: Vec<UrlId> = held.iter().map(|held| held.record.id()).collect();
+        let items: Vec<Item> = held.iter().map(|held| held.item.clone()).collect();
+        let mut edit = |id, record: &mut Option<UrlRecord>, effects: &mut Effects| {
+            if let Some(record) = record {
+                edit(id, record, effects);
+            }
         };
-        match self.try_edit(site, &ids, items, today, &mut edit).await? {
-            Some(_) => Ok(()),
-            None => self.edit_urls(site, &ids, today, edit).await.map(drop),
-        }
+        let edited = self.try_edit(site, &ids, &items, now, &mut edit).await?;
+        let rest = &ids[edited.map_or(0, |results| results.len())..];
+        self.edit_urls(site, rest, now, edit).await.map(drop)
     }
 
     pub async fn edit_url<R>(
         &self,
         site: &SiteKeys,
         id: UrlId,
-        today: Day,
+        now: Time,
         mut edit: impl FnMut(&mut Option<UrlRecord>, &mut Effects) -> R,
     ) -> Result<R> {
         let mut results = self
-            .edit_urls(site, &[id], today, |_, record, effects| {
-                edit(record, effects)
-            })
+            .edit_urls(site, &[id], now, |_, record, effects| edit(record, effects))
             .await?;
         results.pop().ok_or(Error::Contended)
     }
@@ -91,25 +106,22 @@ impl Store {
         &self,
         site: &SiteKeys,
         ids: &[UrlId],
-        today: Day,
+        now: Time,
         mut edit: impl FnMut(UrlId, &mut Option<UrlRecord>, &mut Effects) -> R,
     ) -> Result<Vec<R>> {
-        let (mut results, mut attempt) = (Vec::with_capacity(ids.len()), 0);
+        let mut results = Vec::with_capacity(ids.len());
+        let mut retries = Retries::new();
         while results.len() < ids.len() {
             let ids = &ids[results.len()..ids.len().min(results.len() + MAX_ACTIONS)];
             let items = self
                 .get_items(ids.iter().map(|id| site.url(*id).item()).collect())
                 .await?;
-            match self.try_edit(site, ids, &items, today, &mut edit).await? {
+            match self.try_edit(site, ids, &items, now, &mut edit).await? {
                 Some(mut edited) => {
                     results.append(&mut edited);
-                    attempt = 0;
+                    retries = Retries::new();
                 }
-                None if attempt == ATTEMPTS => return Err(Error::Contended),
-                None => {
-                    attempt += 1;
-                    pause(attempt).await;
-                }
+                None => retries.wait().await?,
             }
         }
         Ok(results)
@@ -121,17 +133,25 @@ impl Store {
         site: &SiteKeys,
         ids: &[UrlId],
         items: &[Item],
-        today: Day,
+        now: Time,
         edit: &mut impl FnMut(UrlId, &mut Option<UrlRecord>, &mut Effects) -> R,
     ) -> Result<Option<Vec<R>>> {
         let stored: BTreeMap<&str, &Item> =
             items.iter().map(|item| (text(item, "sk"), item)).collect();
-        let (mut transaction, mut results, mut last_put) =
-            (Transaction::default(), Vec::new(), None);
+        let mut transaction = Transaction {
+            site,
+            now,
+            shard: ids.first().map_or(0, |id| id.shard()),
+            writes: Vec::new(),
+            counters: Counters::default(),
+            rows: Vec::new(),
+        };
+        let mut results = Vec::new();
         for &id in ids {
             let item = stored.get(id.to_string().as_str()).copied();
             let before: Option<UrlRecord> = item.map(|item| self.read(item)).transpose()?.flatten();
-            let (mut after, mut effects) = (before.clone(), Effects::default());
+            let mut after = before.clone();
+            let mut effects = Effects::default();
             after.iter_mut().for_each(UrlRecord::upgrade);
             let result = edit(id, &mut after, &mut effects);
             let restored_fields = effects.unknown_fields.take();
@@ -145,29 +165,24 @@ impl Store {
             if let Some(after) =
                 after.filter(|after| Some(after) != before.as_ref() || !writes.is_empty())
             {
-                transaction.count(site, id, before.as_ref(), &after, today);
+                let version = item.map_or(0, version_of).saturating_add(1);
+                transaction.count(before.as_ref(), &after);
+                transaction.log(before.as_ref(), &after, version);
                 let unknown = restored_fields.unwrap_or_else(|| {
                     unknown_fields(item, before.as_ref().map(to_text).as_deref())
                 });
-                let new_item = indexed_item(site, id, &after, &unknown);
-                last_put = Some((id, text(&new_item, "rev").to_owned()));
+                let mut new_item = indexed_item(site, id, &after, &unknown);
+                new_item.insert(VERSION.into(), number(version));
+
                 writes.push(Write(Action::Put(new_item, guard_for(item))));
             }
             transaction.writes.append(&mut writes);
             results.push(result);
         }
-        if self.commit(&transaction.into_writes()).await? {
+        if self.commit(&transaction.into_writes()?).await? {
             return Ok(Some(results));
         }
-        // A transaction whose reply was lost is sent again, and then fails its own guard.
-        let Some((id, revision)) = last_put else {
-            return Ok(None);
-        };
-        let landed = self
-            .get_item(site.url(id).item())
-            .await?
-            .is_some_and(|item| text(&item, "rev") == revision);
-        Ok(landed.then_some(results))
+        Ok(None)
     }
 }
 
@@ -194,19 +209,16 @@ fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord, unknown: &Unknow
     let mut item = site
         .url(id)
         .item_holding(unknown.add_to_text(to_text(record)));
-    let status = record.status();
-    let notable = (status.is_out() || !record.is_active())
-        .then(|| format!("{}#{status}#{id}", record.monitoring));
     // The due time rides along, so that a tick can see what is ready without reading the records.
-    let front = record
-        .front_key()
+    let urgent = record
+        .urgent_key()
         .zip(record.due_at())
         .map(|(key, due)| format!("{key}#{}", due.timestamp()));
     let offer = record
         .offer_key()
         .zip(record.offer())
         .map(|(key, offer)| format!("{key}#{}", offer.ready_at.timestamp()));
-    for (index, key) in [(NOTABLE, notable), (FRONT, front), (OFFERS, offer)] {
+    for (index, key) in [(URGENT, urgent), (OFFERS, offer)] {
         if let Some(key) = key {
             item.extend([
                 (index.pk.into(), string(site.uid())),
@@ -218,80 +230,98 @@ fn indexed_item(site: &SiteKeys, id: UrlId, record: &UrlRecord, unknown: &Unknow
 }
 
 impl Counters {
-    pub fn of_totals(&mut self, site: &SiteKeys, id: UrlId) -> &mut Tally {
+    fn of_totals(&mut self, site: &SiteKeys, shard: u8) -> &mut Tally {
         self.0
-            .entry((site.totals().pk, format!("{:x}", id.shard())))
+            .entry((site.totals().pk, format!("{shard:x}")))
             .or_default()
     }
 
     /// Counts a record in (`sign` 1) or out (-1).
-    pub fn count(&mut self, site: &SiteKeys, id: UrlId, record: &UrlRecord, sign: i64, today: Day) {
-        self.of_totals(site, id).count(record, sign, today);
-        if !record.is_active() {
-            return;
-        }
-        let folder = (site.folders().pk, folder(&record.url).to_owned());
-        let file = record
-            .sitemap
-            .clone()
-            .map(|file| (site.file_totals().pk, file));
-        for group in file.into_iter().chain([folder]) {
+    pub fn count(&mut self, site: &SiteKeys, shard: u8, record: &UrlRecord, sign: i64, today: Day) {
+        self.of_totals(site, shard).count(record, sign, today);
+        if record.is_active() {
+            let folder = (site.folders().pk, folder(&record.url).to_owned());
             self.0
-                .entry(group)
+                .entry(folder)
                 .or_default()
-                .add(record.status().name(), sign);
+                .add(record.status().into_str(), sign);
         }
     }
 }
 
-impl Transaction {
+impl Transaction<'_> {
     fn has_room_for(&self, effects: usize) -> bool {
-        self.writes.len() + self.counters.0.len() + 1 + effects + COUNTERS_PER_RECORD <= MAX_ACTIONS
+        let logged_bytes: usize = self.rows.iter().map(|row| row.url.len()).sum();
+        self.writes.len() + self.counters.0.len() + effects + ITEMS_PER_RECORD <= MAX_ACTIONS
             && self
                 .counters
                 .0
                 .values()
                 .all(|tally| tally.0.len() < MAX_COUNTER_NAMES)
+            && logged_bytes < MAX_LOGGED_BYTES
     }
 
-    fn count(
-        &mut self,
-        site: &SiteKeys,
-        id: UrlId,
-        before: Option<&UrlRecord>,
-        after: &UrlRecord,
-        today: Day,
-    ) {
+    fn raise(&mut self, counter: &str) {
+        self.counters
+            .of_totals(self.site, self.shard)
+            .add(counter, 1);
+    }
+
+    fn count(&mut self, before: Option<&UrlRecord>, after: &UrlRecord) {
+        let today = quota_day(self.now);
         let planned_as = |record: &UrlRecord| {
-            (record.is_due_on(today) && record.front_key().is_none()).then(|| record.rank())
+            if record.is_due_on(today) && record.urgent_key().is_none() {
+                Some(record.rank())
+            } else {
+                None
+            }
         };
-        let picked = after.wake.is_some_and(|wake| wake.cause == Cause::Picked)
-            && before.is_some_and(|it| it.wake != after.wake);
+        let picked = after
+            .due_trigger
+            .is_some_and(|trigger| trigger.reason == DueReason::Picked)
+            && before.is_some_and(|it| it.due_trigger != after.due_trigger);
         if planned_as(after).is_some()
             && planned_as(after) != before.and_then(planned_as)
             && !picked
         {
-            self.counters.of_totals(site, id).add(UNPLANNED, 1);
+            self.raise(UNPLANNED);
         }
         if let Some(before) = before {
-            self.counters.count(site, id, before, -1, today);
+            self.counters
+                .count(self.site, self.shard, before, -1, today);
         }
-        self.counters.count(site, id, after, 1, today);
+        self.counters.count(self.site, self.shard, after, 1, today);
     }
 
-    fn into_writes(mut self) -> Vec<Write> {
-        for ((pk, sk), tally) in self
-            .counters
-            .0
-            .into_iter()
-            .filter(|(_, tally)| !tally.0.is_empty())
-        {
-            self.writes.push(Write(Action::Count {
-                key: key_item(&pk, &sk),
-                add: tally.0.into_iter().collect(),
-                clear: Vec::new(),
-            }));
+    fn log(&mut self, before: Option<&UrlRecord>, after: &UrlRecord, version: u32) {
+        let before = before.map(|record| Row::of(record, version));
+        let row = Row::of(after, version);
+        if before.as_ref() == Some(&row) {
+            return;
         }
-        self.writes
+        if before.is_none_or(|before| before.is_grouped_apart_from(&row)) {
+            self.raise(REGROUPED);
+        }
+        self.rows.push(row);
+        self.raise(LOGGED_ROWS);
+    }
+
+    fn into_writes(mut self) -> Result<Vec<Write>> {
+        if !self.rows.is_empty() {
+            self.writes
+                .push(log_entry(self.site, &self.rows, self.now)?);
+            self.raise(LOGGED);
+        }
+        for ((pk, sk), tally) in self.counters.0 {
+            if !tally.0.is_empty() {
+                let add = tally.0.into_iter().collect();
+                self.writes.push(Write(Action::Count {
+                    key: key_item(&pk, &sk),
+                    add,
+                    clear: Vec::new(),
+                }));
+            }
+        }
+        Ok(self.writes)
     }
 }

@@ -1,33 +1,30 @@
-//! Reads URLs: by id, by filter, and in the order of the two queues. Index results are always read again.
+//! Reads URLs: by id, all in turn, and in the order of the two queues. Index results are always read again.
 
 use std::collections::HashMap;
 
-use indexwatch_core::time::Day;
-use indexwatch_core::url::filter::{Filter, View};
-use indexwatch_core::url::{Monitoring, SHARDS, UrlId, UrlRecord, normalise};
+use indexwatch_core::record::UrlRecord;
+use indexwatch_core::time::Time;
+use indexwatch_core::url::{SHARDS, UrlId};
 use serde::de::DeserializeOwned;
 
+use crate::item::text;
 use crate::keys::SiteKeys;
-use crate::schema::{FRONT, Index, NOTABLE, OFFERS};
-use crate::table::text;
-use crate::{Kept, Partition, Range, Result, Store};
-
-/// How many records one page of a filtered list may read.
-const SCAN_LIMIT: usize = 10_000;
-
-#[derive(Debug)]
-pub struct Page<T> {
-    pub items: Vec<T>,
-    pub next: Option<String>,
-}
+use crate::schema::{Index, OFFERS, URGENT};
+use crate::{Kept, Page, Partition, Range, Result, Store};
 
 /// A URL's place in a queue index.
 #[derive(Clone, Debug)]
-pub struct FrontEntry {
+pub struct QueueEntry {
     pub id: UrlId,
     pub key: String,
     /// Unix time from which it may be worked.
     pub ready_at: i64,
+}
+
+impl QueueEntry {
+    pub fn is_ready(&self, now: Time) -> bool {
+        self.ready_at <= now.timestamp()
+    }
 }
 
 /// A reading of all of a site's records.
@@ -130,102 +127,13 @@ impl Store {
         Ok(Page { items, next: None })
     }
 
-    /// A page may be short, even empty, and still have a cursor.
-    pub async fn find_urls(
-        &self,
-        site: &SiteKeys,
-        filter: &Filter,
-        today: Day,
-        mut after: Option<String>,
-        limit: usize,
-    ) -> Result<Page<UrlRecord>> {
-        if let Some(url) = &filter.url {
-            let Some(url) = normalise(url) else {
-                return Ok(Page {
-                    items: Vec::new(),
-                    next: None,
-                });
-            };
-            let as_spelt = self.get(&site.url(UrlId::of(url.as_str()))).await?;
-            let candidates = as_spelt
-                .into_iter()
-                .chain(self.page(site, url.as_str()).await?);
-            let found = candidates
-                .filter(|record| filter.holds(record, today))
-                .take(1);
-            return Ok(Page {
-                items: found.collect(),
-                next: None,
-            });
-        }
-        let (mut items, mut scanned, mut step) = (Vec::new(), 0, limit + 1);
-        let (prefix, mut last_key) = (notable_prefix(filter), None);
-        while scanned < SCAN_LIMIT {
-            let page = match &prefix {
-                Some(prefix) => {
-                    self.notable(site, Range::first(step).under(prefix).after(after))
-                        .await?
-                }
-                None => {
-                    let page = self.scan_urls(site, after, step).await?;
-                    Page {
-                        items: page
-                            .items
-                            .into_iter()
-                            .map(|record| (record.id().to_string(), record))
-                            .collect(),
-                        next: page.next,
-                    }
-                }
-            };
-            for (key, record) in page
-                .items
-                .into_iter()
-                .filter(|(_, record)| filter.holds(record, today))
-            {
-                if items.len() == limit {
-                    return Ok(Page {
-                        items,
-                        next: last_key,
-                    });
-                }
-                items.push(record);
-                last_key = Some(key);
-            }
-            (after, scanned, step) = (page.next, scanned + step, (step * 2).min(1000));
-            if after.is_none() {
-                break;
-            }
-        }
-        Ok(Page { items, next: after })
-    }
-
-    async fn notable(&self, site: &SiteKeys, range: Range) -> Result<Page<(String, UrlRecord)>> {
-        let page = self.index_page(NOTABLE, site, range).await?;
-        let mut records = self
-            .urls(
-                site,
-                &page.items.iter().map(|entry| entry.id).collect::<Vec<_>>(),
-            )
-            .await?;
-        let items = page
-            .items
-            .into_iter()
-            .filter_map(|entry| Some((entry.key, records.remove(&entry.id)?)))
-            .collect();
-        Ok(Page {
-            items,
-            next: page.next,
-        })
-    }
-
-    pub async fn front(
+    pub async fn urgent_urls(
         &self,
         site: &SiteKeys,
         after: Option<String>,
         limit: usize,
-    ) -> Result<Page<FrontEntry>> {
-        self.index_page(FRONT, site, Range::first(limit).after(after))
+    ) -> Result<Page<QueueEntry>> {
+        self.index_page(URGENT, site, Range::first(limit).after(after))
             .await
     }
 
@@ -234,7 +142,7 @@ impl Store {
         site: &SiteKeys,
         after: Option<String>,
         limit: usize,
-    ) -> Result<Page<FrontEntry>> {
+    ) -> Result<Page<QueueEntry>> {
         self.index_page(OFFERS, site, Range::first(limit).after(after))
             .await
     }
@@ -244,37 +152,22 @@ impl Store {
         index: Index,
         site: &SiteKeys,
         range: Range,
-    ) -> Result<Page<FrontEntry>> {
+    ) -> Result<Page<QueueEntry>> {
         let (items, more) = self.query_items(Some(index), site.uid(), &range).await?;
         let entries = items.iter().filter_map(|item| {
             let key = text(item, index.sk);
             let ready_at = key.rsplit('#').next()?.parse().unwrap_or(0);
-            Some(FrontEntry {
+            Some(QueueEntry {
                 id: text(item, "sk").parse().ok()?,
                 key: key.to_owned(),
                 ready_at,
             })
         });
         let items: Vec<_> = entries.collect();
-        Ok(Page {
-            next: items.last().filter(|_| more).map(|entry| entry.key.clone()),
-            items,
-        })
-    }
-}
-
-/// Where in the sparse index the filter's URLs are, if they are all there.
-fn notable_prefix(filter: &Filter) -> Option<String> {
-    let monitoring = filter.monitoring();
-    let only_out = matches!(
-        filter.view,
-        Some(View::RecentlyDropped | View::NeverCrawled)
-    );
-    match filter.status {
-        Some(status) if status.is_out() || monitoring != Monitoring::Active => {
-            Some(format!("{monitoring}#{status}#"))
-        }
-        None if only_out || monitoring != Monitoring::Active => Some(format!("{monitoring}#")),
-        _ => None,
+        let next = match items.last() {
+            Some(last) if more => Some(last.key.clone()),
+            _ => None,
+        };
+        Ok(Page { items, next })
     }
 }

@@ -3,10 +3,9 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{AppendHeaders, IntoResponse, Response};
+use indexwatch_api::error::ProblemDocument;
 use indexwatch_core::text::clip;
-use indexwatch_jobs::manage::Refusal;
-use serde::Serialize;
-use utoipa::ToSchema;
+use indexwatch_service::Error;
 
 pub type Result<T> = std::result::Result<T, ApiError>;
 
@@ -14,15 +13,6 @@ pub type Result<T> = std::result::Result<T, ApiError>;
 pub struct ApiError {
     pub status: StatusCode,
     pub detail: String,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct ProblemDocument {
-    r#type: &'static str,
-    title: &'static str,
-    status: u16,
-    /// The cause and the next step.
-    detail: String,
 }
 
 impl ApiError {
@@ -33,39 +23,31 @@ impl ApiError {
         }
     }
 
-    pub fn invalid(detail: impl AsRef<str>) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, detail)
+    pub fn invalid(detail: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, detail.to_string())
     }
 }
 
-impl From<Refusal> for ApiError {
-    fn from(refusal: Refusal) -> Self {
-        match refusal {
-            Refusal::Invalid(detail) => Self::invalid(detail),
-            Refusal::NotFound(detail) => Self::new(StatusCode::NOT_FOUND, detail),
-            Refusal::Conflict(detail) => Self::new(StatusCode::CONFLICT, detail),
-            Refusal::Upstream(detail) => Self::new(StatusCode::BAD_GATEWAY, detail),
-            Refusal::Internal(error) => error.into(),
-        }
-    }
-}
-
-impl From<anyhow::Error> for ApiError {
-    fn from(error: anyhow::Error) -> Self {
-        tracing::error!("{error:#}");
-        match error.downcast_ref::<indexwatch_store::Error>() {
-            Some(error) => Self::new(StatusCode::SERVICE_UNAVAILABLE, error.to_string()),
-            None => Self::new(
-                StatusCode::INTERNAL_SERVER_ERROR,
-                "the request failed on our side; the log has the cause",
-            ),
-        }
-    }
-}
-
-impl From<indexwatch_store::Error> for ApiError {
-    fn from(error: indexwatch_store::Error) -> Self {
-        anyhow::Error::from(error).into()
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        let status = match &error {
+            Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::ReadOnly => StatusCode::FORBIDDEN,
+            Error::NotFound(_) => StatusCode::NOT_FOUND,
+            Error::Conflict(_) => StatusCode::CONFLICT,
+            Error::Busy(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Upstream(_) => StatusCode::BAD_GATEWAY,
+            Error::Storage(cause) => {
+                tracing::error!("{cause}");
+                StatusCode::SERVICE_UNAVAILABLE
+            }
+            Error::Internal(cause) => {
+                tracing::error!("{cause:#}");
+                let detail = "the request failed on our side; the log has the cause";
+                return Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail);
+            }
+        };
+        Self::new(status, error.to_string())
     }
 }
 
@@ -78,8 +60,10 @@ impl IntoResponse for ApiError {
             status: self.status.as_u16(),
             detail: self.detail.clone(),
         };
-        let challenge =
-            (self.status == StatusCode::UNAUTHORIZED).then_some(("www-authenticate", "Bearer"));
+        let challenge = match self.status {
+            StatusCode::UNAUTHORIZED => Some(("www-authenticate", "Bearer")),
+            _ => None,
+        };
         // The dashboard shows the error as a page instead.
         (
             self.status,

@@ -3,47 +3,28 @@
 //! Internal to indexwatch: this API may change in any release. The routes may not.
 
 mod api;
-mod caller;
+mod auth;
 mod dashboard;
 mod error;
 mod extract;
 mod paging;
-mod redact;
-mod signer;
-
-use std::sync::Arc;
 
 use axum::Router;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
-use chrono::TimeDelta;
-use indexwatch_jobs::{AdminToken, Context, Services};
+use indexwatch_service::Service;
 
 pub use api::openapi;
 use error::ApiError;
-
-#[derive(Clone)]
-pub struct App {
-    pub services: Arc<Services>,
-    pub admin_token: Arc<dyn AdminToken>,
-    /// How long one request may take.
-    pub request_time: TimeDelta,
-}
-
-impl App {
-    fn context(&self) -> Context {
-        Context::new(self.services.clone(), self.request_time)
-    }
-}
 
 /// Starts the slow part of [`router`] on another thread, for a host that has its own setting up to do first.
 pub fn prepare_router() {
     std::thread::spawn(|| std::sync::LazyLock::force(&api::ROUTES));
 }
 
-pub fn router(app: App) -> Router {
-    api::router(&app)
-        .merge(dashboard::router(&app))
+pub fn router(service: Service) -> Router {
+    api::router(&service)
+        .merge(dashboard::router(&service))
         .fallback(async || {
             ApiError::new(
                 StatusCode::NOT_FOUND,
@@ -51,7 +32,7 @@ pub fn router(app: App) -> Router {
             )
         })
         .layer(axum::middleware::map_response(harden))
-        .with_state(app)
+        .with_state(service)
 }
 
 async fn harden(mut response: Response) -> Response {

@@ -4,51 +4,52 @@ use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use axum::response::AppendHeaders;
-use indexwatch_store::{Page, Range};
+use indexwatch_api::breakdown::BreakdownOptions;
+use indexwatch_api::paging::{CountedList, CountedPage, List, Page, PageRequest, Paging};
+use indexwatch_api::url_query::ExportOptions;
+use indexwatch_service::{Service, Signer};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
 
-use crate::App;
 use crate::error::{ApiError, Result};
 use crate::extract::{Pairs, from_pairs, pairs};
-use crate::signer::Signer;
-
-#[derive(Serialize, ToSchema)]
-pub struct List<T> {
-    items: Vec<T>,
-    /// Pass it as `cursor` to go on. A filtered page may be short and still have one.
-    next_cursor: Option<String>,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct Paging {
-    /// From 1 to 1,000; 100 by default.
-    #[param(value_type = Option<u32>)]
-    limit: Option<String>,
-    cursor: Option<String>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NoFilter {}
 
-pub struct Listing<F = NoFilter> {
+/// Parameters that one list takes besides a filter which it shares with others.
+pub trait Options: DeserializeOwned {
+    const NAMES: &[&str];
+}
+
+impl Options for NoFilter {
+    const NAMES: &[&str] = &[];
+}
+
+impl Options for BreakdownOptions {
+    const NAMES: &[&str] = &["by"];
+}
+
+impl Options for ExportOptions {
+    const NAMES: &[&str] = &["bom", "top"];
+}
+
+pub struct Listing<F = NoFilter, O = NoFilter> {
     pub filter: F,
-    pub limit: usize,
-    pub after: Option<String>,
+    pub options: O,
+    pub page: PageRequest,
     signer: Signer,
     /// The path and filter. A cursor is good for these alone.
     path: String,
     query: Pairs,
 }
 
-impl<F: DeserializeOwned> FromRequestParts<App> for Listing<F> {
+impl<F: DeserializeOwned, O: Options> FromRequestParts<Service> for Listing<F, O> {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        let signer = Signer::of(app).await?;
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
+        let signer = service.signer().await?;
         let all = pairs(parts.uri.query().unwrap_or_default().as_bytes());
         let (paging, mut query): (Pairs, Pairs) = all
             .into_iter()
@@ -62,10 +63,14 @@ impl<F: DeserializeOwned> FromRequestParts<App> for Listing<F> {
         let limit = limit.ok_or(ApiError::invalid(
             "`limit` must be a whole number from 1 to 1000",
         ))?;
+        let (options, filter) = query
+            .iter()
+            .cloned()
+            .partition(|(name, _)| O::NAMES.contains(&name.as_str()));
         let mut listing = Listing {
-            filter: from_pairs(query.clone())?,
-            limit,
-            after: None,
+            filter: from_pairs(filter)?,
+            options: from_pairs(options)?,
+            page: PageRequest::first(limit),
             signer,
             path: parts.uri.path().to_owned(),
             query,
@@ -74,7 +79,7 @@ impl<F: DeserializeOwned> FromRequestParts<App> for Listing<F> {
             let forged = ApiError::invalid(
                 "`cursor` is not one that this list gave with these filters; start again without it",
             );
-            listing.after = Some(
+            listing.page.after = Some(
                 listing
                     .signer
                     .open(&listing.link(None), &cursor)
@@ -85,7 +90,14 @@ impl<F: DeserializeOwned> FromRequestParts<App> for Listing<F> {
     }
 }
 
-impl<F> Listing<F> {
+impl<F, O> Listing<F, O> {
+    pub fn counted_reply<T>(&self, page: CountedPage<T>) -> Json<CountedList<T>> {
+        Json(CountedList {
+            items: page.items,
+            next_cursor: self.cursor(page.next),
+            total: page.total,
+        })
+    }
     /// This list's address, at a cursor or from its start.
     pub fn link(&self, cursor: Option<&str>) -> String {
         let mut query = url::form_urlencoded::Serializer::new(String::new());
@@ -103,8 +115,15 @@ impl<F> Listing<F> {
         next.map(|place| self.signer.seal(&self.link(None), &place))
     }
 
-    pub fn next_link(&self, next: Option<String>) -> Option<String> {
-        self.cursor(next).map(|cursor| self.link(Some(&cursor)))
+    /// The address of the page that starts at a place, if there is one.
+    pub fn link_to(&self, place: Option<String>) -> Option<String> {
+        self.cursor(place).map(|cursor| self.link(Some(&cursor)))
+    }
+
+    /// The address of the page that was asked for.
+    pub fn own_link(&self) -> String {
+        self.link_to(self.page.after.clone())
+            .unwrap_or_else(|| self.link(None))
     }
 
     pub fn link_header(
@@ -112,41 +131,15 @@ impl<F> Listing<F> {
         next: Option<String>,
     ) -> AppendHeaders<Option<(&'static str, String)>> {
         AppendHeaders(
-            self.next_link(next)
+            self.link_to(next)
                 .map(|link| ("link", format!("<{link}>; rel=\"next\""))),
         )
-    }
-
-    pub fn range(&self) -> Range {
-        Range::first(self.limit).after(self.after.clone())
-    }
-
-    pub fn newest_first(&self) -> Range {
-        Range {
-            backwards: true,
-            ..self.range()
-        }
     }
 
     pub fn reply<T>(&self, page: Page<T>) -> Json<List<T>> {
         Json(List {
             items: page.items,
             next_cursor: self.cursor(page.next),
-        })
-    }
-
-    pub fn reply_with<S, T>(
-        &self,
-        page: Page<(String, S)>,
-        view: impl Fn(S) -> T,
-    ) -> Json<List<T>> {
-        self.reply(Page {
-            items: page
-                .items
-                .into_iter()
-                .map(|(_, stored)| view(stored))
-                .collect(),
-            next: page.next,
         })
     }
 }

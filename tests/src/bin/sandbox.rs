@@ -3,6 +3,11 @@
 //! It prints one JSON line with the environment that points indexwatch at it. Then it reads one JSON command a
 //! line from standard input, answers each with one JSON line, and ends with its input.
 
+#![expect(
+    clippy::disallowed_methods,
+    reason = "it serves binaries that run on the real clock"
+)]
+
 use std::error::Error;
 
 use chrono::{TimeDelta, Utc};
@@ -35,6 +40,13 @@ enum Command {
         /// Larger requests get a 413.
         max_request_bytes: Option<usize>,
     },
+    /// Serves a bare status, with headers.
+    Answer {
+        url: String,
+        status: u16,
+        #[serde(default)]
+        headers: Vec<(String, String)>,
+    },
     /// Answers every call of a service whose URL or scope contains `matching` with this status, or with 0 never.
     Fail {
         service: Service,
@@ -61,6 +73,8 @@ enum Command {
     Crawl {
         urls: Vec<String>,
         coverage: Coverage,
+        /// The page that Google takes to stand for them, such as a redirect's target.
+        canonical: Option<String>,
     },
     /// Lets the Slack bot into a channel.
     Invite {
@@ -117,6 +131,19 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
             };
             sandbox.world().fail(service, &matching, usize::MAX, reply);
         }
+        Command::Answer {
+            url,
+            status,
+            headers,
+        } => {
+            sandbox.world().answer(
+                &url,
+                Reply {
+                    headers,
+                    ..Reply::html(status)
+                },
+            );
+        }
         Command::Mend => sandbox.world().faults.clear(),
         Command::Clock { ahead } => {
             sandbox.world().clock = Box::new(move || Utc::now() + TimeDelta::seconds(ahead))
@@ -135,9 +162,22 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
                 .serve(&url, site::page(&url, &title, &json_ld_type))
                 .etag = true
         }
-        Command::Crawl { urls, coverage } => urls
-            .iter()
-            .for_each(|url| sandbox.world().crawl(url, coverage)),
+        Command::Crawl {
+            urls,
+            coverage,
+            canonical,
+        } => {
+            let mut world = sandbox.world();
+            for url in urls {
+                world.crawl(&url, coverage);
+                world
+                    .index
+                    .entry(url)
+                    .or_default()
+                    .canonical
+                    .clone_from(&canonical);
+            }
+        }
         Command::Invite { channel } => sandbox.world().channels.extend([channel]),
         Command::Merge { title, files } => {
             let files: Vec<_> = files

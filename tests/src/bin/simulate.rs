@@ -24,10 +24,8 @@ fn main() -> ExitCode {
         eprintln!("usage: simulate COUNT [FIRST_SEED]");
         return ExitCode::from(2);
     };
-    let (seeds, total) = (
-        Mutex::new((first..).take(count as usize)),
-        Mutex::new(Tally::new()),
-    );
+    let seeds = Mutex::new((first..).take(count as usize));
+    let total = Mutex::new(Tally::new());
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next_seed() {

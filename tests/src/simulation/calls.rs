@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use chrono::TimeDelta;
-use indexwatch_core::quota::Limits;
+use indexwatch_core::quota::{Limits, QuotaKind};
+use indexwatch_core::status::Status;
 use indexwatch_core::time::{Day, Time, quota_day};
-use indexwatch_core::verdict::Status;
 use indexwatch_sandbox::{Call, Coverage, Service};
-use indexwatch_store::items::QuotaKind;
 use indexwatch_store::keys;
 use serde_json::Value;
 
@@ -65,7 +64,8 @@ impl Simulation {
     }
 
     pub(super) async fn check_the_calls(&mut self) -> Outcome {
-        let (calls, mut answered) = (std::mem::take(&mut self.rig.world().calls), BTreeSet::new());
+        let calls = std::mem::take(&mut self.rig.world().calls);
+        let mut answered = BTreeSet::new();
         for call in &calls {
             match (call.service, call.status) {
                 (Service::Inspect, status) => {

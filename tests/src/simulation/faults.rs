@@ -20,6 +20,8 @@ pub enum Sabotage {
     FailureMemory,
     /// A file does not remember its habits.
     ChurnMemory,
+    /// A site does not remember how grave its findings are.
+    FindingMemory,
 }
 
 #[derive(Default)]
@@ -70,10 +72,8 @@ impl Faults {
             self.death.notify_waiters();
         }
         let state = &mut *self.state();
-        (state.to_live, state.dead) = (
-            state.to_live.and_then(|left| left.checked_sub(1)),
-            state.dead || last,
-        );
+        state.to_live = state.to_live.and_then(|left| left.checked_sub(1));
+        state.dead = state.dead || last;
         last
     }
 
@@ -85,6 +85,14 @@ impl Faults {
             Sabotage::FailureMemory => {
                 let forgetful = text.replace(r#"\"count\":2,\"pass"#, r#"\"count\":1,\"pass"#);
                 return Some(forgetful.replace("failed_calls", "forgotten").into());
+            }
+            Sabotage::FindingMemory => {
+                let forgetful = text.replace(r#"\"critical\":"#, r#"\"forgotten\":"#);
+                return Some(
+                    forgetful
+                        .replace(r#"\"warning\":"#, r#"\"overlooked\":"#)
+                        .into(),
+                );
             }
             Sabotage::ChurnMemory => {
                 return Some(text.replace("churned_running", "forgotten").into());
@@ -150,9 +158,8 @@ impl Faults {
             ),
             ("Query", chance) if String::from_utf8_lossy(body).contains("\"IndexName\"") => {
                 // Compared as JSON, because the order of the fields differs from one run to the next.
-                let (fresh, json) = (send(), |bytes: &[u8]| {
-                    serde_json::from_slice::<Value>(bytes).unwrap()
-                });
+                let fresh = send();
+                let json = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
                 match state.old_index_reads.insert(json(body), json(&fresh.1)) {
                     Some(old) if chance < 30 && old != json(&fresh.1) => {
                         ("stale index reads", reply(200, old))
@@ -177,10 +184,8 @@ impl Tap for Faults {
     fn call(&self, table: &Table, operation: &str, body: &[u8]) -> Reply {
         let sabotaged = self.sabotaged(body);
         let body = sabotaged.as_deref().unwrap_or(body);
-        let (send, death) = (
-            || table.call(operation, body),
-            || refusal("ProcessDied", "the process has died"),
-        );
+        let send = || table.call(operation, body);
+        let death = || refusal("ProcessDied", "the process has died");
         if self.state().dead {
             return death();
         }
@@ -192,7 +197,10 @@ impl Tap for Faults {
         }
         if is_write && self.dies_of("crashes at a write") {
             // Either just before the write or just after it.
-            self.state().random.bool().then(send);
+            let is_sent = self.state().random.bool();
+            if is_sent {
+                send();
+            }
             return death();
         }
         let (fault, reply) = self.answer(operation, body, send);

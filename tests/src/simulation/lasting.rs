@@ -124,6 +124,8 @@ impl Simulation {
             }
             for expected in &expected {
                 self.check_progress(expected, start, changed_at).await?;
+                let is_overdue = changed_at.is_some_and(|at| self.rig.world().now() - at >= BOUND);
+                self.check_silence(expected.site, is_overdue).await?;
             }
         }
         self.faulty = false;
@@ -269,6 +271,8 @@ impl Simulation {
 
     fn drop_and_unlist(&mut self, expected: &Expected) {
         self.rig.world().crawl(&expected.dropped, Coverage::Crawled);
+
+        self.deploy_noindex(expected.site);
         let listed = &mut self.sites[expected.site].listed;
         // The deploy that loses the page changes it too, which makes it due.
         listed[1].lastmod = self.rig.sandbox.world().now().to_rfc3339();
@@ -295,7 +299,7 @@ impl Simulation {
                 expected.daily
             )
         })?;
-        // Each is tried once. After that they get a tenth of the ration, and a crash may lose the count of a few.
+        // Each is tried once. After that they get a tenth of the daily budget, and a crash may lose the count of a few.
         let allowed = FAILING_URLS + (DAYS as usize + 2) * INSPECTIONS_A_DAY as usize / 10;
         promise(self.heard.faulted <= allowed, || {
             format!("share: failing URLs have had {} calls", self.heard.faulted)

@@ -8,6 +8,7 @@ mod faults;
 mod lasting;
 mod outside;
 mod promises;
+mod silence;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 use chrono::TimeDelta;
 use fastrand::Rng;
+use faults::Faults;
 use indexwatch_core::time::next_reset;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Clock, Context, Message, handle};
@@ -23,7 +25,6 @@ use indexwatch_store::Store;
 
 use crate::Rig;
 use crate::rig::{CLOCK_STRIDE, keep_clock_in_stride};
-use faults::Faults;
 pub use faults::Sabotage;
 
 const FAULTY_DAYS: i64 = 30;
@@ -90,7 +91,7 @@ pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome
 }
 
 fn promise(kept: bool, broken: impl FnOnce() -> String) -> Outcome {
-    kept.then_some(()).ok_or_else(broken)
+    if kept { Ok(()) } else { Err(broken()) }
 }
 
 impl Simulation {
@@ -98,7 +99,8 @@ impl Simulation {
         let faults = Arc::new(Faults::new(!seed, sabotage));
         // The month holds a change of the clocks.
         let clock = SteppedClock::running_from("2026-10-24T09:00:00Z".parse().unwrap());
-        let (rig, mortal) = (Rig::on(clock, Some(faults.clone())).await, faults.clone());
+        let rig = Rig::on(clock, Some(faults.clone())).await;
+        let mortal = faults.clone();
         rig.world().on_call = Box::new(move || _ = mortal.dies_of("crashes at an outside call"));
         Self {
             store: rig.table.store(None),
@@ -132,7 +134,7 @@ impl Simulation {
         self.rig.world().faults.clear();
         clock.advance(UNTIL_ALL_ARE_DUE);
         for _ in 0..CALM_DAYS {
-            // By this hour the timer hands out the whole ration. An hour on, drops are confirmed and told.
+            // By this hour the timer hands out the whole daily budget. An hour on, drops are confirmed and told.
             clock.move_to(next_reset(clock.now()) + TimeDelta::hours(22));
             self.tick().await?;
             clock.advance(TimeDelta::minutes(65));
@@ -174,7 +176,8 @@ impl Simulation {
 
     /// Work to do side by side: messages in any order, some twice and some never, and at times a tick.
     fn next_batch(&mut self) -> Vec<Work> {
-        let (mut queue, mut batch) = (self.rig.host.queue.messages(), Vec::new());
+        let mut queue = self.rig.host.queue.messages();
+        let mut batch = Vec::new();
         while batch.len() < 3 && !queue.is_empty() {
             let place = self.random.usize(..queue.len());
             let message = queue.remove(place).unwrap();
@@ -216,8 +219,12 @@ impl Simulation {
         };
         {
             let mut state = self.faults.state();
-            (state.active, state.to_live) =
-                (self.faulty, mortal.then(|| self.random.u32(..longest_life)));
+            state.active = self.faulty;
+            state.to_live = if mortal {
+                Some(self.random.u32(..longest_life))
+            } else {
+                None
+            };
         }
         let context = Context::new(self.rig.host.services.clone(), TimeDelta::seconds(seconds));
         let perform = async |work: &Work| match work.clone() {
@@ -236,7 +243,9 @@ impl Simulation {
         }
         {
             let mut state = self.faults.state();
-            (state.active, state.to_live, state.dead) = (false, None, false);
+            state.active = false;
+            state.to_live = None;
+            state.dead = false;
         }
         for (_, work) in batch
             .into_iter()

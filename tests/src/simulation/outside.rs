@@ -105,19 +105,20 @@ impl Simulation {
 
     pub(super) async fn change_a_site(&mut self) {
         let site = self.random.usize(..SITES.len());
-        let (place, now) = (
-            self.random.usize(..self.sites[site].listed.len()),
-            self.rig.world().now(),
-        );
+        let place = self.random.usize(..self.sites[site].listed.len());
+        let now = self.rig.world().now();
         let listed = &mut self.sites[site].listed;
         let url = listed[place].url.clone();
         match self.random.u8(..20) {
             0 | 1 if listed.len() < MOST_PAGES => {
-                let (url, is_news) = (self.add_page(site), self.has_seen_every_file(site).await);
-                self.sites[site].news.extend(is_news.then_some(url));
+                let url = self.add_page(site);
+                let is_news = self.has_seen_every_file(site).await;
+                if is_news {
+                    self.sites[site].news.extend([url]);
+                }
             }
             2 | 3 if listed.len() > 4 => {
-                drop(self.sites[site].news.remove(&listed.remove(place).url))
+                self.sites[site].news.remove(&listed.remove(place).url);
             }
             4..7 => listed[place].file ^= 1,
             7..10 => listed[place].lastmod = now.to_rfc3339(),
@@ -170,7 +171,8 @@ impl Simulation {
         use Service::{
             Analytics, Batch, Indexnow, Inspect, Metadata, Site, Sitemaps, Sites, Slack, Token,
         };
-        let (mut world, random) = (self.rig.world(), &mut self.random);
+        let mut world = self.rig.world();
+        let random = &mut self.random;
         let services = [
             Inspect, Inspect, Inspect, Site, Site, Site, Token, Sites, Sitemaps, Analytics, Batch,
             Metadata, Indexnow, Slack,
@@ -203,10 +205,8 @@ impl Simulation {
             ),
         ];
         if random.u8(..3) == 0 {
-            let ((fault, reply), service) = (
-                random.choice(replies).unwrap(),
-                random.choice(services).unwrap(),
-            );
+            let (fault, reply) = random.choice(replies).unwrap();
+            let service = random.choice(services).unwrap();
             let matching = if service == Site {
                 random.choice(["", "part-0", "part-1", WEBHOOK]).unwrap()
             } else {

@@ -1,14 +1,16 @@
 //! The design's promises about what is stored and told.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
 use indexwatch_core::event::{Event, EventKind};
+use indexwatch_core::record::{Facts, UrlRecord};
 use indexwatch_core::sitemap::file::file_id;
-use indexwatch_core::tally::{Tally, UNPLANNED};
+use indexwatch_core::status::Status;
+use indexwatch_core::tally::{RISING, Tally};
 use indexwatch_core::time::quota_day;
-use indexwatch_core::url::{UrlId, UrlRecord};
-use indexwatch_core::verdict::Status;
+use indexwatch_core::url::UrlId;
+use indexwatch_jobs::catalogue;
 use indexwatch_sandbox::World;
 use indexwatch_store::items::Site;
 use indexwatch_store::{Range, keys};
@@ -49,13 +51,9 @@ impl Simulation {
                 .get(&self.site(site).await.keys().checks().key(&id))
                 .await
                 .unwrap();
-            self.checks.extend(
-                check
-                    .ok_or("a check was lost")?
-                    .finished_at
-                    .is_none()
-                    .then_some((site, id, url)),
-            );
+            if check.ok_or("a check was lost")?.finished_at.is_none() {
+                self.checks.push((site, id, url));
+            }
         }
         let changed = std::mem::take(&mut self.faults.state().changed_sites);
         for index in (0..SITES.len()).filter(|_| !changed.is_empty()) {
@@ -66,6 +64,7 @@ impl Simulation {
                     .iter()
                     .try_for_each(|record| self.check_verdict(record))?;
                 self.check_removals(index, &records).await?;
+                self.check_catalogue(index, &records).await?;
                 if !self.totals_may_differ {
                     self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
                 }
@@ -129,6 +128,34 @@ impl Simulation {
         Ok(())
     }
 
+    /// The copy in memory, with whatever it has followed of the log and of builds, says what the records say.
+    async fn check_catalogue(&self, site: usize, records: &[UrlRecord]) -> Outcome {
+        if self.totals_may_differ {
+            return Ok(());
+        }
+        let site = self.site(site).await;
+        let mut context = self.rig.host.context();
+        context.store = self.store.clone();
+        let listed = catalogue::query(&context, &site, |loaded| {
+            let active = loaded.catalogue.active();
+            active
+                .iter()
+                .map(|(url, entry)| (url.to_owned(), entry.facts))
+                .collect::<BTreeMap<_, _>>()
+        });
+        let listed = listed
+            .await
+            .unwrap()
+            .ok_or("the catalogue was not read in time")?;
+        let active = records.iter().filter(|record| record.is_active());
+        let stored: BTreeMap<_, _> = active
+            .map(|record| (record.url.clone(), Facts::of(record)))
+            .collect();
+        promise(listed == stored, || {
+            format!("the catalogue has {listed:?}, and the records {stored:?}")
+        })
+    }
+
     fn check_verdict(&self, record: &UrlRecord) -> Outcome {
         let said = self
             .heard
@@ -152,7 +179,8 @@ impl Simulation {
     }
 
     fn check_totals(&self, mut stored: Tally, records: &[UrlRecord]) -> Outcome {
-        let (mut recount, today) = (Tally::default(), quota_day(self.rig.world().now()));
+        let mut recount = Tally::default();
+        let today = quota_day(self.rig.world().now());
         records
             .iter()
             .for_each(|record| recount.count(record, 1, today));
@@ -160,7 +188,7 @@ impl Simulation {
             stored.add(&from, -amount);
             stored.add(&to, amount);
         }
-        stored.0.remove(UNPLANNED);
+        stored.0.retain(|name, _| !RISING.contains(&name.as_str()));
         promise(stored == recount, || {
             format!("the totals are {stored:?}, and the records {recount:?}")
         })
@@ -171,7 +199,8 @@ impl Simulation {
             format!("checks were left undone: {:?}", self.checks)
         })?;
         for (index, pages) in self.sites.iter().enumerate() {
-            let (site, records) = (self.site(index).await, self.records(index).await);
+            let site = self.site(index).await;
+            let records = self.records(index).await;
             let expected: BTreeSet<_> = pages
                 .listed
                 .iter()
@@ -190,9 +219,9 @@ impl Simulation {
             promise(site.state.problems.is_empty(), || {
                 format!("{} still has {:?}", site.id(), site.state.problems)
             })?;
-            let untold: Vec<_> = pages.news.difference(&self.heard.by_indexnow).collect();
-            promise(untold.is_empty(), || {
-                format!("IndexNow never heard of {untold:?}")
+            let pending_alerts: Vec<_> = pages.news.difference(&self.heard.by_indexnow).collect();
+            promise(pending_alerts.is_empty(), || {
+                format!("IndexNow never heard of {pending_alerts:?}")
             })?;
             let events = self
                 .store
@@ -203,6 +232,12 @@ impl Simulation {
                 .iter()
                 .try_for_each(|event| self.check_alert(event))?;
         }
+        let is_live_alarm = |body: &String| {
+            body.contains("\"live_change\"") && !body.contains("live-robots-failing")
+        };
+        promise(!self.heard.alerts.iter().any(is_live_alarm), || {
+            "a false alarm: no page has changed".into()
+        })?;
         self.check_secrets().await
     }
 

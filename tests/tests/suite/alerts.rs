@@ -1,3 +1,5 @@
+//! From a drop to its alert.
+
 use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
@@ -49,7 +51,7 @@ async fn a_drop_is_told_only_once_confirmed_and_a_blip_never() {
         panic!("one message")
     };
     assert!(
-        message.contains("1 page in http://example.test/blog/ dropped: blocked")
+        message.contains("1 page in /blog/ has dropped out of Google as \"Excluded by noindex\"")
             && message.contains("Live page: has noindex")
             && message.contains("Next: "),
         "{message}"

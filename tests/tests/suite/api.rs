@@ -1,3 +1,5 @@
+//! The REST routes and the dashboard's sessions.
+
 use indexwatch_sandbox::Service;
 use indexwatch_tests::{Rig, TOKEN, url};
 use serde_json::{Value, json};
@@ -13,7 +15,7 @@ async fn site() -> Rig {
 }
 
 /// Every method and path that the OpenAPI description lists.
-fn routes(site: &str, id: &str) -> Vec<(String, String)> {
+pub fn routes(site: &str, id: &str) -> Vec<(String, String)> {
     let paths = serde_json::to_value(indexwatch_web::openapi()).unwrap()["paths"].take();
     let fill = |path: &str| {
         path.replace("{site}", site)
@@ -34,15 +36,17 @@ fn routes(site: &str, id: &str) -> Vec<(String, String)> {
 }
 
 #[tokio::test]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "whoever runs the test says whether to refresh the snapshot"
+)]
 async fn the_openapi_description_matches_its_snapshot() {
-    let (path, served) = (
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/openapi.json"),
-        Rig::new()
-            .await
-            .request("GET", "/openapi.json", &[], String::new())
-            .await
-            .json,
-    );
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/openapi.json");
+    let served = Rig::new()
+        .await
+        .request("GET", "/openapi.json", &[], String::new())
+        .await
+        .json;
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
         std::fs::write(path, format!("{served:#}\n")).unwrap();
     }
@@ -55,7 +59,7 @@ async fn the_openapi_description_matches_its_snapshot() {
 #[tokio::test]
 async fn every_route_needs_a_token_and_a_reader_gets_only_its_own_results() {
     let rig = site().await;
-    rig.add(json!({"id": "other"})).await;
+    rig.add(json!({"id": "neighbour"})).await;
     rig.world().properties.clear();
     rig.pass().await;
     let token = rig
@@ -66,15 +70,13 @@ async fn every_route_needs_a_token_and_a_reader_gets_only_its_own_results() {
         )
         .await["token"]
         .take();
-    let (bearer, id) = (
-        format!("Bearer {}", token.as_str().unwrap()),
-        rig.page("p0").await["id"].take(),
-    );
+    let bearer = format!("Bearer {}", token.as_str().unwrap());
+    let id = rig.page("p0").await["id"].take();
     rig.world().calls.clear();
     let mut readable = 0;
     for (method, path) in [
         routes("s", id.as_str().unwrap()),
-        routes("other", id.as_str().unwrap()),
+        routes("neighbour", id.as_str().unwrap()),
     ]
     .concat()
     {
@@ -94,14 +96,14 @@ async fn every_route_needs_a_token_and_a_reader_gets_only_its_own_results() {
             .request(&method, &path, &[("authorization", &bearer)], String::new())
             .await;
         match method.as_str() {
-            "GET" if path.starts_with("/v1/sites") && !path.contains("other") => {
+            "GET" if path.starts_with("/v1/sites") && !path.contains("neighbour") => {
                 readable += usize::from(answer.status == 200)
             }
             "GET" => assert!(matches!(answer.status, 403 | 404), "{path}"),
             _ => assert_eq!(answer.status, 403, "{method} {path}"),
         }
         assert!(
-            !["monitor@", "\"other\"", "manual_reserve"]
+            !["monitor@", "\"neighbour\"", "manual_reserve"]
                 .iter()
                 .any(|private| answer.text.contains(private)),
             "{path}: {}",

@@ -90,6 +90,11 @@ async fn a_spent_budget_is_not_blindness_unless_google_refuses_past_the_days_end
     assert_eq!(rig.hooked_events(), NONE);
     rig.tick_for(8).await;
     assert_eq!(rig.hooked_events(), ["blind"]);
+    let doctor = rig.ok("POST", "doctor", Value::Null).await;
+    assert!(
+        doctor["sound"] == false && doctor.to_string().contains("other tool"),
+        "{doctor}"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -177,4 +182,22 @@ async fn whatever_needs_a_person_is_told_once_and_again_when_it_ends() {
             .contains("cover none of the site's URLs"),
         "{alert}"
     );
+}
+
+#[tokio::test]
+async fn a_destination_that_is_added_during_a_problem_hears_of_it_before_its_end() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 3);
+    rig.add(json!({})).await;
+    rig.pass().await;
+    let properties = std::mem::take(&mut rig.world().properties);
+    rig.daily_passes(2).await;
+    rig.add_webhook().await;
+    rig.ok("PATCH", "", json!({"alerts": {"webhook": "hook"}}))
+        .await;
+    rig.tick_for(3).await;
+    assert_eq!(rig.hooked_events(), ["access_lost"]);
+    rig.world().properties = properties;
+    rig.tick_for(3).await;
+    assert_eq!(rig.hooked_events(), ["access_back"]);
 }

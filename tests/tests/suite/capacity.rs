@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexwatch_sandbox::Service;
 use indexwatch_tests::Rig;
 use indexwatch_tests::meter::Meter;
 use serde_json::json;
@@ -46,12 +47,16 @@ async fn a_refresh_pays_only_for_what_changed() {
 }
 
 #[tokio::test]
-async fn an_unchanged_verdict_costs_at_most_six_write_units() {
-    let (rig, meter, _) = metered(100, 2000).await;
+async fn an_unchanged_verdict_costs_at_most_three_write_units() {
+    let (rig, meter, _) = metered(200, 2000).await;
+    // The second day also clears the first verdicts from the catalogue's log.
+    rig.daily_passes(1).await;
     meter.take();
+    rig.asked(Service::Inspect);
     rig.daily_passes(1).await;
     let writes = meter.take().writes;
-    println!("write units for 100 inspections: {writes}");
+    println!("write units for a pass of 200 inspections: {writes}");
+    assert_eq!(rig.asked(Service::Inspect).len(), 200);
     assert!(writes <= 600.0, "{writes}");
 }
 
@@ -60,9 +65,16 @@ async fn reads_do_not_grow_with_the_site() {
     let mut reads = Vec::new();
     for pages in [500, 2500] {
         let (rig, meter, _) = metered(pages, 0).await;
+        rig.get("urls").await;
         meter.take();
         rig.tick_after(1).await;
-        for path in ["stats", "urls?limit=20", "queue?limit=20"] {
+        for path in [
+            "stats",
+            "urls?limit=20&sort=-clicks",
+            "breakdown",
+            "segments",
+            "queue?limit=20",
+        ] {
             rig.get(path).await;
         }
         let used = meter.take();

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use chrono::TimeDelta;
 use indexwatch_core::time::quota_day;
+use indexwatch_core::work::TaskKind;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Clock, handle};
 use indexwatch_sandbox::{Coverage, Reply, Service, site};
+use indexwatch_store::items::TaskState;
 use indexwatch_tests::{Rig, WEBHOOK, url};
 use serde_json::json;
 
@@ -20,7 +22,7 @@ struct Machine {
 }
 
 impl Machine {
-    /// Thirty pages, a ration of 40, and one pass made.
+    /// Thirty pages, a daily budget of 40, and one pass made.
     async fn new(google_checks_clocks: bool) -> Machine {
         let rig = Rig::new().await;
         let days_off = Arc::new(AtomicI64::new(0));
@@ -195,4 +197,47 @@ async fn a_run_under_a_clock_that_google_refuses_gives_nothing_up_for_its_age() 
             .unwrap(),
         "access_back"
     );
+}
+
+#[tokio::test]
+async fn pages_that_only_a_refresh_met_under_a_clock_that_ran_ahead_are_inspected() {
+    for loses_the_task in [false, true] {
+        let machine = Machine::new(true).await;
+        let rig = &machine.rig;
+        let refresh = async || {
+            schedule::tick(&rig.host.context(), Duty::Ingest)
+                .await
+                .unwrap();
+            rig.host.drain().await.unwrap();
+        };
+        machine.set_clock_off_by(30);
+        rig.list(
+            "sitemap.xml",
+            &[numbered("p", 30), numbered("new", 5)].concat(),
+        );
+        refresh().await;
+        machine.set_clock_off_by(0);
+        if loses_the_task {
+            // Only the records themselves are left to show the jump.
+            let site = rig.host.context().site("s").await.unwrap().unwrap();
+            let task = site.keys().tasks().key(TaskKind::Refresh);
+            rig.host
+                .services
+                .store
+                .put(&task, &TaskState::default())
+                .await
+                .unwrap();
+        }
+        refresh().await;
+        rig.asked(Service::Inspect);
+        rig.tick_for(if loses_the_task { 24 } else { 3 }).await;
+        let mut asked = crate::sorted(rig.asked(Service::Inspect));
+        asked.dedup();
+        assert_eq!(
+            starting_with("new", &asked),
+            5,
+            "task lost: {loses_the_task}"
+        );
+        rig.assert_totals("s").await;
+    }
 }

@@ -59,7 +59,7 @@ async fn healthy_pages_are_inspected_and_their_drops_told_while_sixty_urls_alway
 }
 
 #[tokio::test]
-async fn more_failing_urls_than_the_ration_leave_the_healthy_pages_their_turn_on_the_timer() {
+async fn more_failing_urls_than_the_daily_budget_leave_the_healthy_pages_their_turn_on_the_timer() {
     let (rig, paths) = site(
         50,
         400,
@@ -99,7 +99,7 @@ async fn urls_that_had_verdicts_and_now_always_fail_are_no_outage() {
 }
 
 #[tokio::test]
-async fn retries_that_fail_cost_a_tenth_of_the_ration_a_day() {
+async fn retries_that_fail_cost_a_tenth_of_the_daily_budget_a_day() {
     let (rig, _) = site(
         5,
         40,
@@ -142,4 +142,50 @@ async fn a_notice_that_always_fails_backs_off_and_leaves_the_quota_to_others() {
     rig.world().faults.clear();
     rig.daily_passes(1).await;
     assert!(!rig.problems().await.contains(&"submissions_failing".into()));
+}
+
+#[tokio::test]
+async fn a_drop_whose_confirmation_keeps_failing_is_told_as_unconfirmed() {
+    let (rig, paths) = site(10, 0, Reply::html(500), json!({})).await;
+    rig.crawl(&paths[..1], Coverage::Noindex);
+    rig.daily_passes(1).await;
+    rig.world()
+        .fail(Service::Inspect, "/p0", usize::MAX, Reply::html(500));
+    rig.tick_for(5).await;
+    assert!(rig.hooked().is_empty());
+    rig.tick_for(24).await;
+    let [alert] = &rig.hooked()[..] else {
+        panic!("one alert")
+    };
+    assert!(
+        alert["text"].as_str().unwrap().contains("not confirmed"),
+        "{alert}"
+    );
+    assert_eq!(
+        rig.column("urls?view=inspection_failed", "url").await,
+        ["p0"]
+    );
+    rig.assert_totals("s").await;
+}
+
+#[tokio::test]
+async fn a_new_site_on_which_most_urls_are_refused_is_not_blind() {
+    let rig = Rig::new().await;
+    let healthy = rig.indexed_pages("", 4);
+    rig.list("sitemap.xml", &[healthy, numbered("bad/", 250)].concat());
+    rig.world().fail(
+        Service::Inspect,
+        "/bad/",
+        usize::MAX,
+        Reply::google(400, "INVALID_ARGUMENT", "Invalid."),
+    );
+    rig.add(json!({})).await;
+    rig.pass().await;
+    assert_eq!(rig.get("stats").await["by_status"]["indexed"], 4);
+    assert_eq!(rig.problems().await, ["inspection_failed"]);
+    assert!(
+        rig.notice("inspection_failed")
+            .await
+            .starts_with("250 URLs of 254")
+    );
 }

@@ -1,3 +1,5 @@
+//! A few seeds of the fault simulation, and proof that it can fail.
+
 use std::collections::BTreeSet;
 
 use indexwatch_tests::simulation::{Sabotage, Scenario, run};
@@ -34,6 +36,7 @@ fn the_simulation_catches_a_missing_safeguard() {
         (Scenario::Passing, Sabotage::LeaseCheck, "lease: "),
         (Scenario::Lasting, Sabotage::FailureMemory, "share: "),
         (Scenario::Lasting, Sabotage::ChurnMemory, "growth: "),
+        (Scenario::Lasting, Sabotage::FindingMemory, "silence: "),
     ] {
         let caught = (1..=8).any(|seed| {
             run(scenario, seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint))

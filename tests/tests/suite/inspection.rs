@@ -1,3 +1,5 @@
+//! Verdicts, tiers and the order of the queue.
+
 use indexwatch_sandbox::{Coverage, Reply, Service};
 use indexwatch_tests::Rig;
 use serde_json::json;

@@ -6,11 +6,13 @@ use aws_smithy_runtime_api::client::http::{
     HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn,
 };
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+use indexwatch_core::work::TaskKind;
 use indexwatch_jobs::schedule::Duty;
 use indexwatch_jobs::{Job, Message, Queue};
-use indexwatch_store::items::{Check, FanOut, Lease, Task, TaskKind};
+use indexwatch_store::items::{Check, FanOut, Lease, TaskState};
 use indexwatch_tests::Rig;
 use serde_json::{Value, json};
+use strum::VariantArray;
 use tower::ServiceExt;
 
 const EVENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../events");
@@ -32,13 +34,11 @@ async fn each_sqs_event_takes_up_the_lease_that_it_names() {
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let names: Vec<String> = names.filter(|name| name.ends_with("-sqs.json")).collect();
-    assert_eq!(names.len(), indexwatch_jobs::Lane::ALL.len());
+    assert_eq!(names.len(), indexwatch_jobs::Lane::VARIANTS.len());
     for name in names {
         let rig = example().await;
-        let (context, message) = (
-            rig.host.context(),
-            Message::parse(event(&name)["Records"][0]["body"].as_str().unwrap()).unwrap(),
-        );
+        let context = rig.host.context();
+        let message = Message::parse(event(&name)["Records"][0]["body"].as_str().unwrap()).unwrap();
         assert_eq!(format!("{}-sqs.json", message.lane()), name);
         let keys = context.site("example-com").await.unwrap().unwrap().keys();
         let lease = |token: &String| {
@@ -50,21 +50,21 @@ async fn each_sqs_event_takes_up_the_lease_that_it_names() {
             })
         };
         let offer = match &message.job {
-            Job::Task { kind, token } => keys.tasks().key(kind).put(&Task {
+            Job::Task { kind, token } => keys.tasks().key(kind).put(&TaskState {
                 lease: lease(token),
-                ..Task::default()
+                ..TaskState::default()
             }),
-            Job::File { token, wave, .. } => {
+            Job::File { token, batch, .. } => {
                 let fan_out = Some(FanOut {
                     refresh: "r".into(),
-                    wave: *wave,
+                    batch: *batch,
                     pending: 1,
                     seconds_lost: 0,
                 });
-                keys.tasks().key(TaskKind::Refresh).put(&Task {
+                keys.tasks().key(TaskKind::Refresh).put(&TaskState {
                     lease: lease(token),
                     fan_out,
-                    ..Task::default()
+                    ..TaskState::default()
                 })
             }
             Job::Check { id, token } => keys.checks().key(id).put(&Check {
@@ -158,10 +158,8 @@ struct FlakySqs(Arc<Mutex<Vec<String>>>);
 
 impl HttpConnector for FlakySqs {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let (body, mut batches) = (
-            serde_json::from_slice::<Value>(request.body().bytes().unwrap()).unwrap(),
-            self.0.lock().unwrap(),
-        );
+        let body = serde_json::from_slice::<Value>(request.body().bytes().unwrap()).unwrap();
+        let mut batches = self.0.lock().unwrap();
         let failed = if batches.is_empty() {
             json!([{"Id": "1", "SenderFault": false, "Code": "InternalError"}])
         } else {

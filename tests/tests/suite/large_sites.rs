@@ -1,10 +1,12 @@
+//! Sites with more due URLs than their daily budget.
+
 use indexwatch_core::estimate::Estimate;
 use indexwatch_core::plan::{Budget, Candidate, Reason, plan};
+use indexwatch_core::record::UrlRecord;
 use indexwatch_core::time::quota_day;
-use indexwatch_core::url::UrlRecord;
 use indexwatch_sandbox::{Coverage, Reply, Service};
 use indexwatch_tests::drops::{Policy, Setting, simulate};
-use indexwatch_tests::{Rig, url};
+use indexwatch_tests::{Rig, first_week, url};
 use serde_json::json;
 
 use crate::NONE;
@@ -24,7 +26,8 @@ async fn a_first_pass_takes_pages_with_clicks_first_and_gives_an_estimate_and_a_
     rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}}))
         .await;
     rig.pass().await;
-    let (asked, stats) = (rig.asked(Service::Inspect), rig.get("stats").await);
+    let asked = rig.asked(Service::Inspect);
+    let stats = rig.get("stats").await;
     assert!(paths[..20].iter().all(|path| asked.contains(path)));
     assert_eq!(
         (
@@ -114,20 +117,23 @@ async fn a_folder_that_drops_is_one_incident() {
     }
     let messages = told(&rig);
     assert!(
-        messages.len() == 2
-            && messages[1].contains("Incident")
-            && messages[1].contains("likely about 59 of 59"),
+        messages.len() == 1 && messages[0].contains("About 60 pages in /shop/ have dropped"),
         "{messages:?}"
+    );
+    assert_eq!(
+        rig.column("events?kind=incident", "segment").await,
+        ["/shop/"]
     );
     rig.daily_passes(6).await;
     rig.pass_after(61).await;
-    assert_eq!(
-        (
-            told(&rig),
-            &rig.get("stats").await["views"]["recently_dropped"]
-        ),
-        (vec![], &json!(60))
-    );
+    let later = told(&rig).concat();
+    assert!(!later.contains("Critical"), "{later}");
+    let counts = later
+        .split("In all: ")
+        .skip(1)
+        .map(|rest| rest.split(' ').next().unwrap().parse::<u32>().unwrap());
+    assert_eq!(counts.sum::<u32>(), 59, "{later}");
+    assert_eq!(rig.get("stats").await["views"]["recently_dropped"], 60);
 }
 
 #[test]
@@ -145,39 +151,38 @@ fn the_interval_holds_the_truth_on_92_in_100_sites() {
         )
         .unwrap()
     };
-    let (mut random, pages) = (
-        fastrand::Rng::with_seed(1),
-        (0..3000).map(page).collect::<Vec<_>>(),
-    );
+    let mut random = fastrand::Rng::with_seed(1);
+    let pages = (0..3000).map(page).collect::<Vec<_>>();
     let holds = |site: &i64| {
         // The pages that the queue prefers are the ones more often indexed, which biases any other figure.
-        let (share, mut pages) = (random.f64(), pages.clone());
+        let share = random.f64();
+        let mut pages = pages.clone();
         pages
             .iter_mut()
             .for_each(|page| page.traffic.clicks = u32::from(random.f64() < share));
         let today = quota_day(now + chrono::TimeDelta::days(*site));
-        let (day, budget) = (
-            indexwatch_core::time::day_number(today),
-            Budget {
-                today,
-                ration: 600,
-                room: 600,
-                traffic_through: 0,
-            },
-        );
+        let day = indexwatch_core::time::day_number(today);
+        let budget = Budget {
+            today,
+            daily_budget: 600,
+            room: 600,
+            traffic_through: 0,
+        };
         pages.iter_mut().for_each(|page| page.known_on = day);
         let plan = plan(&pages, budget);
         assert!(plan.picks.iter().any(|pick| pick.reason == Reason::Sample));
         let drawn: Vec<_> = plan.picks[..600]
             .iter()
-            .filter(|pick| pick.id.lot(day) < plan.sample_below)
+            .filter(|pick| pick.id.lot(day) < plan.sampling.site_below)
             .map(|pick| pick.id)
             .collect();
         let indexed = pages.iter().filter(|page| page.traffic.clicks > 0);
         let estimate = Estimate::of(
             indexed
                 .clone()
-                .filter(|page| page.id.lot(day) < plan.sample_below && drawn.contains(&page.id))
+                .filter(|page| {
+                    page.id.lot(day) < plan.sampling.site_below && drawn.contains(&page.id)
+                })
                 .count() as u32,
             drawn.len() as u32,
         )
@@ -193,7 +198,7 @@ fn the_interval_holds_the_truth_on_92_in_100_sites() {
 fn the_plan_loses_less_than_oldest_first_and_leaves_nothing_for_four_cycles() {
     let setting = Setting {
         pages: 2000,
-        ration: 190,
+        daily_budget: 190,
         days: 150,
         warm_up: 50,
         folders_drop: false,
@@ -209,10 +214,8 @@ fn the_plan_loses_less_than_oldest_first_and_leaves_nothing_for_four_cycles() {
 #[tokio::test]
 async fn each_main_folder_has_an_estimate_from_its_own_part_of_the_sample() {
     let rig = Rig::new().await;
-    let (shop, blog) = (
-        rig.indexed_pages("shop/", 120),
-        rig.indexed_pages("blog/", 80),
-    );
+    let shop = rig.indexed_pages("shop/", 120);
+    let blog = rig.indexed_pages("blog/", 80);
     rig.crawl(&blog, Coverage::Crawled);
     rig.list("sitemap.xml", &[shop, blog].concat());
     rig.add(json!({"inspection": {"daily_limit": 100, "manual_reserve": 0}}))
@@ -237,6 +240,36 @@ async fn each_main_folder_has_an_estimate_from_its_own_part_of_the_sample() {
     );
     assert!(
         (5..=15).contains(&site.sample),
-        "about a tenth of the ration: {site:?}"
+        "about a tenth of the daily budget: {site:?}"
+    );
+}
+
+#[tokio::test]
+async fn a_flood_of_new_pages_does_not_take_the_samples_place() {
+    let rig = Rig::new().await;
+    let old = rig.indexed_pages("old/", 300);
+    rig.add(json!({"inspection": {"daily_limit": 310, "manual_reserve": 10}}))
+        .await;
+    rig.pass().await;
+    rig.list("sitemap.xml", &[old, crate::numbered("new/", 450)].concat());
+    rig.daily_passes(1).await;
+    let estimate = rig.get("stats").await["estimate"].take();
+    let interval = estimate["low"].as_f64().unwrap()..estimate["high"].as_f64().unwrap();
+    assert!(
+        interval.contains(&0.4) && estimate["sample"].as_u64() >= Some(20),
+        "{estimate}"
+    );
+}
+
+#[test]
+fn the_first_week_finds_more_unindexed_pages_than_a_random_order() {
+    let found = first_week::simulate(30_000, 1000, 1);
+    assert!(
+        found.unindexed * 10 >= found.unindexed_in_random_order * 13,
+        "{found:?}"
+    );
+    assert!(
+        found.busiest_missed_on_day_one == 0 && found.draws_on_day_one >= 5,
+        "{found:?}"
     );
 }

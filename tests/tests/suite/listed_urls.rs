@@ -46,13 +46,20 @@ async fn listed_pages_that_are_not_found_stay_a_loss_and_their_recovery_is_seen(
     for day in 7..=30 {
         rig.asked(Service::Inspect);
         rig.daily_passes(1).await;
-        inspected_on.extend(
-            rig.asked(Service::Inspect)
-                .contains(&paths[0])
-                .then_some(day),
-        );
+        if rig.asked(Service::Inspect).contains(&paths[0]) {
+            inspected_on.push(day);
+        }
     }
     assert_eq!(inspected_on, [8, 10, 12, 14, 16, 23, 30]);
+    let stats = rig.get("stats").await;
+    assert_eq!(
+        (
+            &stats["views"]["still_dropped"],
+            &stats["still_dropped_clicks"]
+        ),
+        (&json!(10), &json!(280))
+    );
+    rig.assert_totals("s").await;
     rig.crawl(&paths, Coverage::Indexed);
     rig.daily_passes(7).await;
     assert_eq!(
@@ -63,7 +70,7 @@ async fn listed_pages_that_are_not_found_stay_a_loss_and_their_recovery_is_seen(
 }
 
 #[tokio::test]
-async fn a_short_ration_still_looks_at_fresh_losses_every_other_day() {
+async fn a_short_daily_budget_still_looks_at_fresh_losses_every_other_day() {
     let rig = Rig::new().await;
     let lost = numbered("lost/", 5);
     rig.list("sitemap.xml", &lost);

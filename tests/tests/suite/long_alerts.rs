@@ -3,6 +3,7 @@
 use chrono::TimeDelta;
 use indexwatch_core::event::{Event, EventKind};
 use indexwatch_sandbox::{Coverage, Reply, Service, World};
+use indexwatch_store::items::AlertItem;
 use indexwatch_store::items::{Delivery, Outbox};
 use indexwatch_tests::{Rig, WEBHOOK, url};
 use serde_json::json;
@@ -198,15 +199,13 @@ async fn a_run_delivers_what_it_confirms_even_just_after_another_alert() {
 async fn a_message_that_format_1_left_half_sent_goes_on_from_there() {
     let rig = site().await;
     let context = rig.host.context();
-    let (keys, now) = (
-        context.site("s").await.unwrap().unwrap().keys(),
-        context.now(),
-    );
+    let keys = context.site("s").await.unwrap().unwrap().keys();
+    let now = context.now();
     let mut events = recoveries(&rig, 5);
     events.sort_by(|one, other| one.id.cmp(&other.id));
     let writes = events
         .iter()
-        .map(|event| keys.message_event("msg_1", event, now).put(event))
+        .map(|event| keys.add_to_message("msg_1", &AlertItem::Event(event.clone()), now))
         .collect();
     context.store.write_all(writes).await.unwrap();
     let id = format!("msg_1-{}", events[2].id);

@@ -1,10 +1,9 @@
 //! Google's ceilings for a Cloud project, which hold whatever a site's own limits allow.
 
 use chrono::TimeDelta;
-use indexwatch_core::quota::{Grant, Lane, Ledger, Limits};
+use indexwatch_core::quota::{Grant, Ledger, Limits, QuotaKind, QuotaPart};
 use indexwatch_core::time::Time;
 use indexwatch_sandbox::Service;
-use indexwatch_store::items::QuotaKind;
 use indexwatch_store::keys;
 use indexwatch_tests::Rig;
 use serde_json::{Value, json};
@@ -15,17 +14,15 @@ use crate::submission::owned;
 /// Other sites of the key's project make `units` calls now. Returns the time.
 async fn others_spend(rig: &Rig, kind: QuotaKind, units: u32) -> Time {
     let context = rig.host.context();
-    let (now, limits) = (
-        context.now(),
-        Limits {
-            daily: u32::MAX,
-            reserve: 0,
-            per_minute: u32::MAX,
-        },
-    );
+    let now = context.now();
+    let limits = Limits {
+        daily: u32::MAX,
+        reserve: 0,
+        per_minute: u32::MAX,
+    };
     let wanted = Grant {
         id: 0,
-        lane: Lane::Manual,
+        part: QuotaPart::Manual,
         units,
         day: context.today(),
         until: now,

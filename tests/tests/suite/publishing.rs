@@ -1,3 +1,5 @@
+//! From a merged pull request to its report.
+
 use chrono::TimeDelta;
 use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
 use indexwatch_tests::{Rig, url};

@@ -1,8 +1,9 @@
+//! The daily and per-minute limits on inspections.
+
 use chrono::TimeDelta;
-use indexwatch_core::quota::{Grant, Lane, Ledger, Limits};
+use indexwatch_core::quota::{Grant, Ledger, Limits, QuotaKind, QuotaPart};
 use indexwatch_jobs::handle;
 use indexwatch_sandbox::Service;
-use indexwatch_store::items::QuotaKind;
 use indexwatch_store::keys;
 use indexwatch_tests::Rig;
 use serde_json::json;
@@ -12,17 +13,15 @@ use crate::NONE;
 #[tokio::test(flavor = "multi_thread")]
 async fn sixty_four_writers_on_one_counter_get_exactly_the_limit() {
     let context = Rig::new().await.host.context();
-    let (now, limits) = (
-        context.now(),
-        Limits {
-            daily: 100,
-            reserve: 0,
-            per_minute: 1000,
-        },
-    );
+    let now = context.now();
+    let limits = Limits {
+        daily: 100,
+        reserve: 0,
+        per_minute: 1000,
+    };
     let wanted = Grant {
         id: 0,
-        lane: Lane::Automatic,
+        part: QuotaPart::Automatic,
         units: 3,
         day: context.today(),
         until: now,

@@ -1,3 +1,5 @@
+//! The second look at a changed page, after its deploy.
+
 use chrono::TimeDelta;
 use indexwatch_sandbox::{Reply, Service, World, site};
 use indexwatch_tests::{Rig, url};
@@ -7,10 +9,8 @@ use crate::NONE;
 
 /// The indexed page p0 passes its checks straight after a merge, whose deploy then blocks it.
 async fn blocked_after_its_check(files: &[(&str, &str)]) -> Rig {
-    let (rig, page) = (
-        Rig::new().await,
-        site::page(&url("p0"), "A page", "Article"),
-    );
+    let rig = Rig::new().await;
+    let page = site::page(&url("p0"), "A page", "Article");
     rig.indexed_pages("", 1);
     rig.world().serve(&url("p0"), page.clone());
     rig.ok(

@@ -1,3 +1,5 @@
+//! Pages that wait for "Request indexing".
+
 use chrono::TimeDelta;
 use indexwatch_sandbox::{Service, site};
 use indexwatch_tests::{Rig, url};

@@ -1,3 +1,5 @@
+//! Restoring a backup.
+
 use chrono::TimeDelta;
 use indexwatch_sandbox::Service;
 use indexwatch_tests::Rig;
@@ -27,7 +29,8 @@ async fn a_ledger_from_the_future_counts_as_todays_and_blocks_no_later_day() {
 
 #[tokio::test]
 async fn a_restored_site_says_at_once_that_its_key_is_missing() {
-    let (rig, copy) = (Rig::new().await, Rig::new().await);
+    let rig = Rig::new().await;
+    let copy = Rig::new().await;
     rig.indexed_pages("", 1);
     rig.add(json!({})).await;
     rig.pass().await;

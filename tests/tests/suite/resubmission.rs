@@ -1,3 +1,5 @@
+//! Resubmitting sitemaps to Search Console.
+
 use indexwatch_sandbox::{Reply, Service};
 use indexwatch_tests::{Rig, url};
 use serde_json::json;

@@ -44,13 +44,13 @@ async fn race(rig: &Rig, service: Service) -> [usize; 2] {
     ["quick", "slow"].map(|id| starting_with(&origin(id), &asked))
 }
 
-fn ration_of_90() -> Value {
+fn daily_budget_of_90() -> Value {
     json!({"inspection": {"daily_limit": 100, "manual_reserve": 10}})
 }
 
 #[tokio::test]
 async fn the_quicker_of_two_sites_on_a_property_gets_no_more_than_its_half() {
-    let rig = two_sites(200, Coverage::Indexed, ration_of_90()).await;
+    let rig = two_sites(200, Coverage::Indexed, daily_budget_of_90()).await;
     for _ in 0..3 {
         assert_eq!(race(&rig, Service::Inspect).await, [45, 45]);
     }
@@ -59,7 +59,7 @@ async fn the_quicker_of_two_sites_on_a_property_gets_no_more_than_its_half() {
 
 #[tokio::test]
 async fn a_sites_cycle_does_not_grow_on_a_day_when_it_leaves_its_share_to_the_other() {
-    let rig = two_sites(10, Coverage::Indexed, ration_of_90()).await;
+    let rig = two_sites(10, Coverage::Indexed, daily_budget_of_90()).await;
     for _ in 0..20 {
         rig.host.clock.advance(chrono::TimeDelta::days(1));
         rig.host.pass("slow").await.unwrap();
@@ -70,7 +70,7 @@ async fn a_sites_cycle_does_not_grow_on_a_day_when_it_leaves_its_share_to_the_ot
 
 #[tokio::test]
 async fn what_a_small_site_does_not_need_goes_to_the_large_one() {
-    let rig = two_sites(10, Coverage::Indexed, ration_of_90()).await;
+    let rig = two_sites(10, Coverage::Indexed, daily_budget_of_90()).await;
     assert_eq!(
         race(&rig, Service::Inspect).await,
         [45, 10],
@@ -85,7 +85,7 @@ async fn what_a_small_site_does_not_need_goes_to_the_large_one() {
 
 #[tokio::test]
 async fn a_flood_of_news_on_one_site_leaves_the_other_its_share_on_the_timer() {
-    let rig = two_sites(200, Coverage::Indexed, ration_of_90()).await;
+    let rig = two_sites(200, Coverage::Indexed, daily_budget_of_90()).await;
     rig.tick_for(13).await;
     list(&rig, "quick", 600, Coverage::Indexed);
     rig.asked(Service::Inspect);

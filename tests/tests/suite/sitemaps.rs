@@ -1,3 +1,5 @@
+//! Finding and reading sitemaps, and what leaves them.
+
 use indexwatch_core::sitemap::file::{Source, walk};
 use indexwatch_sandbox::{Reply, Service, site};
 use indexwatch_tests::{Rig, url};
@@ -142,7 +144,7 @@ async fn a_file_is_gone_after_seven_days_of_404_or_when_its_index_drops_it() {
     rig.daily_passes(1).await;
     assert_eq!(
         (rig.problems().await, active(&rig).await.len()),
-        (vec![], 2)
+        (vec!["sitemap_gone".into()], 2)
     );
     rig.list("c.xml", &["two"]);
     rig.world()

@@ -37,7 +37,7 @@ async fn unknown_fields_survive_work_edits_and_a_backup_and_a_request_still_may_
     rig.rewrite_item("site", "s", |text| {
         let text = text.replace(
             r#""settings":{"#,
-            r#""settings":{"segments":[{"name":"posts"}],"#,
+            r#""settings":{"rivals":[{"name":"posts"}],"#,
         );
         text.replace(r#""inspection":{"#, r#""inspection":{"burst":3,"#)
             .replace(r#""state":{"#, r#""state":{"mood":1,"#)
@@ -54,7 +54,7 @@ async fn unknown_fields_survive_work_edits_and_a_backup_and_a_request_still_may_
         (vec![], &json!(1))
     );
     assert_eq!(
-        rig.send("PATCH", "", json!({"segments": []})).await.status,
+        rig.send("PATCH", "", json!({"rivals": []})).await.status,
         400
     );
 
@@ -70,7 +70,7 @@ async fn unknown_fields_survive_work_edits_and_a_backup_and_a_request_still_may_
         let settings = &site["settings"];
         assert_eq!(
             (
-                &settings["segments"][0]["name"],
+                &settings["rivals"][0]["name"],
                 &settings["inspection"]["burst"]
             ),
             (&json!("posts"), &json!(3))

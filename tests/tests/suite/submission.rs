@@ -1,4 +1,7 @@
-use indexwatch_core::url::{ChangeKind, UrlId};
+//! IndexNow and the Indexing API.
+
+use indexwatch_core::record::ChangeKind;
+use indexwatch_core::url::UrlId;
 use indexwatch_sandbox::{Coverage, Reply, Service, site};
 use indexwatch_store::items::Unsent;
 use indexwatch_tests::{Rig, url};
@@ -307,10 +310,8 @@ async fn each_url_goes_to_indexnow_under_the_nearest_key_file_above_it() {
 async fn indexnow_gets_at_most_10_000_urls_in_a_request_and_each_url_once() {
     let rig = owned(json!({"indexnow": {"key": KEY}})).await;
     let context = rig.host.context();
-    let (keys, at) = (
-        context.site("s").await.unwrap().unwrap().keys(),
-        context.now(),
-    );
+    let keys = context.site("s").await.unwrap().unwrap().keys();
+    let at = context.now();
     let paths: Vec<String> = (0..10_001).map(|n| format!("n{n}")).collect();
     let waiting = |path: &String| {
         let change = Unsent {

@@ -70,6 +70,7 @@ async fn a_file_with_session_ids_is_named_holds_back_no_removal_and_still_brings
     let removed = rig.get("stats").await["removed"].take();
     sent_to_indexnow(&rig);
     rig.asked(Service::Inspect);
+    rig.crawl(&["real"], Coverage::Indexed);
     mixed.push("real".into());
     list_dynamically(&rig, "session.xml", &mixed);
     rig.tick_for(8).await;
@@ -354,7 +355,7 @@ async fn the_usual_names_are_tried_when_nothing_names_a_sitemap() {
             .serve(&url(name), site::index([url("posts.xml")]));
         rig.list("posts.xml", &["post"]);
         rig.crawl(&["post"], Coverage::Indexed);
-        rig.add(json!({})).await;
+        rig.add(json!({"live_checks": {"enabled": false}})).await;
         for _ in 0..2 {
             rig.asked(Service::Site);
             rig.pass_after(60).await;
@@ -444,4 +445,140 @@ async fn a_steady_file_over_max_urls_stays_refused_and_is_not_called_churning() 
         rig.pass_after(60).await;
         assert_eq!(rig.problems().await, ["sitemap_failed"]);
     }
+}
+
+#[tokio::test]
+async fn a_file_whose_addresses_change_each_night_is_named_and_costs_two_nights() {
+    let rig = Rig::new().await;
+    let mut real = vec!["home".to_owned()];
+    let list = |build: usize, real: &[String]| {
+        rig.list(
+            "sitemap.xml",
+            &[&numbered(&format!("n?build={build}&i="), 30), real].concat(),
+        )
+    };
+    list(0, &real);
+    add_with_indexnow(&rig, json!({})).await;
+    rig.pass().await;
+    for build in 1..=6 {
+        if build == 3 {
+            sent_to_indexnow(&rig);
+        }
+        list(build, &real);
+        rig.pass_after(12 * 60).await;
+        if build == 4 {
+            real.push("real".into());
+            list(build, &real);
+        }
+        rig.pass_after(12 * 60).await;
+    }
+    assert!(rig.notice("sitemap_churning").await.contains("build=6"));
+    assert_eq!(sorted(rig.column("urls", "url").await), real);
+    let sent = sent_to_indexnow(&rig);
+    assert_eq!(
+        (starting_with("n?build=2", &sent), sent.len()),
+        (30, 31),
+        "those that left, and the real page"
+    );
+
+    rig.daily_passes(4).await;
+    assert_eq!(
+        (total(&rig).await, rig.problems().await),
+        (32, vec![]),
+        "addresses that stay are real after all"
+    );
+}
+
+#[tokio::test]
+async fn a_busy_file_whose_new_pages_mostly_stay_is_not_churning() {
+    let rig = Rig::new().await;
+    let adverts = numbered("advert/", 200);
+    rig.add(json!({"credential": null})).await;
+    for day in 0..8 {
+        rig.list("sitemap.xml", &adverts[day * 15..day * 15 + 45]);
+        rig.tick_for(24).await;
+        assert_eq!(
+            (total(&rig).await, rig.problems().await),
+            (45, vec!["no_credential".into()])
+        );
+    }
+}
+
+async fn three_files() -> Rig {
+    let rig = Rig::new().await;
+    serve_index(&rig, &["a.xml", "b.xml", "c.xml"]);
+    for name in ["a", "b", "c"] {
+        rig.list(&format!("{name}.xml"), &numbered(name, 2));
+    }
+    rig.add_webhook().await;
+    rig.add(json!({"alerts": {"webhook": "hook"}})).await;
+    rig.pass().await;
+    rig
+}
+
+#[tokio::test]
+async fn a_file_that_is_given_up_is_told_as_that_and_stays_in_view_while_it_is_listed() {
+    let rig = three_files().await;
+    rig.world().resources.remove(&url("b.xml"));
+    rig.daily_passes(7).await;
+    assert_eq!(rig.hooked_events(), ["sitemap_failed"]);
+    rig.daily_passes(5).await;
+    let [alert] = &rig.hooked()[..] else {
+        panic!("one alert")
+    };
+    let text = alert["text"].as_str().unwrap();
+    assert!(
+        text.contains("b.xml") && text.contains("Its 2 URLs left") && !text.contains("sound"),
+        "{text}"
+    );
+    assert!(rig.notice("sitemap_gone").await.contains("b.xml"));
+    assert!(
+        rig.ok("POST", "doctor", Value::Null)
+            .await
+            .to_string()
+            .contains("given up")
+    );
+
+    serve_index(&rig, &["a.xml", "c.xml"]);
+    rig.daily_passes(1).await;
+    assert_eq!(
+        (rig.problems().await, rig.hooked_events()),
+        (vec![], vec![])
+    );
+}
+
+#[tokio::test]
+async fn a_second_failing_file_is_told_too() {
+    let rig = three_files().await;
+    for file in ["a.xml", "b.xml"] {
+        rig.world()
+            .fail(Service::Site, file, usize::MAX, Reply::html(500));
+        rig.daily_passes(2).await;
+        let [alert] = &rig.hooked()[..] else {
+            panic!("one alert")
+        };
+        assert!(alert["text"].as_str().unwrap().contains(file), "{alert}");
+    }
+    rig.world().faults.clear();
+    rig.daily_passes(2).await;
+    assert_eq!(rig.hooked_events(), ["sitemap_back"]);
+}
+
+#[tokio::test]
+async fn a_file_that_fails_on_and_off_is_told_twice_and_its_end_once_that_has_lasted() {
+    let rig = three_files().await;
+    for _ in 0..6 {
+        rig.world()
+            .fail(Service::Site, "a.xml", 1, Reply::html(500));
+        rig.pass_after(12 * 60).await;
+        assert_eq!(rig.problems().await, ["sitemap_failed"]);
+        rig.pass_after(12 * 60).await;
+        assert_eq!(rig.problems().await, NONE);
+    }
+    assert_eq!(
+        rig.hooked_events(),
+        ["sitemap_failed", "sitemap_back", "sitemap_failed"]
+    );
+    rig.daily_passes(3).await;
+    assert_eq!(rig.hooked_events(), ["sitemap_back"]);
 }

@@ -142,11 +142,7 @@ async fn a_site_is_not_called_sound_while_its_pages_stay_lost() {
     let paths = rig.indexed_pages("", 5);
     rig.add(json!({})).await;
     rig.pass().await;
-    for (lost, badge) in [
-        (1, "Dropped pages have not recovered"),
-        (4, "Most pages are not indexed"),
-        (0, "Sound"),
-    ] {
+    for (lost, badge) in [(1, ">Warning<"), (4, ">Critical<"), (0, ">Healthy<")] {
         rig.crawl(&paths, Coverage::Indexed);
         rig.crawl(&paths[..lost], Coverage::Crawled);
         rig.daily_passes(20).await;
@@ -166,7 +162,7 @@ async fn a_site_is_not_called_sound_while_its_pages_stay_lost() {
         assert!(page.contains(badge), "{page}");
         assert_eq!(
             (
-                page.contains(">Sound<"),
+                page.contains(">Healthy<"),
                 page.contains("Nothing needs attention")
             ),
             (lost == 0, lost == 0)

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use axum::http::Method;
-use indexwatch_core::text::count;
-use indexwatch_jobs::backup::{self, Writer};
+use indexwatch_core::text::{count, thousands};
+use indexwatch_service::backup::{self, Writer};
 use serde_json::json;
 
 use crate::client::Client;
-use crate::output::{Output, note, text};
+use crate::output::{Output, text};
+use crate::progress::Progress;
 
 /// A batch stays under the API's 1 MB, and takes a few seconds at most.
 const BATCH_BYTES: usize = 500_000;
@@ -27,17 +28,28 @@ pub async fn write(client: &Client, path: &Path, output: Output) -> Result<bool>
     )
     .with_context(cannot_write)?;
     let mut writer = Writer::new(BufWriter::new(draft.as_file()))?;
+    let progress = Progress::start();
+    let mut written = 0;
     client
         .pages("/v1/backup", usize::MAX, |page| {
-            for item in page.iter().filter(|record| record["type"] == "unreadable").map(|record| &record["item"]) {
-                note(format_args!(
-                    "warning: an unreadable item is in the file only as text, and will not be restored: {}",
+            for item in page
+                .iter()
+                .filter(|record| record["type"] == "unreadable")
+                .map(|record| &record["item"])
+            {
+                progress.warn(&format!(
+                    "an unreadable item is in the file only as text, and will not be restored: {}",
                     text(&item["cause"])
                 ));
             }
-            page.iter().try_for_each(|record| writer.add(record)).with_context(cannot_write)
+            written += page.len() as u64;
+            progress.show(&format!("backing up: {}", count(written, "record")));
+            page.iter()
+                .try_for_each(|record| writer.add(record))
+                .with_context(cannot_write)
         })
         .await?;
+    drop(progress);
     let records = writer.finish().with_context(cannot_write)?;
     draft.as_file().sync_all()?;
     draft.persist(path).with_context(cannot_write)?;
@@ -77,13 +89,13 @@ pub async fn restore(client: &Client, path: &Path, output: Output) -> Result<boo
             );
         }
     }
-    let (mut lines, mut batch, mut bytes) = (
-        backup::records(open()?, &contents).peekable(),
-        Vec::new(),
-        0,
-    );
+    let mut lines = backup::records(open()?, &contents).peekable();
+    let mut batch = Vec::new();
+    let mut bytes = 0;
+    let progress = Progress::start();
+    let mut restored = 0;
     while let Some(line) = lines.next() {
-        let line = line.map_err(anyhow::Error::msg)?;
+        let line = line?;
         bytes += line.len();
         batch.push(line);
         if bytes >= BATCH_BYTES || batch.len() == BATCH_RECORDS || lines.peek().is_none() {
@@ -93,9 +105,17 @@ pub async fn restore(client: &Client, path: &Path, output: Output) -> Result<boo
                 .await
                 .and_then(|response| response.ok());
             sent.context("the restore stopped part of the way; remove the sites that it finished, and run it again")?;
-            (batch, bytes) = (Vec::new(), 0);
+            restored += batch.len() as u64;
+            progress.show(&format!(
+                "restoring: {} of {}",
+                thousands(restored),
+                count(contents.records, "record")
+            ));
+            batch.clear();
+            bytes = 0;
         }
     }
+    drop(progress);
     let stored = client.all("/v1/credentials").await?;
     let missing: Vec<&String> = contents
         .credentials

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use axum::http::Method;
+use indexwatch_api::activity::MAX_CHECKED;
 use indexwatch_core::settings::Settings;
 use indexwatch_core::url::normalise;
-use indexwatch_jobs::manage::urls::MAX_CHECKED;
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -14,7 +14,7 @@ use crate::output::{Output, Usage, cell, items, table, text};
 
 pub async fn urls(client: &Client, urls: &[String], output: Output) -> Result<bool> {
     let addresses = |site: &Value| {
-        Settings::read(
+        indexwatch_api::settings::read(
             json!({"id": site["id"], "url": site["url"], "hosts": items(&site["hosts"])}),
         )
         .ok()
@@ -35,9 +35,11 @@ pub async fn urls(client: &Client, urls: &[String], output: Output) -> Result<bo
             .iter()
             .filter(|site| site.scope().contains(&url))
             .max_by_key(|site| {
-                url.as_str()
-                    .starts_with(&site.url)
-                    .then_some(site.url.len())
+                if url.as_str().starts_with(&site.url) {
+                    site.url.len()
+                } else {
+                    0
+                }
             });
         let owner = owner.with_context(|| {
             format!("{url} is on no site's hosts; add its site with `indexwatch site add`")
@@ -54,8 +56,11 @@ pub async fn urls(client: &Client, urls: &[String], output: Output) -> Result<bo
             ));
         }
     }
-    let row = |item: &Value| match item["answered"] == true {
-        true => [
+    let row = |item: &Value| {
+        if item["answered"] != true {
+            return vec![cell(&item["url"]), "no answer".into(), cell(&item["error"])];
+        }
+        [
             "url",
             "status",
             "coverage_state",
@@ -63,8 +68,7 @@ pub async fn urls(client: &Client, urls: &[String], output: Output) -> Result<bo
             "since_change",
         ]
         .map(|field| cell(&item[field]))
-        .to_vec(),
-        false => vec![cell(&item["url"]), "no answer".into(), cell(&item["error"])],
+        .to_vec()
     };
     output.show(&json!({"items": results}), || {
         table(

@@ -4,21 +4,22 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use axum::http::Method;
-use indexwatch_clients::credential::Credential;
 use indexwatch_core::settings::check_name;
 use serde_json::{Value, json};
 
 use crate::arguments::CredentialCommand;
 use crate::client::Client;
+use crate::input;
 use crate::output::{Output, Usage, columns, text};
+use indexwatch_clients::credential::Credential;
 
 pub fn read(path: &Path) -> Result<Value> {
-    Credential::from_file(&super::read_input(path)?)
+    Credential::from_file(&input::read(path)?)
         .map_err(|cause| anyhow!("{}: {cause}", path.display()))
 }
 
 fn route(name: &str) -> Result<String> {
-    check_name("the credential's name", name).map_err(Usage)?;
+    check_name("the credential's name", name).map_err(Usage::of)?;
     Ok(format!("/v1/credentials/{name}"))
 }
 

@@ -1,29 +1,29 @@
 //! One module for each group of commands. Each returns whether all is sound.
 
 mod backup;
+mod breakdown;
 mod check;
 mod credential;
+mod demo;
+mod findings;
 mod publish;
 mod read;
 mod rest;
 mod run;
 mod site;
 mod standalone;
-pub mod status;
+mod status;
+mod time_to_index;
+mod unlisted;
+mod watchlist;
 
-use std::io::Read;
-use std::path::Path;
-
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use clap::CommandFactory;
 
 use crate::arguments::{Arguments, Command, Request};
 use crate::client::Client;
 use crate::output::{self, Output, note};
-use crate::{demo, server};
-
-/// More than any request may carry, so that a wrong file is refused without being read whole.
-const MAX_INPUT_BYTES: u64 = 4 * 1024 * 1024;
+use crate::server;
 
 pub async fn perform(command: Command, output: Output) -> Result<bool> {
     match command {
@@ -47,7 +47,7 @@ pub async fn perform(command: Command, output: Output) -> Result<bool> {
                     note("Stopping. Calls under way are saved first; interrupt again to quit at once.");
                     Err(anyhow!("interrupted; the next run goes on from here"))
                 }
-                outcome = Box::pin(send(&client, request, output)) => outcome,
+                outcome = Box::pin(send(&client, *request, output)) => outcome,
             };
             if let Some(host) = client.host() {
                 server::shut_down(host).await;
@@ -59,12 +59,15 @@ pub async fn perform(command: Command, output: Output) -> Result<bool> {
 
 async fn send(client: &Client, request: Request, output: Output) -> Result<bool> {
     match request {
-        Request::Run { site, key } => {
-            run::perform(client, site.as_deref(), key.as_deref(), output).await
+        Request::Run { site, key, gate } => {
+            run::perform(client, site.as_deref(), key.as_deref(), gate, output).await
         }
         Request::Site(command) => site::perform(client, command, output).await,
         Request::Credential(command) => credential::perform(client, command, output).await,
-        Request::Status { site } => status::perform(client, site.as_deref(), output).await,
+        Request::Status { site, gate } => {
+            status::perform(client, site.as_deref(), gate, output).await
+        }
+        Request::Findings(arguments) => findings::perform(client, arguments, output).await,
         Request::Urls {
             site,
             filter,
@@ -73,8 +76,31 @@ async fn send(client: &Client, request: Request, output: Output) -> Result<bool>
         Request::Queue { site, kind, limit } => {
             read::queue(client, &site, &kind, limit, output).await
         }
-        Request::Events { site, limit } => read::events(client, &site, limit, output).await,
-        Request::Export { site, filter } => read::export(client, &site, &filter, output).await,
+        Request::Breakdown {
+            site,
+            options,
+            filter,
+        } => breakdown::perform(client, &site, &options, &filter, output).await,
+        Request::Segments { site } => breakdown::segments(client, &site, output).await,
+        Request::Unlisted {
+            site, watch: true, ..
+        } => unlisted::watch_all(client, &site, output).await,
+        Request::Unlisted { site, limit, .. } => read::unlisted(client, &site, limit, output).await,
+        Request::Events {
+            site,
+            filter,
+            limit,
+        } => read::events(client, &site, &filter, limit, output).await,
+        Request::Export {
+            site,
+            filter,
+            bom,
+            limit,
+        } => read::export(client, &site, &filter, bom, limit, output).await,
+        Request::Watchlist(command) => watchlist::perform(client, command, output).await,
+        Request::TimeToIndex { site, by } => {
+            time_to_index::perform(client, &site, &by, output).await
+        }
         Request::Check { urls } => check::urls(client, &urls, output).await,
         Request::Doctor { site } => check::doctor(client, site.as_deref(), output).await,
         Request::Publish { site, dry_run } => {
@@ -86,23 +112,4 @@ async fn send(client: &Client, request: Request, output: Output) -> Result<bool>
             rest::perform(client, &method, &path, data, output).await
         }
     }
-}
-
-/// A file, or standard input for `-`.
-fn open_input(path: &Path) -> Result<Box<dyn Read>> {
-    if path == Path::new("-") {
-        return Ok(Box::new(std::io::stdin()));
-    }
-    Ok(Box::new(std::fs::File::open(path).with_context(|| {
-        format!("cannot read {}", path.display())
-    })?))
-}
-
-fn read_input(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open_input(path)?
-        .take(MAX_INPUT_BYTES)
-        .read_to_end(&mut bytes)
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(bytes)
 }

@@ -9,17 +9,16 @@ use crate::output::{Output, cell, columns, items};
 
 pub async fn perform(client: &Client, site: &str, dry_run: bool, output: Output) -> Result<bool> {
     let site = client.site_id(site).await?;
-    let run = match dry_run {
-        true => {
-            client
-                .call(
-                    Method::POST,
-                    &format!("/v1/sites/{site}/publish"),
-                    &json!({"dry_run": true}),
-                )
-                .await?
-        }
-        false => client.complete(&site, "publish", &json!({})).await?,
+    let run = if dry_run {
+        client
+            .call(
+                Method::POST,
+                &format!("/v1/sites/{site}/publish"),
+                &json!({"dry_run": true}),
+            )
+            .await?
+    } else {
+        client.complete(&site, "publish", &json!({})).await?
     };
     output.show(&run, || describe(&run))?;
     let fails = |page: &Value| {
@@ -41,7 +40,7 @@ fn describe(run: &Value) -> String {
     let said = lines("report", "")
         + &lines(
             "waiting",
-            "Not live yet, so the report waits for a later tick or run: ",
+            "Not live yet, so the report waits for a later run: ",
         )
         + &lines("errors", "Failed: ");
     let said = if said.is_empty() {

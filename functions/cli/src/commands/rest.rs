@@ -7,6 +7,7 @@ use axum::http::Method;
 use serde_json::{Value, json};
 
 use crate::client::Client;
+use crate::input;
 use crate::output::{self, Output, Usage};
 
 pub async fn perform(
@@ -24,7 +25,7 @@ pub async fn perform(
         path.trim_start_matches('/')
     ))?;
     let body = match data.as_deref().and_then(|data| data.strip_prefix('@')) {
-        Some(file) => super::read_input(Path::new(file))?,
+        Some(file) => input::read(Path::new(file))?,
         None => data.unwrap_or_default().into(),
     };
     let response = client

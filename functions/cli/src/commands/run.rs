@@ -10,9 +10,11 @@ use indexwatch_core::settings::{site_url, slug};
 use indexwatch_core::url::digest;
 use serde_json::{Value, json};
 
-use super::{credential, status};
+use super::{credential, findings, status};
+use crate::arguments::FailOn;
 use crate::client::Client;
 use crate::output::{Output, Usage, cell, items, note, text};
+use crate::progress::Progress;
 
 const REPORT_EVERY: Duration = Duration::from_secs(5);
 
@@ -20,17 +22,17 @@ pub async fn perform(
     client: &Client,
     site: Option<&str>,
     key: Option<&Path>,
+    gate: FailOn,
     output: Output,
 ) -> Result<bool> {
     let known = match site {
         Some(name) => client.find_site(name).await?,
         None => None,
     };
-    let new_url = site
-        .filter(|_| known.is_none())
-        .map(site_url)
-        .transpose()
-        .map_err(Usage)?;
+    let new_url = match site {
+        Some(address) if known.is_none() => Some(site_url(address).map_err(Usage::of)?),
+        _ => None,
+    };
     let credential = match key {
         Some(path) => Some(store_key(client, path).await?),
         None => None,
@@ -57,6 +59,7 @@ pub async fn perform(
         note("There is no site yet. Add one: indexwatch run https://example.com --key key.json");
     }
     let mut runs = Vec::new();
+    let mut readable = Vec::new();
     let mut unreadable = Vec::new();
     for settings in &sites {
         let id = text(&settings["id"]);
@@ -77,10 +80,16 @@ pub async fn perform(
                 )
                 .await?;
         }
-        if settings["paused"] == true || settings["restoring"] == true {
+        // A site that is skipped keeps its findings, and `--fail-on` must see them.
+        readable.push(id.to_owned());
+        if settings["restoring"] == true {
             note(format_args!(
-                "{id}: skipped, because it is paused or half restored"
+                "{id}: skipped, because its restore has not finished"
             ));
+            continue;
+        }
+        if settings["paused"] == true {
+            note(format_args!("{id}: skipped, because it is paused"));
             continue;
         }
         runs.push((
@@ -104,7 +113,8 @@ pub async fn perform(
             .collect::<Vec<_>>()
             .join("\n")
     })?;
-    Ok(summaries.iter().all(status::is_sound))
+
+    Ok(summaries.iter().all(status::is_sound) && findings::passes(client, &readable, gate).await?)
 }
 
 /// One service account has one name, however often its key is given.
@@ -115,10 +125,8 @@ async fn store_key(client: &Client, path: &Path) -> Result<String> {
             "--key takes a service account's JSON key; store other credentials with `indexwatch credential add`"
         );
     }
-    let (email, stored) = (
-        text(&body["key"]["client_email"]),
-        client.all("/v1/credentials").await?,
-    );
+    let email = text(&body["key"]["client_email"]);
+    let stored = client.all("/v1/credentials").await?;
     let short: String = slug(email.split('@').next().unwrap_or_default())
         .chars()
         .take(50)
@@ -136,6 +144,7 @@ async fn store_key(client: &Client, path: &Path) -> Result<String> {
 }
 
 async fn follow(client: &Client, runs: &mut [(String, Value)]) -> Result<()> {
+    let progress = Progress::start();
     let mut reported: HashMap<String, (Value, Instant)> = HashMap::new();
     while runs.iter().any(|(_, run)| run["state"] != "done") {
         for (id, run) in runs.iter_mut().filter(|(_, run)| run["state"] != "done") {
@@ -144,12 +153,10 @@ async fn follow(client: &Client, runs: &mut [(String, Value)]) -> Result<()> {
                 .is_none_or(|(step, at)| *step != run["step"] || at.elapsed() >= REPORT_EVERY)
             {
                 reported.insert(id.clone(), (run["step"].clone(), Instant::now()));
-                note(format_args!(
+                let stats = client.get(&format!("/v1/sites/{id}/stats")).await?;
+                progress.report(&format!(
                     "{id}: {}",
-                    progress(
-                        text(&run["step"]),
-                        &client.get(&format!("/v1/sites/{id}/stats")).await?
-                    )
+                    describe_step(text(&run["step"]), &stats)
                 ));
             }
             *run = client
@@ -161,7 +168,7 @@ async fn follow(client: &Client, runs: &mut [(String, Value)]) -> Result<()> {
     Ok(())
 }
 
-fn progress(step: &str, stats: &Value) -> String {
+fn describe_step(step: &str, stats: &Value) -> String {
     let left: u64 = items(&stats["quota"])
         .iter()
         .filter(|it| it["kind"] == "inspection")
@@ -171,10 +178,12 @@ fn progress(step: &str, stats: &Value) -> String {
         "refresh" => format!("reading sitemaps ({} URLs so far)", cell(&stats["total"])),
         "plan" => "planning the day".into(),
         "inspect" => format!(
-            "inspecting ({} due, {} left in today's ration)",
+            "inspecting ({} due, {} left in today's budget)",
             cell(&stats["due"]),
             cell(&left.into())
         ),
+        "live" => "looking at live pages".into(),
+        "review" => "weighing the findings".into(),
         "notify" | "" => "delivering alerts".into(),
         _ => "telling search engines what changed".into(),
     }

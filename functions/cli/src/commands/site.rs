@@ -1,4 +1,4 @@
-//! `site`.
+//! `site`: adds, lists, shows, changes, removes and imports sites.
 
 use anyhow::Result;
 use axum::http::Method;
@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::SiteCommand;
 use crate::client::Client;
+use crate::input;
 use crate::output::{Output, Usage, cell, columns, items, note, text};
 
 const LISTS: [&str; 10] = [
@@ -74,7 +75,7 @@ pub async fn perform(client: &Client, command: SiteCommand, output: Output) -> R
                 .send(
                     Method::POST,
                     &format!("/v1/site-imports?{query}"),
-                    super::read_input(&file)?,
+                    input::read(&file)?,
                 )
                 .await?
                 .json()?;

@@ -9,15 +9,16 @@ use indexwatch_core::text::{count, plain};
 use indexwatch_core::time::rfc3339;
 use indexwatch_core::url::normalise;
 use indexwatch_jobs::audit::Auditor;
-use indexwatch_jobs::refresh::download::{Download, TIME_LIMIT, Validators, download};
+use indexwatch_jobs::download::{Download, TIME_LIMIT, Validators, download};
 use indexwatch_jobs::{Clock, SystemClock};
 
 use crate::client::endpoints;
+use crate::input;
 use crate::output::{Output, Usage, note, table};
 
 pub async fn sitemap(source: &str, output: Output) -> Result<bool> {
     let sitemap = match normalise(source) {
-        None => sitemap::parse(super::open_input(Path::new(source))?)?,
+        None => sitemap::parse(input::open(Path::new(source))?)?,
         Some(url) => match download(
             &Fetcher::new(&endpoints()?),
             &url,
@@ -30,7 +31,9 @@ pub async fn sitemap(source: &str, output: Output) -> Result<bool> {
             Download::Missing(cause) | Download::Blank(cause) | Download::Failed(cause) => {
                 bail!("{cause}")
             }
-            Download::Unchanged => bail!("the server answered 304 unasked"),
+            Download::Unchanged => {
+                bail!("the server answered 304 to a request that was not conditional")
+            }
         },
     };
     let line = |entry: &sitemap::Entry| {
@@ -62,7 +65,7 @@ pub async fn audit(address: &str, output: Output) -> Result<bool> {
     let fetcher = Fetcher::new(&endpoints()?);
     let mut auditor = Auditor::new(&fetcher);
     let mut evidence = auditor.look(&url).await;
-    if evidence.copy_for(0).is_some() {
+    if evidence.googlebot_copy().is_some() {
         let listed = auditor.search_sitemaps(&evidence).await;
         auditor.look_around(&mut evidence, listed).await;
     }

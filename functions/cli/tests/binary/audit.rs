@@ -1,3 +1,5 @@
+//! `audit`, on pages as servers really send them.
+
 use std::io::Write;
 
 use flate2::Compression;

@@ -1,3 +1,5 @@
+//! The command when it is killed or interrupted, or its disk is full.
+
 use std::time::Duration;
 
 use serde_json::json;
@@ -55,10 +57,8 @@ async fn a_kill_during_inspection_costs_at_most_the_window() {
     until(async || machine.inspected().len() >= 15).await;
     child.kill().await.unwrap();
     assert_finishes(&machine, 60).await;
-    let (stats, sent) = (
-        machine.ok("status s").await,
-        machine.inspected().len() as u64,
-    );
+    let stats = machine.ok("status s").await;
+    let sent = machine.inspected().len() as u64;
     assert!(
         stats["by_status"] == json!({"indexed": 60}) && sent <= 66,
         "{sent} {stats}"
@@ -82,7 +82,8 @@ async fn ctrl_c_saves_the_calls_under_way_and_returns_unsent_quota() {
         .await
         .unwrap();
     assert_eq!(child.wait().await.unwrap().code(), Some(1));
-    let (stats, sent) = (machine.ok("status s").await, machine.inspected().len());
+    let stats = machine.ok("status s").await;
+    let sent = machine.inspected().len();
     assert!(
         sent < 300 && stats["quota"][0]["used"] == sent && stats["by_status"]["indexed"] == sent,
         "{sent} {stats}"

@@ -1,3 +1,5 @@
+//! Imports, backups and the data folder.
+
 use serde_json::json;
 
 use crate::{Machine, finish};

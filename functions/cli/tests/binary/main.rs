@@ -1,11 +1,17 @@
 //! The real binary, a real data folder and the real clock, against the sandbox.
 
+#![expect(
+    clippy::disallowed_methods,
+    reason = "the binary runs on the real clock, so its sandbox must"
+)]
+
 mod audit;
 mod crashes;
 mod data;
 mod main_job;
 mod released;
 mod tls;
+mod watchlists;
 
 use std::process::Stdio;
 
@@ -32,10 +38,8 @@ impl Machine {
     /// A site with so many indexed pages, and its key in key.json.
     async fn with_pages(pages: usize) -> Machine {
         let sandbox = Sandbox::start(chrono::Utc::now).await.unwrap();
-        let (origin, home) = (
-            format!("http://{}/", sandbox.web_server().await.unwrap()),
-            tempfile::tempdir().unwrap(),
-        );
+        let origin = format!("http://{}/", sandbox.web_server().await.unwrap());
+        let home = tempfile::tempdir().unwrap();
         let key = sandbox.world().add_account("monitor", "project");
         sandbox.world().grant(&key, &origin, "siteFullUser");
         sandbox.world().inspections_a_minute = usize::MAX;
@@ -51,10 +55,8 @@ impl Machine {
     }
 
     fn list(&self, pages: std::ops::Range<usize>) {
-        let (mut world, urls) = (
-            self.sandbox.world(),
-            pages.map(|n| format!("{}p{n}", self.origin)),
-        );
+        let mut world = self.sandbox.world();
+        let urls = pages.map(|n| format!("{}p{n}", self.origin));
         urls.clone()
             .for_each(|url| world.crawl(&url, Coverage::Indexed));
         world.serve(

@@ -1,6 +1,8 @@
+//! The README's commands, from an empty data folder.
+
 use std::time::Duration;
 
-use indexwatch_sandbox::{Reply, Service};
+use indexwatch_sandbox::{Coverage, Reply, Service};
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
@@ -207,9 +209,78 @@ async fn the_demo_tells_its_story_with_the_real_jobs() {
     assert_eq!(demo["sites"].as_array().unwrap().len(), 3);
     let slack = demo["slack"].to_string();
     assert!(
-        ["dropped: blocked", "A sitemap failed", "Request indexing"]
-            .iter()
-            .all(|words| slack.contains(words)),
+        [
+            "in /*/guides/ have dropped out of Google",
+            "A sitemap failed",
+            "Request indexing"
+        ]
+        .iter()
+        .all(|words| slack.contains(words)),
         "{slack}"
+    );
+    let [_, alert, _, closing] = &demo["last_day"].as_array().unwrap()[..] else {
+        panic!(
+            "a deploy, its alert, a mend and its message: {}",
+            demo["last_day"]
+        )
+    };
+    let alert = alert["text"].as_str().unwrap();
+    assert!(
+        alert.contains("in /*/categories/ now tell Google to stay away")
+            && alert.contains("acted on none"),
+        "{alert}"
+    );
+    assert!(
+        closing["text"].as_str().unwrap().contains("Resolved: "),
+        "{closing}"
+    );
+}
+
+#[tokio::test]
+async fn a_finding_changes_an_exit_status_only_when_asked_to() {
+    let machine = Machine::with_pages(10).await;
+    for n in 0..3 {
+        let url = format!("{}p{n}", machine.origin);
+        machine.sandbox.world().crawl(&url, Coverage::Noindex);
+    }
+    machine.add("").await;
+    for command in ["run", "status", "findings"] {
+        let gates = [
+            "",
+            " --fail-on critical",
+            " --fail-on warning",
+            " --fail-on notice",
+        ];
+        for (gate, code) in gates.into_iter().zip([0, 0, 1, 2]) {
+            let ran = machine.run(&format!("{command}{gate}")).await;
+            assert_eq!(ran.code, code, "{command}{gate}: {}", ran.err);
+        }
+    }
+    assert!(
+        machine
+            .run("status s")
+            .await
+            .out
+            .contains("Health: warning.")
+    );
+    machine.ok("site set s paused=true").await;
+    assert_eq!(
+        machine.run("run --fail-on warning").await.code,
+        1,
+        "a pause hides nothing"
+    );
+    machine.ok("site set s paused=false").await;
+    let finding = machine.ok("findings").await["items"][0].take();
+    let id = finding["id"].as_str().unwrap();
+    assert_eq!(
+        machine.ok(&format!("urls s --finding {id}")).await["total"],
+        3
+    );
+    machine
+        .ok(&format!("findings s --accept {id} --note Drafts"))
+        .await;
+    assert_eq!(
+        machine.ok("status s --fail-on warning").await["health"],
+        "ok"
     );
 }

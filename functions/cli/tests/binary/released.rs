@@ -32,11 +32,14 @@ fn rows(table: &Path) -> Vec<String> {
         .collect()
 }
 
-/// A later release may add fields, and nothing else.
+/// A later release may add fields and reword its advice, and nothing else.
 fn keeps(new: &Value, old: &Value) -> bool {
     match (new, old) {
         (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().all(|(name, old)| keeps(&new[name], old))
+            fields.iter().all(|(name, old)| match name.as_str() {
+                "meaning" | "next_step" => new[name].is_string(),
+                _ => keeps(&new[name], old),
+            })
         }
         (Value::Array(new), Value::Array(old)) => {
             new.len() == old.len() && new.iter().zip(old).all(|(new, old)| keeps(new, old))

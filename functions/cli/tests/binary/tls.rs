@@ -1,3 +1,5 @@
+//! Sites that are served over TLS.
+
 use std::sync::Arc;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -18,10 +20,8 @@ async fn start_server(endless: bool) -> (u16, String) {
         .with_no_client_auth()
         .with_single_cert(vec![made.cert.der().clone()], key)
         .unwrap();
-    let (acceptor, listener) = (
-        TlsAcceptor::from(Arc::new(config)),
-        TcpListener::bind("127.0.0.1:0").await.unwrap(),
-    );
+    let acceptor = TlsAcceptor::from(Arc::new(config));
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
     tokio::spawn(async move {
         while let Ok((stream, _)) = listener.accept().await {
@@ -43,8 +43,8 @@ async fn start_server(endless: bool) -> (u16, String) {
 #[tokio::test]
 async fn only_a_trusted_certificate_is_accepted_and_an_endless_reply_is_refused() {
     let machine = Machine::with_pages(0).await;
-    let ((plain, trusted), (endless, other)) =
-        (start_server(false).await, start_server(true).await);
+    let (plain, trusted) = start_server(false).await;
+    let (endless, other) = start_server(true).await;
     for (port, roots, expected) in [
         (plain, &trusted, "https://example.com/a"),
         (plain, &other, "certificate"),

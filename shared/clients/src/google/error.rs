@@ -58,10 +58,8 @@ pub enum GoogleError {
 
 impl GoogleError {
     pub(super) fn of_token_reply(status: u16, body: &Value) -> Self {
-        let (code, description) = (
-            body["error"].as_str(),
-            body["error_description"].as_str().unwrap_or_default(),
-        );
+        let code = body["error"].as_str();
+        let description = body["error_description"].as_str().unwrap_or_default();
         let passing = matches!(
             code,
             None | Some("internal_failure" | "server_error" | "temporarily_unavailable")

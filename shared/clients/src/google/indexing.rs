@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Google, GoogleError, Result, Token, multipart};
+use super::error::GoogleError;
+use super::{Google, Result, Token, multipart};
 
 pub const MAX_BATCH: usize = 100;
 /// A URL holds no line break, so no part can hold a line that starts with this.

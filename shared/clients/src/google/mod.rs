@@ -4,6 +4,7 @@ mod error;
 mod indexing;
 pub mod multipart;
 mod search_console;
+mod verdict;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -15,12 +16,13 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use crate::Endpoints;
 use crate::credential::ServiceAccount;
+use crate::endpoints::Endpoints;
 use crate::http::{Http, MAX_REPLY_MEGABYTES, Reply};
 pub use error::{GoogleError, KeyFault};
 pub use indexing::{MAX_BATCH, Notice};
 pub use search_console::{ANALYTICS_PAGE_ROWS, AnalyticsRow};
+pub use verdict::read_verdict;
 
 /// The audience is this constant wherever the token is asked for.
 const AUDIENCE: &str = "https://oauth2.googleapis.com/token";
@@ -65,7 +67,8 @@ impl Google {
     }
 
     pub async fn token(&self, account: &ServiceAccount, scope: Scope, now: Time) -> Result<Token> {
-        let (mut tokens, now) = (self.tokens.lock().await, now.timestamp());
+        let mut tokens = self.tokens.lock().await;
+        let now = now.timestamp();
         let key = (account.fingerprint.clone(), scope);
         if let Some((token, _)) = tokens
             .get(&key)
@@ -102,17 +105,14 @@ impl Google {
             .http
             .send(|client| client.post(&self.endpoints.google_token).form(&form))
             .await
-            .map_err(GoogleError::Transient)?;
+            .map_err(|error| GoogleError::Transient(error.to_string()))?;
         let body = reply.json();
-        match body["access_token"]
-            .as_str()
-            .filter(|_| reply.status == 200)
-        {
-            Some(token) => Ok((
+        match body["access_token"].as_str() {
+            Some(token) if reply.status == 200 => Ok((
                 Token(token.into()),
                 body["expires_in"].as_i64().unwrap_or(3599).clamp(0, 3600),
             )),
-            None => Err(GoogleError::of_token_reply(reply.status, &body)),
+            _ => Err(GoogleError::of_token_reply(reply.status, &body)),
         }
     }
 
@@ -135,7 +135,7 @@ impl Google {
             .http
             .send_within(megabytes, |client| request(client).bearer_auth(secret))
             .await
-            .map_err(GoogleError::Transient)?;
+            .map_err(|error| GoogleError::Transient(error.to_string()))?;
         if reply.status == 401 {
             self.tokens
                 .lock()

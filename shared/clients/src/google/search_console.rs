@@ -9,7 +9,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Google, GoogleError, Result, Scope, Token};
+use super::error::GoogleError;
+use super::verdict::read_verdict;
+use super::{Google, Result, Scope, Token};
 use crate::credential::ServiceAccount;
 use crate::http::Reply;
 
@@ -44,10 +46,20 @@ fn object(reply: &Reply) -> Result<Value> {
         .ok_or_else(malformed)
 }
 
+/// Google documents `SITE_OWNER` and sends `siteOwner`.
+fn read_permission(level: &str) -> Permission {
+    match level.replace('_', "").to_ascii_lowercase().as_str() {
+        "siteowner" => Permission::Owner,
+        "siterestricteduser" => Permission::Restricted,
+        "siteunverifieduser" => Permission::Unverified,
+        _ => Permission::Full,
+    }
+}
+
 fn property(entry: &Value) -> Option<Property> {
     Some(Property {
         name: entry["siteUrl"].as_str()?.to_owned(),
-        permission: Permission::read(entry["permissionLevel"].as_str()?),
+        permission: read_permission(entry["permissionLevel"].as_str()?),
     })
 }
 
@@ -79,7 +91,7 @@ impl Google {
             .call_within(MAX_INSPECTION_MEGABYTES, token, request)
             .await?;
         let whole = object(&reply)?;
-        let verdict = Verdict::read(url, &whole)
+        let verdict = read_verdict(url, &whole)
             .ok_or(GoogleError::Transient("a reply without a verdict".into()))?;
         let kept = if reply.body.len() > MAX_KEPT_REPLY_BYTES {
             json!({"omitted": "the reply was over 100 KB"})

@@ -2,57 +2,73 @@
 
 use chrono::{Datelike, TimeDelta};
 
-use super::{Finding, Response, warn_if};
+use super::checks::{Grade, Observation, warn_if};
+use super::evidence::Response;
+use crate::brand;
 use crate::page::Page;
-use crate::publish::brand;
-use crate::publish::patterns::any_match;
+use crate::patterns::any_match;
 use crate::settings::publish::PageRules;
 use crate::sitemap::date;
 use crate::time::Time;
 
 const MIN_TEXT: usize = 1500;
 
-pub fn findings(response: &Response, rules: &PageRules) -> Vec<Finding> {
-    let (page, characters) = (&response.page, response.page.text.chars().count());
-    let mut findings = vec![
+pub fn observations(response: &Response, rules: &PageRules) -> Vec<Observation> {
+    let page = &response.page;
+    let mut observations = vec![
         length("title", page.title.as_deref(), 60),
         length("description", page.meta("description"), 160),
-        warn_if(
-            "h1",
-            (page.h1_count != 1).then(|| format!("has {} H1 headings, not one", page.h1_count)),
-            "has one H1",
-        ),
+        h1(page),
         warn_if(
             "json_ld",
             json_ld_fault(response, rules),
             "its JSON-LD is sound",
         ),
-        warn_if(
-            "text",
-            (characters <= MIN_TEXT)
-                .then(|| format!("has only {characters} characters of text without JavaScript")),
-            format!("has {characters} characters of text"),
-        ),
+        amount_of_text(page),
     ];
-    if let Some(right) = &rules.brand {
+    if let Some(name) = &rules.brand {
         let words = [
             page.title.as_deref().unwrap_or_default(),
             page.meta("description").unwrap_or_default(),
             &page.text,
         ]
         .join(" ");
-        let wrong = brand::misspellings(&words, rules)
+        let misspelling = brand::misspellings(&words, rules)
             .first()
-            .map(|place| format!("misspells {right} as `{}`", &words[place.clone()]));
-        findings.push(warn_if("brand", wrong, "spells the brand right"));
+            .map(|place| format!("misspells {name} as `{}`", &words[place.clone()]));
+        observations.push(warn_if("brand", misspelling, "spells the brand right"));
     }
-    findings
+    observations
 }
 
-fn length(id: &'static str, text: Option<&str>, usual: usize) -> Finding {
+fn h1(page: &Page) -> Observation {
+    match page.h1_count {
+        1 => Observation::new("h1", Grade::Pass, "has one H1".into()),
+        count => Observation::new(
+            "h1",
+            Grade::Warn,
+            format!("has {count} H1 headings, not one"),
+        ),
+    }
+}
+
+fn amount_of_text(page: &Page) -> Observation {
+    let characters = page.text.chars().count();
+    if characters <= MIN_TEXT {
+        let detail = format!("has only {characters} characters of text without JavaScript");
+        return Observation::new("text", Grade::Warn, detail);
+    }
+    Observation::new(
+        "text",
+        Grade::Pass,
+        format!("has {characters} characters of text"),
+    )
+}
+
+fn length(id: &'static str, text: Option<&str>, usual: usize) -> Observation {
     let fault = match text.map_or(0, |text| text.chars().count()) {
         0 => Some(format!("has no {id}")),
-        // "About": search results cut by width, not by count.
+        // Search results cut by width and not by count, so a few characters more may still fit.
         found if found > usual + 5 => Some(format!(
             "its {id} has {found} characters; about {usual} are shown"
         )),
@@ -73,15 +89,16 @@ fn json_ld_fault(response: &Response, rules: &PageRules) -> Option<String> {
                 .split(|c: char| !c.is_alphanumeric())
                 .any(|word| word == "faq" || word == "faqs")
     };
-    let by_pattern = rules
+    let mut expected: Vec<&str> = rules
         .json_ld
         .iter()
         .filter(|rule| any_match(std::slice::from_ref(&rule.pages), response.url.path()))
-        .map(|rule| rule.kind.as_str());
-    if let Some(missing) = by_pattern
-        .chain(page.headings.iter().any(is_faq).then_some("FAQPage"))
-        .find(|kind| !page.has_type(kind))
-    {
+        .map(|rule| rule.kind.as_str())
+        .collect();
+    if page.headings.iter().any(is_faq) {
+        expected.push("FAQPage");
+    }
+    if let Some(missing) = expected.iter().find(|kind| !page.has_type(kind)) {
         return Some(format!("its JSON-LD lacks the type {missing}"));
     }
     if page.json_ld.is_empty() {
@@ -96,13 +113,16 @@ fn json_ld_fault(response: &Response, rules: &PageRules) -> Option<String> {
         .flatten()
         .collect();
     let visible = visible_dates(page);
-    // A day's slack allows for time zones.
+    // A date without a time reads as midnight UTC. Its day lasts 24 hours, in a zone up to 14 hours from there.
     let agree = stated.iter().any(|stated| {
         visible
             .iter()
             .any(|visible| (*stated - *visible).abs() < TimeDelta::hours(38))
     });
-    let (stated, visible) = stated.first().zip(visible.first()).filter(|_| !agree)?;
+    if agree {
+        return None;
+    }
+    let (stated, visible) = stated.first().zip(visible.first())?;
     Some(format!(
         "its JSON-LD says {}, but the page shows {}",
         stated.date_naive(),
@@ -134,8 +154,11 @@ fn visible_dates(page: &Page) -> Vec<Time> {
         .filter(|&index| is_label(words[index]))
         .flat_map(|index| [index + 1, index + 2]);
     let read = |start: usize| {
-        date::parse(&words.get(start..start + 3)?.join(" "))
-            .or_else(|| date::parse(words[start]).filter(|_| words[start].len() == 10))
+        let in_three_words = date::parse(&words.get(start..start + 3)?.join(" "));
+        if in_three_words.is_none() && words[start].len() == "2026-01-31".len() {
+            return date::parse(words[start]);
+        }
+        in_three_words
     };
     after_labels
         .filter_map(read)

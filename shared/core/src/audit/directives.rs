@@ -1,6 +1,7 @@
 //! What a page tells crawlers, in tags and headers: whether to index it, and under which address.
 
-use super::{Finding, Grade, Response};
+use super::checks::{Grade, Observation};
+use super::evidence::Response;
 use crate::page::ALTERNATE_ATTRIBUTES;
 use crate::sitemap::date;
 use crate::text::is_undecodable;
@@ -29,7 +30,8 @@ fn is_crawler_name(name: &str) -> bool {
 
 /// Whether one tag's or header's rules keep `agent` from indexing the page.
 pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
-    let (rules, mut applies) = (rules.to_ascii_lowercase(), true);
+    let rules = rules.to_ascii_lowercase();
+    let mut applies = true;
     let parts: Vec<&str> = rules.split([',', ';']).take(100).map(str::trim).collect();
     for (index, &part) in parts.iter().enumerate() {
         let mut rule = part;
@@ -37,10 +39,8 @@ pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
             .split_once(':')
             .filter(|(name, _)| is_crawler_name(name.trim()))
         {
-            (applies, rule) = (
-                name.trim().eq_ignore_ascii_case(agent) || name.trim() == "robots",
-                rest.trim(),
-            );
+            applies = name.trim().eq_ignore_ascii_case(agent) || name.trim() == "robots";
+            rule = rest.trim();
         }
         let forbids = match rule
             .strip_prefix("unavailable_after")
@@ -66,7 +66,7 @@ pub fn forbids_indexing(rules: &str, agent: &str, now: Time) -> bool {
     false
 }
 
-pub(super) fn noindex(response: &Response, agent: &str, now: Time) -> Finding {
+pub(crate) fn noindex(response: &Response, agent: &str, now: Time) -> Observation {
     let for_agent = |name: &str| name == "robots" || name.eq_ignore_ascii_case(agent);
     let tags = response
         .page
@@ -81,12 +81,12 @@ pub(super) fn noindex(response: &Response, agent: &str, now: Time) -> Finding {
             .map(|rules| ("X-Robots-Tag", rules)),
     );
     match all.find(|(_, rules)| forbids_indexing(rules, agent, now)) {
-        Some((place, rules)) => (
+        Some((place, rules)) => Observation::new(
             "noindex",
             Grade::Fail,
             format!("has noindex in {place} ({rules})"),
         ),
-        None => ("noindex", Grade::Pass, "has no noindex".into()),
+        None => Observation::new("noindex", Grade::Pass, "has no noindex".into()),
     }
 }
 
@@ -119,7 +119,7 @@ pub fn link_targets<'a>(header: &'a str, relation: &str) -> Vec<&'a str> {
         .collect()
 }
 
-pub(super) fn canonical(response: &Response) -> Finding {
+pub(crate) fn canonical(response: &Response) -> Observation {
     if response
         .page
         .canonicals
@@ -128,7 +128,7 @@ pub(super) fn canonical(response: &Response) -> Finding {
     {
         let detail =
             "its canonical is not in the page's declared encoding; declare the right charset";
-        return ("canonical", Grade::Inconclusive, detail.into());
+        return Observation::new("canonical", Grade::Inconclusive, detail.into());
     }
     let in_headers = response
         .link_headers
@@ -155,7 +155,7 @@ pub(super) fn canonical(response: &Response) -> Finding {
         None if named.is_empty() => (Grade::Warn, "has no canonical".into()),
         None => (Grade::Pass, "its canonical names itself".into()),
     };
-    ("canonical", grade, detail)
+    Observation::new("canonical", grade, detail)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Recognises a "not found" page that answers 200, which Google treats as a soft 404.
 
-use super::{Finding, Grade};
+use super::checks::{Grade, Observation};
 use crate::page::Page;
 
 /// A page with this much text of its own is an article, whatever its title.
@@ -30,7 +30,7 @@ const FILLERS: &str = "a are article can cannot cant content could couldnt does 
     seite fehler die wurde erreur página pagina";
 
 /// `None` for a page that shows no sign of it.
-pub fn soft_404(page: &Page) -> Option<Finding> {
+pub fn soft_404(page: &Page) -> Option<Observation> {
     if page.own_characters >= ARTICLE_CHARACTERS {
         return None;
     }
@@ -55,7 +55,7 @@ pub fn soft_404(page: &Page) -> Option<Finding> {
         ),
         (None, None) => return None,
     };
-    Some(("soft_404", grade, detail))
+    Some(Observation::new("soft_404", grade, detail))
 }
 
 /// Titles add the site's name after a separator, so each part is tried alone.
@@ -133,7 +133,11 @@ mod tests {
                 format!("<title>{title}</title><h1>{heading}</h1>{body}").as_bytes(),
                 "",
             );
-            assert_eq!(soft_404(&page).map(|finding| finding.1), grade, "{title}");
+            assert_eq!(
+                soft_404(&page).map(|observation| observation.grade),
+                grade,
+                "{title}"
+            );
         }
     }
 }

@@ -1,9 +1,10 @@
 //! What a page is worth, and the chance that what we say about it has become wrong.
 
-use super::{Candidate, Reason};
-use crate::traffic::WINDOW_DAYS;
-use crate::url::Tier;
-use crate::verdict::Status;
+use super::Candidate;
+use super::reason::Reason;
+use crate::record::Tier;
+use crate::status::Status;
+use crate::traffic::{DailyRates, WINDOW_DAYS};
 
 /// The assumed daily chance that an indexed page drops. Only ratios between pages affect the order.
 const DAILY_DROP: f32 = 0.001;
@@ -17,7 +18,10 @@ const RECOVERY_WEIGHT: f32 = 0.1;
 const ALARMING_IMPRESSIONS: f32 = 20.0;
 
 pub fn worth(page: &Candidate) -> f32 {
-    let (clicks, impressions) = page.traffic.rates();
+    let DailyRates {
+        clicks,
+        impressions,
+    } = page.traffic.rates();
     let remembered = page.lost_clicks as f32 / WINDOW_DAYS as f32;
     BASE_WORTH + (clicks + CLICKS_PER_IMPRESSION * impressions).max(remembered)
 }
@@ -32,8 +36,11 @@ fn silent_days(page: &Candidate, through: i32) -> i32 {
 pub fn fell_silent(page: &Candidate, through: i32) -> bool {
     // Once a verdict has come during the silence, more silence is no alarm.
     let unexplained = page.known_on <= through - i32::from(page.traffic.silent_days) + 2;
-    let missed = page.traffic.rates().1 * f32::from(page.traffic.silent_days);
-    page.status == Status::Indexed && unexplained && missed >= ALARMING_IMPRESSIONS
+    page.status == Status::Indexed && unexplained && has_missed_many_impressions(page)
+}
+
+pub fn has_missed_many_impressions(page: &Candidate) -> bool {
+    page.traffic.rates().impressions * f32::from(page.traffic.silent_days) >= ALARMING_IMPRESSIONS
 }
 
 fn shown_again(page: &Candidate) -> bool {
@@ -60,7 +67,7 @@ pub fn expected(page: &Candidate, today: i32, through: i32) -> f32 {
 /// chance e^-rate if it is in.
 fn chance_dropped(page: &Candidate, today: i32, through: i32) -> f32 {
     let silent = silent_days(page, through);
-    let rate = page.traffic.rates().1;
+    let rate = page.traffic.rates().impressions;
     let silent_odds: f32 = (1..=silent.min(WINDOW_DAYS))
         .map(|days| (rate * days as f32).min(30.0).exp())
         .sum();

@@ -1,73 +1,35 @@
-//! The day's order of inspections: a pure function of the URLs, the day and the ration.
+//! The day's order of inspections: a pure function of the URLs, the day and the daily budget.
 
+mod candidate;
+mod first_look;
 mod loss;
 mod reason;
+mod sample;
+mod watchlists;
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use crate::time::{Day, day_number, quota_day};
-use crate::traffic::PageTraffic;
-use crate::url::{Rank, Tier, UrlId, UrlRecord};
-use crate::verdict::Status;
-pub use reason::{Reason, explain};
+use strum::VariantArray;
+
+use crate::record::{Rank, Tier};
+use crate::status::Status;
+use crate::time::{Day, day_number};
+use crate::url::UrlId;
+pub use candidate::Candidate;
+use first_look::FirstLook;
+pub use reason::Reason;
+pub use sample::Sampling;
 
 const MAX_CYCLES: f64 = 4.0;
-/// A tenth of less would be too small a sample to say anything.
-const MIN_RATION_TO_SAMPLE: usize = 50;
+
 const PICK_BYTES: usize = 25;
-
-/// What the plan needs to know of one URL. Days are day numbers.
-#[derive(Clone, Copy, Debug)]
-pub struct Candidate {
-    pub id: UrlId,
-    /// The properties that cover it, as bits.
-    pub coverage: u64,
-    pub freshness: i64,
-    pub traffic: PageTraffic,
-    /// Clicks in the 28 days before it dropped.
-    pub lost_clicks: u32,
-    /// The day of the last verdict, or else the day it was first seen.
-    pub known_on: i32,
-    pub due_on: i32,
-    pub interval: u8,
-    pub sitemap_weight: u8,
-    pub rank: Rank,
-    pub status: Status,
-    pub tier: Tier,
-    pub active: bool,
-    pub fresh_loss: bool,
-    /// It is already at the front of the queue, so it takes from the ration but needs no place here.
-    pub in_front: bool,
-}
-
-impl Candidate {
-    pub fn of(record: &UrlRecord, coverage: u64, traffic: PageTraffic) -> Option<Candidate> {
-        let day = |time| day_number(quota_day(time));
-        Some(Candidate {
-            due_on: day(record.due_at()?),
-            id: record.id(),
-            coverage,
-            freshness: record.freshness(),
-            traffic,
-            lost_clicks: record.fall.map_or(0, |fall| fall.clicks),
-            known_on: day(record.checked_at.unwrap_or(record.first_seen)),
-            interval: record.interval_days() as u8,
-            sitemap_weight: record.sitemap_weight(),
-            rank: record.rank(),
-            status: record.status(),
-            tier: record.tier(),
-            active: record.is_active(),
-            fresh_loss: record.is_fresh_loss(),
-            in_front: record.front_key().is_some(),
-        })
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
     pub today: Day,
     /// Automatic inspections a day.
-    pub ration: usize,
+    pub daily_budget: usize,
     /// What is left of them today.
     pub room: usize,
     /// The latest day number with traffic data; 0 without any.
@@ -83,41 +45,98 @@ pub struct Pick {
 
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// Every due URL that is not at the front already, and those in `early`, in working order.
+    /// Every due URL that is not urgent already, and those in `early`, in working order.
     pub picks: Vec<Pick>,
     /// Picks that their tier would not have made due.
     pub early: Vec<UrlId>,
-    /// URLs whose lot for the day is below this are the random sample.
-    pub sample_below: f64,
-    /// How many picks are there so that no URL waits too long.
-    pub oldest_first: usize,
+    pub sampling: Sampling,
+    /// How many picks have quota kept for them, whatever becomes urgent.
+    pub kept: usize,
 }
 
 pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
     let today = day_number(budget.today);
-    let is_due = |page: &Candidate| page.due_on <= today;
-    let covered = || candidates.iter().filter(|page| page.coverage != 0);
-    let short = budget.ration > 0 && covered().filter(|page| is_due(page)).count() > budget.ration;
-    let sampling = short && budget.ration >= MIN_RATION_TO_SAMPLE;
-    let sample_below = if sampling {
-        budget.ration as f64 / 10.0 / covered().count() as f64
-    } else {
-        0.0
+    let is_waiting = |page: &&Candidate| !page.is_urgent && page.due_on <= today;
+    let mut listed: Vec<&Candidate> = candidates
+        .iter()
+        .filter(is_waiting)
+        .filter(|page| page.coverage != 0 && watchlists::holds(page, budget.traffic_through))
+        .collect();
+    watchlists::sort(&mut listed);
+    let wanting = listed.partition_point(|page| watchlists::has_a_share(page));
+    let own_budget = Budget {
+        daily_budget: budget.daily_budget - wanting.min(budget.daily_budget / 2),
+        room: budget.room - wanting.min(budget.room / 2),
+        ..budget
     };
+    let mut plan = plan_own_pages(candidates, own_budget);
+    let pick = |page: &Candidate, reason| Pick {
+        id: page.id,
+        coverage: page.coverage,
+        reason,
+    };
+    if !listed.is_empty() {
+        let is_drawn = |pick: &&Pick| pick.reason == Reason::Sample;
+        let drawn: HashSet<UrlId> = plan.picks.iter().filter(is_drawn).map(|it| it.id).collect();
+        listed.retain(|page| !drawn.contains(&page.id));
+        let sharing = listed.partition_point(|page| watchlists::has_a_share(page));
+        let mut picks: Vec<Pick> = listed
+            .iter()
+            .map(|page| pick(page, Reason::Watchlist))
+            .collect();
+        let met = picks.split_off(sharing);
+        plan.picks = watchlists::in_turns(plan.picks, picks);
+        plan.picks.extend(met);
+    }
+    let uncovered = candidates
+        .iter()
+        .filter(is_waiting)
+        .filter(|page| page.coverage == 0);
+    plan.picks
+        .extend(uncovered.map(|page| pick(page, Reason::Uncovered)));
+    plan
+}
 
-    let open = |page: &&Candidate| {
-        !page.in_front && (is_due(page) || (page.active && page.known_on < today))
+fn plan_own_pages(candidates: &[Candidate], budget: Budget) -> Plan {
+    let today = day_number(budget.today);
+    let is_due = |page: &Candidate| page.due_on <= today;
+    let is_own = |page: &&Candidate| !watchlists::holds(page, budget.traffic_through);
+    // The sample is of all the pages that count in the site's totals, on a list or not.
+    let drawable = || {
+        candidates
+            .iter()
+            .filter(|page| page.coverage != 0 && (page.active || is_own(page)))
     };
-    let mut sample: Vec<&Candidate> = covered()
+    let covered = || drawable().filter(is_own);
+    let short = budget.daily_budget > 0
+        && covered().filter(|page| is_due(page)).count() > budget.daily_budget;
+    let segments = candidates
+        .iter()
+        .map(|page| usize::from(page.segment) + 1)
+        .max()
+        .unwrap_or(0);
+    let sampling = if short {
+        Sampling::new(drawable(), segments, budget.daily_budget)
+    } else {
+        Sampling::none(segments)
+    };
+    let first_look = FirstLook::new(candidates, segments);
+    let open = |page: &&Candidate| {
+        !page.is_urgent && (is_due(page) || (page.active && page.known_on < today))
+    };
+    let mut sample: Vec<&Candidate> = drawable()
         .filter(open)
-        .filter(|page| page.active && page.id.lot(today) < sample_below)
+        .filter(|page| sampling.draws(page, today))
         .collect();
     sample.sort_by(|one, other| one.id.lot(today).total_cmp(&other.id.lot(today)));
+    let (sample, segment_sample): (Vec<_>, Vec<_>) = sample
+        .into_iter()
+        .partition(|page| sampling.draws_for_site(page, today));
     let oldest = if short {
         oldest_at_risk(
             covered().filter(open).collect(),
             covered().count(),
-            today,
+            &first_look,
             budget,
         )
     } else {
@@ -133,22 +152,32 @@ pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
 
     let mut main: Vec<_> = covered()
         .filter(open)
-        .filter_map(|page| place(page, short, today, budget))
+        .filter_map(|page| place(page, short, &first_look, budget))
         .collect();
     main.sort_unstable_by_key(|(order, page, _)| (*order, page.id));
 
     let mut plan = Plan {
-        sample_below,
-        oldest_first: oldest.len(),
+        sampling: sampling.clone(),
         ..Plan::default()
     };
-    let front = covered()
-        .filter(|page| page.in_front && is_due(page))
+    let urgent = covered()
+        .filter(|page| page.is_urgent && is_due(page))
         .count();
-    let mut taken = std::collections::HashSet::new();
+    let mut taken = HashSet::new();
     let mut add = |plan: &mut Plan, page: &Candidate, reason: Reason| {
-        // Going early is worth it only for what today's ration can reach.
-        let reachable = front + plan.picks.len() < budget.room || reason == Reason::Silent;
+        // A page of the sample is one whatever else brings it here, or a flood of urgent pages could leave it out.
+        let is_drawn = sampling.draws(page, today);
+        let reason = if is_drawn && reason != Reason::Silent && page.rank > Rank::Alarm {
+            Reason::Sample
+        } else {
+            reason
+        };
+        // Going early is worth it only for what today's budget can reach.
+        let reachable = match reason {
+            Reason::Silent => true,
+            Reason::Sample => budget.room > 0,
+            _ => urgent + plan.picks.len() < budget.room,
+        };
         let added = (is_due(page) || reachable) && taken.insert(page.id);
         if added {
             plan.picks.push(Pick {
@@ -156,16 +185,21 @@ pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
                 coverage: page.coverage,
                 reason,
             });
-            plan.early.extend((!is_due(page)).then_some(page.id));
+            plan.kept += usize::from(reason.has_quota_kept());
+            if !is_due(page) {
+                plan.early.push(page.id);
+            }
         }
         added
     };
     let mut main = main.into_iter().peekable();
-    while let Some((_, page, reason)) = main.next_if(|(order, ..)| order.0 < Rank::Changed) {
+    while let Some((_, page, reason)) = main.next_if(|(order, ..)| order.rank < Rank::Changed) {
         add(&mut plan, page, reason);
     }
     // The sample, the oldest and the lost are spread through the first part of the day, so a day cut short has its share.
-    let (mut sample, mut oldest) = (sample.into_iter(), oldest.into_iter());
+    let mut sample = sample.into_iter();
+    let mut segment_sample = segment_sample.into_iter();
+    let mut oldest = oldest.into_iter();
     let mut lost = lost.into_iter();
     for slot in 1.. {
         let spread = match slot {
@@ -173,6 +207,7 @@ pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
                 oldest.any(|page| add(&mut plan, page, Reason::OldestFirst))
             }
             _ if slot % 9 == 8 => sample.any(|page| add(&mut plan, page, Reason::Sample)),
+            _ if slot % 3 == 2 => segment_sample.any(|page| add(&mut plan, page, Reason::Sample)),
             _ if slot % 3 == 1 => lost.any(|page| add(&mut plan, page, Reason::Lost)),
             _ => false,
         };
@@ -180,35 +215,32 @@ pub fn plan(candidates: &[Candidate], budget: Budget) -> Plan {
             break;
         }
     }
-    for page in candidates
-        .iter()
-        .filter(|page| page.coverage == 0 && !page.in_front && is_due(page))
-    {
-        plan.picks.push(Pick {
-            id: page.id,
-            coverage: 0,
-            reason: Reason::Uncovered,
-        });
-    }
+
     plan
 }
 
-type Order = (Rank, Reverse<u32>, Reverse<i64>, Reverse<u8>);
+/// Sorts the picks, field by field.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Order {
+    rank: Rank,
+    score: Reverse<u32>,
+    freshness: Reverse<i64>,
+    sitemap_weight: Reverse<u8>,
+}
 
-fn place(
-    page: &Candidate,
+fn place<'a>(
+    page: &'a Candidate,
     short: bool,
-    today: i32,
+    first_look: &FirstLook,
     budget: Budget,
-) -> Option<(Order, &Candidate, Reason)> {
+) -> Option<(Order, &'a Candidate, Reason)> {
+    let today = day_number(budget.today);
     // The bits of positive floats sort as the floats do.
-    let by = |rank, score: f32| {
-        (
-            rank,
-            Reverse(score.max(0.0).to_bits()),
-            Reverse(page.freshness),
-            Reverse(page.sitemap_weight),
-        )
+    let by = |rank, score: f32| Order {
+        rank,
+        score: Reverse(score.max(0.0).to_bits()),
+        freshness: Reverse(page.freshness),
+        sitemap_weight: Reverse(page.sitemap_weight),
     };
     let due = page.due_on <= today;
     let (order, reason) = match page.rank {
@@ -217,6 +249,14 @@ fn place(
             (by(Rank::Alarm, loss::worth(page)), Reason::Silent)
         }
         Rank::Changed if due => (by(Rank::Changed, 0.0), Reason::Own),
+        Rank::Unchecked if short => {
+            let reason = if first_look.is_busy(page) {
+                Reason::Busy
+            } else {
+                Reason::LikelyOut
+            };
+            (by(Rank::Unchecked, first_look.score(page)), reason)
+        }
         Rank::Unchecked => (by(Rank::Unchecked, page.traffic.clicks as f32), Reason::Own),
         // A person's choice of a slow tier holds even when the page looks valuable.
         _ if short && (due || page.tier != Tier::Archive) => (
@@ -239,21 +279,32 @@ fn place(
     Some((order, page, reason))
 }
 
-/// A quarter of the ration, oldest first, if starting any later could leave a URL waiting over four cycles.
-fn oldest_at_risk(
-    mut pages: Vec<&Candidate>,
+/// A quarter of the daily budget, oldest first, if starting any later could leave a URL waiting over four cycles.
+fn oldest_at_risk<'a>(
+    mut pages: Vec<&'a Candidate>,
     total: usize,
-    today: i32,
+    first_look: &FirstLook,
     budget: Budget,
-) -> Vec<&Candidate> {
-    let quarter = budget.ration.div_ceil(4);
-    let longest_wait = (MAX_CYCLES * total as f64 / budget.ration.max(1) as f64) as i64;
+) -> Vec<&'a Candidate> {
+    let today = day_number(budget.today);
+    let quarter = budget.daily_budget.div_ceil(4);
+    let longest_wait = (MAX_CYCLES * total as f64 / budget.daily_budget.max(1) as f64) as i64;
     pages.retain(|page| page.due_on <= today || page.tier != Tier::Archive);
     // Among equals the usual order holds, so that a first pass is not shuffled.
     pages.sort_unstable_by_key(|page| {
+        let promise = if page.status == Status::Unchecked {
+            first_look.score(page).to_bits()
+        } else {
+            0
+        };
         (
             page.known_on,
-            Reverse((page.traffic.clicks, page.freshness, page.sitemap_weight)),
+            Reverse((
+                promise,
+                page.traffic.clicks,
+                page.freshness,
+                page.sitemap_weight,
+            )),
             page.id,
         )
     });
@@ -285,7 +336,7 @@ impl Pick {
         let read = |bytes: &[u8; PICK_BYTES]| Pick {
             id: UrlId(std::array::from_fn(|index| bytes[index])),
             coverage: u64::from_be_bytes(std::array::from_fn(|index| bytes[16 + index])),
-            reason: Reason::ALL
+            reason: Reason::VARIANTS
                 .get(usize::from(bytes[24]))
                 .copied()
                 .unwrap_or(Reason::Own),

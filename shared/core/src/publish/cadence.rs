@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 use chrono::{Datelike, NaiveDate, TimeDelta, TimeZone};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::{Class, Published};
+use super::page::{Class, Published};
 use crate::settings::publish::{Cadence, Schedule};
 use crate::time::{Day, Time, add_days};
 
@@ -24,16 +23,16 @@ impl Schedule {
 
     /// A time that the clocks skip runs an hour later, and one that they repeat runs once.
     pub fn run_on(&self, day: Day) -> Option<Time> {
-        let (zone, local) = (self.zone()?, day.and_time(self.time()?));
+        if !self.weekdays()?.contains(&day.weekday()) {
+            return None;
+        }
+        let zone = self.zone()?;
+        let local = day.and_time(self.time()?);
         let time = [0, 1].into_iter().find_map(|hours| {
             zone.from_local_datetime(&(local + TimeDelta::hours(hours)))
                 .earliest()
         });
-        time.filter(|_| {
-            self.weekdays()
-                .is_some_and(|days| days.contains(&day.weekday()))
-        })
-        .map(|time| time.to_utc())
+        Some(time?.to_utc())
     }
 
     /// The last scheduled time before the day of `now`.
@@ -45,21 +44,21 @@ impl Schedule {
 }
 
 /// Limits that a person has lowered for one week.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Lowered {
     pub new_per_week: Option<u32>,
     pub refresh_per_week: Option<u32>,
     pub long_tail_batches_per_week: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub used: u32,
     pub limit: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Week {
     pub monday: NaiveDate,
     pub new: Usage,
@@ -114,34 +113,6 @@ impl Week {
             ),
         }
     }
-
-    pub fn parts(&self) -> [(&'static str, Usage); 3] {
-        [
-            ("new pages", self.new),
-            ("refreshes", self.refresh),
-            ("long-tail batches", self.long_tail_batches),
-        ]
-    }
-
-    pub fn warning(&self) -> Option<String> {
-        let over: Vec<_> = self
-            .parts()
-            .into_iter()
-            .filter(|(_, usage)| usage.used > usage.limit)
-            .collect();
-        let counts: Vec<_> = over
-            .iter()
-            .map(|(what, usage)| format!("{} {what} this week, limit {}", usage.used, usage.limit))
-            .collect();
-        let held: Vec<_> = over.iter().map(|part| part.0).collect();
-        (!over.is_empty()).then(|| {
-            format!(
-                "Over cadence: {}. Hold {} until Monday.",
-                counts.join("; "),
-                held.join(" and ")
-            )
-        })
-    }
 }
 
 #[cfg(test)]
@@ -151,7 +122,8 @@ mod tests {
 
     #[test]
     fn monday_looks_back_to_friday_across_a_clock_change() {
-        let (schedule, monday) = (Schedule::default(), at("2026-11-03T01:30:00Z"));
+        let schedule = Schedule::default();
+        let monday = at("2026-11-03T01:30:00Z");
         assert_eq!(schedule.run_on(schedule.day_of(monday)), Some(monday));
         assert_eq!(schedule.previous_run(monday), at("2026-10-31T00:30:00Z"));
         let skipped = Schedule {

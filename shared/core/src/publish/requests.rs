@@ -1,13 +1,13 @@
 //! The pages that a person should push with Search Console's "Request indexing" button.
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::Class;
+use super::page::Class;
+use crate::record::UrlRecord;
+use crate::status::Status;
 use crate::time::{Day, Time};
-use crate::url::{UrlRecord, path};
-use crate::verdict::Status;
+use crate::url::path;
 
 /// A request that Google has ignored for this long may be made again.
 const REQUEST_LASTS: TimeDelta = TimeDelta::days(14);
@@ -26,13 +26,13 @@ pub struct Candidate {
     pub entry: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Requested {
     pub by: String,
-    pub at: DateTime<Utc>,
+    pub at: Time,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RequestItem {
     pub url: String,
     pub reason: String,
@@ -58,10 +58,8 @@ impl Candidate {
         if record.checked_at.is_none() || record.checked_at < self.changed_at {
             return Need::Unknown;
         }
-        let (unindexed, outdated) = (
-            record.status() != Status::Indexed,
-            self.changed_at.is_some() && record.crawled_at() < self.changed_at,
-        );
+        let unindexed = record.status() != Status::Indexed;
+        let outdated = self.changed_at.is_some() && record.crawled_at() < self.changed_at;
         let state = if unindexed {
             record.coverage().unwrap_or("not indexed")
         } else {

@@ -3,10 +3,15 @@
 use chrono::{NaiveTime, Weekday};
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+use super::error::InvalidSettings;
+use crate::patterns::any_match;
+pub use crate::presets::Preset;
+pub use crate::routes::Route;
+use crate::routes::front_matter;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Publish {
     pub enabled: bool,
     pub github: Option<GitHub>,
@@ -42,8 +47,7 @@ impl Default for Publish {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GitHub {
     #[serde(default)]
     pub credential: Option<String>,
@@ -55,29 +59,11 @@ pub struct GitHub {
     pub indexnow_key_file: Option<String>,
 }
 
-fn main_branch() -> String {
+pub fn main_branch() -> String {
     "main".into()
 }
 
-crate::named_enum! {
-    pub enum Preset {
-        Hugo = "hugo",
-        Jekyll = "jekyll",
-        Astro = "astro",
-        Docusaurus = "docusaurus",
-        Nextjs = "nextjs",
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Route {
-    pub file: String,
-    pub url: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tracked {
     pub url: String,
     #[serde(default)]
@@ -86,8 +72,8 @@ pub struct Tracked {
     pub tier: Option<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Cadence {
     pub new_per_week: u32,
     pub refresh_per_week: u32,
@@ -106,9 +92,7 @@ impl Default for Cadence {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-#[schema(as = PublishSlack)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Slack {
     pub credential: String,
     pub channel: String,
@@ -120,8 +104,8 @@ pub struct Slack {
     pub owner_login: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Schedule {
     pub timezone: String,
     pub at: String,
@@ -154,8 +138,8 @@ impl Schedule {
 }
 
 /// A site's own additions to the page checks.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct PageRules {
     /// The brand's one right spelling. Any other case of it is wrong.
     pub brand: Option<String>,
@@ -166,8 +150,7 @@ pub struct PageRules {
     pub not_in_llms_txt: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ExpectedType {
     pub pages: String,
     #[serde(rename = "type")]
@@ -179,36 +162,49 @@ impl Publish {
         self.github.as_ref()?.indexnow_key_file.as_deref()
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
-        self.schedule
-            .zone()
-            .ok_or("`publish.schedule.timezone` must be an IANA name, such as Europe/Berlin")?;
-        self.schedule
-            .time()
-            .ok_or("`publish.schedule.at` must be a 24-hour time, such as 17:30")?;
-        self.schedule
-            .weekdays()
-            .filter(|days| !days.is_empty())
-            .ok_or("`publish.schedule.days` must list some of mon, tue, wed, thu, fri, sat, sun")?;
-        if let Some(github) = &self.github {
-            let word = |part: &str| {
-                !part.trim_matches('.').is_empty()
-                    && part
-                        .bytes()
-                        .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-            };
-            if !github
-                .repository
-                .split_once('/')
-                .is_some_and(|(owner, name)| word(owner) && word(name))
-            {
-                return Err("`publish.github.repository` must be written as owner/name".into());
-            }
+    /// A changed file's page. `None` for a file that matches nothing, and for a draft.
+    pub fn address_of(&self, file: &str, source: Option<&str>) -> Option<String> {
+        let says = |key, value| source.and_then(|source| front_matter(source, key)) == Some(value);
+        if says("draft", "true") || says("published", "false") {
+            return None;
         }
-        self.routes
+        let by_route = self
+            .routes
             .iter()
-            .try_for_each(Route::check)
-            .map_err(|cause| format!("`publish.routes`: {cause}"))?;
+            .find_map(|route| route.address(file, source));
+        by_route.or_else(|| self.preset?.address(file, source))
+    }
+
+    pub fn is_template(&self, file: &str) -> bool {
+        let mut patterns = self.templates.clone();
+        if let Some(preset) = self.preset {
+            patterns.extend(
+                preset
+                    .layout()
+                    .templates
+                    .iter()
+                    .map(|pattern| pattern.to_string()),
+            );
+        }
+        any_match(&patterns, file)
+    }
+
+    pub(super) fn check(&self) -> Result<(), InvalidSettings> {
+        self.schedule.zone().ok_or(InvalidSettings::TimeZone)?;
+        self.schedule.time().ok_or(InvalidSettings::TimeOfDay)?;
+        if self.schedule.weekdays().is_none_or(|days| days.is_empty()) {
+            return Err(InvalidSettings::Weekdays);
+        }
+        if self
+            .github
+            .as_ref()
+            .is_some_and(|github| !is_repository(&github.repository))
+        {
+            return Err(InvalidSettings::Repository);
+        }
+        for route in &self.routes {
+            route.check().map_err(InvalidSettings::Route)?;
+        }
         let checks = &self.checks;
         let patterns = [
             &self.templates,
@@ -219,15 +215,22 @@ impl Publish {
         .into_iter()
         .flatten();
         for pattern in patterns.chain(checks.json_ld.iter().map(|rule| &rule.pages)) {
-            crate::publish::patterns::compile(pattern)
-                .map_err(|cause| format!("`publish`: {cause}"))?;
+            crate::patterns::compile(pattern).map_err(InvalidSettings::Pattern)?;
         }
         if self.deploy_wait_minutes > 1440 || self.limits.requests_per_day > 100 {
-            return Err(
-                "`publish.deploy_wait_minutes` is at most 1440, and `publish.limits.requests_per_day` at most 100"
-                    .into(),
-            );
+            return Err(InvalidSettings::PublishLimits);
         }
         Ok(())
     }
+}
+
+fn is_repository(text: &str) -> bool {
+    let is_name = |part: &str| {
+        !part.trim_matches('.').is_empty()
+            && part
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    text.split_once('/')
+        .is_some_and(|(owner, name)| is_name(owner) && is_name(name))
 }

@@ -2,7 +2,8 @@
 
 use ::url::{Host, Url};
 
-use super::Settings;
+use super::site::Settings;
+use crate::property::in_domain;
 
 /// The site's hosts, each with its www or apex twin, and any port that they name.
 #[derive(Clone, Debug)]
@@ -12,9 +13,15 @@ pub struct Scope {
 
 impl Settings {
     pub fn scope(&self) -> Scope {
-        let further = self.hosts.iter().map(|host| format!("https://{host}"));
+        Scope::new(&self.url, &self.hosts)
+    }
+}
+
+impl Scope {
+    pub fn new(site_url: &str, further_hosts: &[String]) -> Scope {
+        let further = further_hosts.iter().map(|host| format!("https://{host}"));
         let mut hosts = Vec::new();
-        for url in [self.url.clone()]
+        for url in [site_url.to_owned()]
             .into_iter()
             .chain(further)
             .filter_map(|url| Url::parse(&url).ok())
@@ -30,11 +37,13 @@ impl Settings {
         }
         Scope { hosts }
     }
-}
 
-impl Scope {
-    pub fn hosts(&self) -> impl Iterator<Item = &str> {
-        self.hosts.iter().map(|(host, _)| host.as_str())
+    /// Whether the property could cover any page of the site.
+    pub fn is_touched_by(&self, property: &str) -> bool {
+        match property.strip_prefix("sc-domain:") {
+            Some(domain) => self.hosts.iter().any(|(host, _)| in_domain(host, domain)),
+            None => Url::parse(property).is_ok_and(|prefix| self.contains(&prefix)),
+        }
     }
 
     pub fn contains(&self, url: &Url) -> bool {

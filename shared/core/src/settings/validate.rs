@@ -1,26 +1,25 @@
 //! Checks a user's settings and puts them in their one spelling.
 
 use ::url::Url;
-use serde_json::Value;
 
-use super::{IndexingMode, Settings, from_json};
+use super::error::InvalidSettings;
+use super::site::{IndexingMode, Settings};
 use crate::property::MAX_PROPERTIES;
+use crate::segment::check_segments;
 use crate::text::clip;
 use crate::url::normalise;
 
-const MAX_SETTINGS_BYTES: usize = 200_000;
-
-pub fn check_name(what: &str, name: &str) -> Result<(), String> {
+pub fn check_name(what: &str, name: &str) -> Result<(), InvalidSettings> {
     let allowed = name
         .bytes()
         .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     if allowed && (1..=63).contains(&name.len()) && !name.starts_with('-') {
         return Ok(());
     }
-    Err(format!(
-        "{what} \"{}\" must be 1 to 63 lower-case letters, digits or dashes, and not start with a dash",
-        clip(name, 80)
-    ))
+    Err(InvalidSettings::Name {
+        what: what.to_owned(),
+        name: clip(name, 80),
+    })
 }
 
 pub fn slug(text: &str) -> String {
@@ -33,7 +32,7 @@ pub fn slug(text: &str) -> String {
 }
 
 /// A site's address as people type it: a bare domain means https.
-pub fn site_url(text: &str) -> Result<Url, String> {
+pub fn site_url(text: &str) -> Result<Url, InvalidSettings> {
     let text = text.trim();
     let bare = text.strip_prefix("sc-domain:").unwrap_or(text);
     let url = if text.contains("://") {
@@ -60,37 +59,72 @@ pub fn site_url(text: &str) -> Result<Url, String> {
         format!("\"{}\"", clip(text, 80))
     };
     url.filter(plausible)
-        .ok_or_else(|| format!("{shown} is not a site address; write it like https://example.com/"))
+        .ok_or(InvalidSettings::SiteAddress { shown })
+}
+
+/// A credential that a site's settings name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CredentialUse<'a> {
+    pub purpose: CredentialPurpose,
+    pub name: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CredentialPurpose {
+    Google,
+    WebhookAlerts,
+    SlackAlerts,
+    GitHub,
+    SlackReports,
+}
+
+impl CredentialPurpose {
+    /// The setting that names it.
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Google => "credential",
+            Self::WebhookAlerts => "alerts.webhook",
+            Self::SlackAlerts => "alerts.slack.credential",
+            Self::GitHub => "publish.github.credential",
+            Self::SlackReports => "publish.slack.credential",
+        }
+    }
+
+    /// The kinds of credential that would do.
+    pub fn kinds(self) -> &'static [&'static str] {
+        match self {
+            Self::Google => &["google"],
+            Self::WebhookAlerts => &["webhook"],
+            Self::SlackAlerts => &["slack", "webhook"],
+            Self::GitHub => &["github"],
+            Self::SlackReports => &["slack"],
+        }
+    }
 }
 
 impl Settings {
-    pub fn read(value: Value) -> Result<Settings, String> {
-        if !value.is_object() || value.to_string().len() > MAX_SETTINGS_BYTES {
-            return Err("a site is a JSON object with a `url`, of at most 200 KB".into());
+    /// The settings in their one spelling, with an id if they had none.
+    pub fn validated(mut self) -> Result<Settings, InvalidSettings> {
+        self.tidy_addresses()?;
+        self.check_numbers()?;
+        self.check_channels()?;
+        self.publish.check()?;
+        for segment in &self.segments {
+            check_name("a segment's name", &segment.name)?;
         }
-        let reserve_given = value["inspection"].get("manual_reserve").is_some();
-        let mut settings: Settings = from_json(value)?;
-        let inspection = &mut settings.inspection;
-        if !reserve_given && inspection.manual_reserve >= inspection.daily_limit {
-            inspection.manual_reserve = inspection.daily_limit / 20;
-        }
-        settings.tidy_addresses()?;
-        settings.check_numbers()?;
-        settings.check_channels()?;
-        settings.publish.check()?;
-        Ok(settings)
+        check_segments(&self.segments).map_err(InvalidSettings::Segment)?;
+        Ok(self)
     }
 
-    fn tidy_addresses(&mut self) -> Result<(), String> {
-        let url = site_url(&self.url).map_err(|error| format!("`url`: {error}"))?;
+    fn tidy_addresses(&mut self) -> Result<(), InvalidSettings> {
+        let url = site_url(&self.url).map_err(|error| InvalidSettings::Url(Box::new(error)))?;
         self.url = url.to_string();
         if self.id.is_empty() {
             self.id = slug(self.url.split_once("://").map_or("", |(_, rest)| rest));
         }
         check_name("the site id", &self.id)?;
         for host in &mut self.hosts {
-            let url = site_url(host)
-                .map_err(|_| format!("`hosts`: \"{}\" is not a host name", clip(host, 80)))?;
+            let url = site_url(host).map_err(|_| InvalidSettings::Host(clip(host, 80)))?;
             *host = url.authority().to_owned();
         }
         for (field, addresses) in [
@@ -98,18 +132,15 @@ impl Settings {
             ("indexnow.key_locations", &mut self.indexnow.key_locations),
         ] {
             for address in addresses {
+                if address.trim().is_empty() {
+                    return Err(InvalidSettings::Address { field });
+                }
                 let whole = url
                     .join(address.trim())
                     .ok()
-                    .filter(|_| !address.trim().is_empty());
-                let whole = whole
-                    .and_then(|it| normalise(it.as_str()))
-                    .filter(|it| it.password().is_none());
-                *address = whole
-                    .ok_or(format!(
-                        "`{field}` takes http or https addresses, without passwords"
-                    ))?
-                    .into();
+                    .and_then(|joined| normalise(joined.as_str()));
+                let whole = whole.filter(|whole| whole.password().is_none());
+                *address = whole.ok_or(InvalidSettings::Address { field })?.into();
             }
         }
         for property in self
@@ -117,8 +148,7 @@ impl Settings {
             .iter_mut()
             .filter(|it| it.strip_prefix("sc-domain:").is_none_or(str::is_empty))
         {
-            let hint = "`properties` are written as in Search Console: sc-domain:example.com or https://example.com/";
-            let prefix = String::from(normalise(property).ok_or(hint)?);
+            let prefix = String::from(normalise(property).ok_or(InvalidSettings::Property)?);
             *property = if prefix.ends_with('/') {
                 prefix
             } else {
@@ -129,7 +159,7 @@ impl Settings {
         Ok(())
     }
 
-    fn check_numbers(&self) -> Result<(), String> {
+    fn check_numbers(&self) -> Result<(), InvalidSettings> {
         let inspection = self.inspection;
         let ranges = [
             ("max_urls", self.max_urls, 1, 5_000_000),
@@ -164,6 +194,18 @@ impl Settings {
                 10_000_000,
             ),
             (
+                "live_checks.pages_per_hour",
+                self.live_checks.pages_per_hour.into(),
+                0,
+                10_000,
+            ),
+            (
+                "live_checks.list_pages_per_hour",
+                self.live_checks.list_pages_per_hour.unwrap_or(0).into(),
+                0,
+                100_000,
+            ),
+            (
                 "properties (their number)",
                 self.properties.len() as u64,
                 0,
@@ -174,18 +216,22 @@ impl Settings {
             .into_iter()
             .find(|(_, value, low, high)| value < low || value > high)
         {
-            Some((field, value, low, high)) => Err(format!(
-                "`{field}` is {value}; it must be from {low} to {high}"
-            )),
+            Some((field, value, low, high)) => Err(InvalidSettings::OutOfRange {
+                field,
+                value,
+                low,
+                high,
+            }),
             None => Ok(()),
         }
     }
 
-    fn check_channels(&self) -> Result<(), String> {
+    fn check_channels(&self) -> Result<(), InvalidSettings> {
         if self.indexing_api.mode == IndexingMode::All && !self.indexing_api.acknowledge_risk {
-            return Err("Google's policy allows the Indexing API only for pages with JobPosting or BroadcastEvent markup, \
-                and it may revoke access for other use. Choose `eligible`, or set `indexing_api.acknowledge_risk` to true."
-                .into());
+            return Err(InvalidSettings::RiskNotAcknowledged);
+        }
+        if !(0.0..=0.5).contains(&self.indexing_api.holdout) {
+            return Err(InvalidSettings::Holdout);
         }
         if self
             .indexnow
@@ -193,11 +239,12 @@ impl Settings {
             .as_deref()
             .is_some_and(|key| !Settings::is_indexnow_key(key))
         {
-            return Err("`indexnow.key` must be 8 to 128 letters, digits or dashes".into());
+            return Err(InvalidSettings::IndexNowKey);
         }
-        self.credentials()
-            .into_iter()
-            .try_for_each(|(field, name, _)| check_name(&format!("`{field}`"), name))
+        for used in self.credentials() {
+            check_name(&format!("`{}`", used.purpose.field()), used.name)?;
+        }
+        Ok(())
     }
 
     pub fn is_indexnow_key(key: &str) -> bool {
@@ -207,52 +254,36 @@ impl Settings {
                 .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     }
 
-    /// Each credential that the site names: the field, the name, and the kinds that would do.
-    pub fn credentials(&self) -> Vec<(&'static str, &str, &'static [&'static str])> {
-        let named: [(_, _, &[_]); 5] = [
-            ("credential", self.credential.as_ref(), &["google"]),
-            ("alerts.webhook", self.alerts.webhook.as_ref(), &["webhook"]),
+    pub fn credentials(&self) -> Vec<CredentialUse<'_>> {
+        let named = [
+            (CredentialPurpose::Google, self.credential.as_ref()),
             (
-                "alerts.slack.credential",
-                self.alerts.slack.as_ref().map(|it| &it.credential),
-                &["slack", "webhook"],
+                CredentialPurpose::WebhookAlerts,
+                self.alerts.webhook.as_ref(),
             ),
             (
-                "publish.github.credential",
+                CredentialPurpose::SlackAlerts,
+                self.alerts.slack.as_ref().map(|slack| &slack.credential),
+            ),
+            (
+                CredentialPurpose::GitHub,
                 self.publish
                     .github
                     .as_ref()
-                    .and_then(|it| it.credential.as_ref()),
-                &["github"],
+                    .and_then(|github| github.credential.as_ref()),
             ),
             (
-                "publish.slack.credential",
-                self.publish.slack.as_ref().map(|it| &it.credential),
-                &["slack"],
+                CredentialPurpose::SlackReports,
+                self.publish.slack.as_ref().map(|slack| &slack.credential),
             ),
         ];
         named
             .into_iter()
-            .filter_map(|(field, name, kinds)| Some((field, name?.as_str(), kinds)))
-            .collect()
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        let limits = [
-            ("inspection.daily_limit", self.inspection.daily_limit, 2000),
-            ("inspection.per_minute", self.inspection.per_minute, 600),
-            (
-                "indexing_api.daily_limit",
-                self.indexing_api.daily_limit,
-                200,
-            ),
-        ];
-        let above = limits
-            .into_iter()
-            .filter(|(_, value, default)| value > default);
-        above
-            .map(|(field, _, default)| {
-                format!("`{field}` is above Google's default of {default}; expect refusals unless Google has raised it")
+            .filter_map(|(purpose, name)| {
+                Some(CredentialUse {
+                    purpose,
+                    name: name?,
+                })
             })
             .collect()
     }

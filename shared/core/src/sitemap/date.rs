@@ -17,7 +17,10 @@ pub fn parse(text: &str) -> Option<Time> {
         .or_else(|| named_month(text))
         .or_else(|| unix_time(text))?;
     // Year 0 and year 1 are what databases write for "no date".
-    (1000..=9999).contains(&time.year()).then_some(time)
+    if !(1000..=9999).contains(&time.year()) {
+        return None;
+    }
+    Some(time)
 }
 
 pub fn serialize<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -27,35 +30,40 @@ pub fn serialize<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S:
     }
 }
 
-struct Scanner<'a>(&'a str);
+struct Scanner<'a> {
+    rest: &'a str,
+}
 
 impl Scanner<'_> {
     fn number(&mut self, fewest: usize, most: usize) -> Option<u32> {
         let length = self
-            .0
+            .rest
             .bytes()
             .take(most)
             .take_while(u8::is_ascii_digit)
             .count();
-        let (digits, rest) = self.0.split_at(length);
-        (length >= fewest).then(|| {
-            self.0 = rest;
+        let (digits, rest) = self.rest.split_at(length);
+        if length < fewest {
+            return None;
+        }
+        self.rest = rest;
+        Some(
             digits
                 .bytes()
-                .fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
-        })
+                .fold(0, |number, digit| number * 10 + u32::from(digit - b'0')),
+        )
     }
 
     fn skip(&mut self, marks: &[char]) -> bool {
-        self.0
+        self.rest
             .strip_prefix(marks)
-            .map(|rest| self.0 = rest)
+            .map(|rest| self.rest = rest)
             .is_some()
     }
 }
 
 fn numeric(text: &str) -> Option<Time> {
-    let mut scanner = Scanner(text);
+    let mut scanner = Scanner { rest: text };
     let year = scanner.number(4, 4)?;
     let (month, day) = if scanner.skip(&['-', '/', '.']) {
         (
@@ -66,17 +74,17 @@ fn numeric(text: &str) -> Option<Time> {
                 1
             },
         )
-    } else if scanner.0.is_empty() {
+    } else if scanner.rest.is_empty() {
         (1, 1)
     } else {
         (scanner.number(2, 2)?, scanner.number(2, 2)?)
     };
     let date = NaiveDate::from_ymd_opt(year as i32, month, day)?;
-    if scanner.0.starts_with(|c: char| c.is_ascii_digit()) {
+    if scanner.rest.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
     scanner.skip(&['T', 't', '_']);
-    with_clock(date, scanner.0)
+    with_clock(date, scanner.rest)
 }
 
 fn named_month(text: &str) -> Option<Time> {
@@ -116,11 +124,16 @@ fn unix_time(text: &str) -> Option<Time> {
     let digits = matches!(text.len(), 10 | 13)
         && text.starts_with('1')
         && text.bytes().all(|byte| byte.is_ascii_digit());
-    DateTime::from_timestamp(text.get(..10).filter(|_| digits)?.parse().ok()?, 0)
+    if !digits {
+        return None;
+    }
+    DateTime::from_timestamp(text.get(..10)?.parse().ok()?, 0)
 }
 
 fn with_clock(date: NaiveDate, clock: &str) -> Option<Time> {
-    let mut scanner = Scanner(clock.trim_start());
+    let mut scanner = Scanner {
+        rest: clock.trim_start(),
+    };
     let mut seconds = 0;
     if let Some(mut hour) = scanner.number(1, 2) {
         scanner.skip(&[':']);
@@ -128,11 +141,14 @@ fn with_clock(date: NaiveDate, clock: &str) -> Option<Time> {
         scanner.skip(&[':']);
         let second = scanner.number(2, 2).unwrap_or(0);
         if scanner.skip(&['.', ',']) {
-            scanner.0 = scanner.0.trim_start_matches(|c: char| c.is_ascii_digit());
+            scanner.rest = scanner
+                .rest
+                .trim_start_matches(|c: char| c.is_ascii_digit());
         }
         for (mark, added) in [("AM", 0), ("PM", 12), ("am", 0), ("pm", 12)] {
-            if let Some(rest) = scanner.0.trim_start().strip_prefix(mark) {
-                (hour, scanner.0) = (hour % 12 + added, rest);
+            if let Some(rest) = scanner.rest.trim_start().strip_prefix(mark) {
+                hour = hour % 12 + added;
+                scanner.rest = rest;
             }
         }
         seconds = hour * 3600 + minute * 60 + second.min(59);
@@ -140,7 +156,7 @@ fn with_clock(date: NaiveDate, clock: &str) -> Option<Time> {
             return None;
         }
     }
-    let shift = TimeDelta::seconds(i64::from(seconds) - zone_seconds(scanner.0.trim())?);
+    let shift = TimeDelta::seconds(i64::from(seconds) - zone_seconds(scanner.rest.trim())?);
     date.and_hms_opt(0, 0, 0)?
         .and_utc()
         .checked_add_signed(shift)
@@ -159,17 +175,27 @@ fn zone_seconds(zone: &str) -> Option<i64> {
         "PST" => -8,
         _ => return None,
     };
-    let mut scanner = Scanner(zone[letters..].trim_start());
-    let sign = if scanner.0.starts_with('-') { -1 } else { 1 };
+    let mut scanner = Scanner {
+        rest: zone[letters..].trim_start(),
+    };
+    let sign = if scanner.rest.starts_with('-') { -1 } else { 1 };
     if !scanner.skip(&['+', '-']) {
-        return scanner.0.is_empty().then_some(named * 3600);
+        return if scanner.rest.is_empty() {
+            Some(named * 3600)
+        } else {
+            None
+        };
     }
     let hours = scanner.number(1, 2)?;
     scanner.skip(&[':']);
     let minutes = scanner.number(2, 2).unwrap_or(0);
     // What may follow an offset only repeats it: `Z`, `(CET)`, `[Europe/Paris]`.
-    let valid = hours < 24 && minutes < 60 && !scanner.0.starts_with(|c: char| c.is_ascii_digit());
-    valid.then_some(sign * i64::from(hours * 3600 + minutes * 60))
+    let valid =
+        hours < 24 && minutes < 60 && !scanner.rest.starts_with(|c: char| c.is_ascii_digit());
+    if !valid {
+        return None;
+    }
+    Some(sign * i64::from(hours * 3600 + minutes * 60))
 }
 
 #[cfg(test)]

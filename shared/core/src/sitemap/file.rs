@@ -1,10 +1,10 @@
-//! One sitemap file's standing, and which files a refresh must read.
+//! One sitemap file's state, and which files a refresh must read.
 
 use std::collections::BTreeSet;
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use strum::{Display, VariantArray};
 
 use super::Kind;
 use super::habits::Habits;
@@ -32,19 +32,18 @@ pub struct Source {
     pub guess: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[schema(as = SitemapFailure)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub cause: String,
     /// Since when the file has been empty, 404 or 410 without a break.
-    pub absent_since: Option<DateTime<Utc>>,
+    pub absent_since: Option<Time>,
     pub empty: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Display, VariantArray)]
 #[serde(rename_all = "snake_case")]
-#[schema(as = SitemapState)]
-pub enum Standing {
+#[strum(serialize_all = "snake_case")]
+pub enum FileState {
     Ok,
     /// Always empty, or a guess that never worked.
     Warning,
@@ -60,15 +59,19 @@ pub struct Lists {
     pub dates: Option<String>,
     pub children: Option<String>,
     /// URLs that this file may have stopped listing, until a refresh decides their fate.
-    pub doubts: Option<String>,
-    /// Those of the doubts that arose in a second reading, which no other reading has followed yet.
-    #[serde(skip_serializing_if = "is_default")]
-    pub late_doubts: Option<String>,
+    #[serde(rename = "doubts")]
+    pub removal_candidates: Option<String>,
+    /// Those of the removal candidates that arose in a second reading, which no other reading has followed yet.
+    #[serde(rename = "late_doubts", skip_serializing_if = "is_default")]
+    pub late_removal_candidates: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub spellings: Option<String>,
     /// URLs that were new to it at the last reading that changed anything.
     #[serde(skip_serializing_if = "is_default")]
     pub newcomers: Option<String>,
+    /// URLs that came with its last swap of addresses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub swapped_in: Option<String>,
 }
 
 impl Lists {
@@ -77,10 +80,11 @@ impl Lists {
             &self.ids,
             &self.dates,
             &self.children,
-            &self.doubts,
-            &self.late_doubts,
+            &self.removal_candidates,
+            &self.late_removal_candidates,
             &self.spellings,
             &self.newcomers,
+            &self.swapped_in,
         ]
         .into_iter()
         .flatten()
@@ -91,19 +95,21 @@ impl Lists {
             ids,
             dates,
             children,
-            doubts,
-            late_doubts,
+            removal_candidates,
+            late_removal_candidates,
             spellings,
             newcomers,
+            swapped_in,
         } = self;
         for list in [
             ids,
             dates,
             children,
-            doubts,
-            late_doubts,
+            removal_candidates,
+            late_removal_candidates,
             spellings,
             newcomers,
+            swapped_in,
         ] {
             list.take_if(|known| known == name);
         }
@@ -149,6 +155,9 @@ pub struct File {
     /// Some of its entries were lost at the last reading.
     #[serde(skip_serializing_if = "is_default")]
     pub read_in_part: bool,
+    /// How many entries it had when it was taken to be gone.
+    #[serde(skip_serializing_if = "is_default")]
+    pub entries_given_up: u64,
 }
 
 /// Failed readings in a row.
@@ -164,17 +173,30 @@ pub fn file_id(url: &str) -> String {
     digest(url.as_bytes())[..12].to_owned()
 }
 
+/// How a reading failed. Only a file that stays missing or empty is ever taken to be gone.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Unreadable,
+    /// 404 or 410.
+    Missing,
+    Empty,
+}
+
 impl File {
-    pub fn fail(&mut self, cause: String, absent: bool, empty: bool, now: Time) {
+    pub fn fail(&mut self, cause: String, fault: Fault, now: Time) {
         let since = self
             .failure
             .as_ref()
             .and_then(|failure| failure.absent_since)
             .unwrap_or(now);
+        let absent_since = match fault {
+            Fault::Unreadable => None,
+            Fault::Missing | Fault::Empty => Some(since),
+        };
         self.failure = Some(Failure {
             cause,
-            absent_since: absent.then_some(since),
-            empty,
+            absent_since,
+            empty: fault == Fault::Empty,
         });
         let earlier = self.failing.unwrap_or(Failing {
             since: now,
@@ -204,19 +226,19 @@ impl File {
     }
 
     /// It may be back in a moment, listing URLs that seem to have left the site.
-    pub fn is_failing_in_passing(&self, now: Time) -> bool {
+    pub fn is_failing_for_now(&self, now: Time) -> bool {
         let has_lasted = self.failing.is_some_and(|failing| {
             failing.count >= LASTING_FAILURES && now - failing.since >= LASTING_AFTER
         });
-        self.standing() == Standing::Failed && !has_lasted
+        self.state() == FileState::Failed && !has_lasted
     }
 
     /// Whether we have seen all that it lists, so that a URL missing from its list has really left it.
     pub fn is_known_whole(&self) -> bool {
-        match self.standing() {
-            Standing::Ok => !self.read_in_part,
-            Standing::Warning | Standing::Gone => true,
-            Standing::Failed => false,
+        match self.state() {
+            FileState::Ok => !self.read_in_part,
+            FileState::Warning | FileState::Gone => true,
+            FileState::Failed => false,
         }
     }
 
@@ -232,25 +254,25 @@ impl File {
         failing.slow && (read_at..read_at + rest).contains(&now)
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn state(&self) -> FileState {
         let Some(failure) = &self.failure else {
-            return Standing::Ok;
+            return FileState::Ok;
         };
         let ever_listed = self.changed_at.is_some();
         match failure.absent_since.zip(self.read_at) {
-            _ if !ever_listed && (failure.empty || self.guess) => Standing::Warning,
-            Some((since, read_at)) if read_at - since >= GONE_AFTER => Standing::Gone,
-            _ => Standing::Failed,
+            _ if !ever_listed && (failure.empty || self.guess) => FileState::Warning,
+            Some((since, read_at)) if read_at - since >= GONE_AFTER => FileState::Gone,
+            _ => FileState::Failed,
         }
     }
 }
 
 /// None of a site's files lists pages, or might once it is back. That is likelier a mistake than an empty site.
 pub fn nothing_is_listed(files: &[&File]) -> bool {
-    files.iter().all(|file| match file.standing() {
-        Standing::Warning | Standing::Gone => true,
-        Standing::Ok => file.kind == Some(Kind::Index),
-        Standing::Failed => false,
+    files.iter().all(|file| match file.state() {
+        FileState::Warning | FileState::Gone => true,
+        FileState::Ok => file.kind == Some(Kind::Index),
+        FileState::Failed => false,
     })
 }
 
@@ -325,7 +347,9 @@ pub fn bundle<'a>(
     files: Vec<Reached>,
     known: impl Fn(&str) -> Option<&'a File>,
 ) -> Vec<(Reached, Vec<Reached>)> {
-    let (mut alone, mut shared, mut load) = (Vec::new(), Vec::<(Reached, Vec<Reached>)>::new(), 0);
+    let mut alone = Vec::new();
+    let mut shared = Vec::<(Reached, Vec<Reached>)>::new();
+    let mut load = 0;
     for file in files {
         let healthy =
             |last: &&File| last.failure.is_none() && last.url.len() <= MAX_BUNDLED_ADDRESS;
@@ -360,8 +384,14 @@ mod tests {
             entries,
             ..File::default()
         };
-        let (small, large, mut failed) = (sized(100), sized(50_000), sized(100));
-        failed.fail("no answer in time".into(), false, false, Time::default());
+        let small = sized(100);
+        let large = sized(50_000);
+        let mut failed = sized(100);
+        failed.fail(
+            "no answer in time".into(),
+            Fault::Unreadable,
+            Time::default(),
+        );
         let names = ["large", "new", "failed"].into_iter().chain(["small"; 12]);
         let files = names
             .map(|name| Reached {

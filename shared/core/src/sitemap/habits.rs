@@ -12,6 +12,12 @@ const HABIT_WITHIN: TimeDelta = TimeDelta::days(7);
 const MIN_HABITUAL_DATES: usize = 5;
 /// Readings running at which new addresses replace the last reading's new ones.
 const CHURNING_AFTER: u8 = 3;
+/// So many addresses leaving a file as so many join it is a swap.
+pub const MIN_SWAPPED: usize = 10;
+/// Swaps running that take away nearly all that the one before brought.
+const SWAPPING_AFTER: u8 = 2;
+/// Rarer swaps cost too little to matter.
+const LONGEST_SWAP_GAP: TimeDelta = TimeDelta::days(3);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,7 +33,19 @@ pub struct Habits {
     #[serde(skip_serializing_if = "is_default")]
     churned_running: u8,
     #[serde(skip_serializing_if = "is_default")]
-    pub churn_example: Option<String>,
+    churn_example: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    swaps: Option<Swaps>,
+}
+
+/// Churn that is slower than the readings, as when a nightly build puts its number into addresses.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Swaps {
+    last_at: Time,
+    /// The habit is taken to have ended if there is no further swap by then.
+    expected_by: Time,
+    running: u8,
+    example: String,
 }
 
 impl Habits {
@@ -70,6 +88,46 @@ impl Habits {
     pub fn held_steady(&mut self) {
         self.churned_running = 0;
         self.churn_example = None;
+    }
+
+    /// Notes a swap, of which `example` is a new address. `undoes_last` if nearly all that the last one brought has gone.
+    pub fn swapped(&mut self, example: &str, undoes_last: bool, now: Time) {
+        let mut swaps = Swaps {
+            last_at: now,
+            expected_by: now,
+            running: 0,
+            example: crate::text::clip(example, 120),
+        };
+        if let Some(last) = &self.swaps
+            && undoes_last
+            && (now - last.last_at).abs() <= LONGEST_SWAP_GAP
+        {
+            swaps.running = last.running.saturating_add(1);
+            swaps.expected_by = now + (now - last.last_at).abs() * 3;
+        }
+        self.swaps = Some(swaps);
+    }
+
+    pub fn stopped_swapping(&mut self) {
+        self.swaps = None;
+    }
+
+    /// One of the made-up addresses of a file that keeps swapping them. A new address there must outlast a swap.
+    pub fn swapping_example(&self, now: Time) -> Option<&str> {
+        let swaps = self.swaps.as_ref()?;
+        if swaps.running < SWAPPING_AFTER || !(swaps.last_at..swaps.expected_by).contains(&now) {
+            return None;
+        }
+        Some(&swaps.example)
+    }
+
+    /// An example, if the file churns at either pace.
+    pub fn made_up_address(&self, now: Time) -> Option<&str> {
+        if self.is_churning() {
+            self.churn_example.as_deref()
+        } else {
+            self.swapping_example(now)
+        }
     }
 
     /// A new address in such a file is believed only once it is there at a second reading.

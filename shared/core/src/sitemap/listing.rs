@@ -47,10 +47,10 @@ pub struct Listing(Vec<Row>);
 #[derive(Debug, Default, PartialEq)]
 pub struct Difference {
     pub joined: Vec<UrlId>,
-    pub moved: Vec<UrlId>,
+    pub redated: Vec<UrlId>,
     pub respelt: Vec<UrlId>,
     pub left: Vec<UrlId>,
-    /// How many of the pages that stayed have a date, moved or not.
+    /// How many of the pages that stayed have a date, new or not.
     pub dated: usize,
 }
 
@@ -91,7 +91,7 @@ impl Listing {
             };
             difference.dated += usize::from(row.lastmod.is_some());
             if row.lastmod.is_some() && row.lastmod != old.lastmod {
-                difference.moved.push(row.page);
+                difference.redated.push(row.page);
             }
             if row.spelling != old.spelling {
                 difference.respelt.push(row.page);

@@ -27,7 +27,9 @@ pub enum Shape {
 }
 
 pub fn shape(head: &[u8]) -> Result<Shape, Error> {
-    let (mut position, mut in_html, mut saw_html) = (0, false, false);
+    let mut position = 0;
+    let mut in_html = false;
+    let mut saw_html = false;
     while let Some(offset) = memchr::memchr(b'<', &head[position..]) {
         let start = position + offset;
         let tag = &head[start + 1..];
@@ -49,7 +51,8 @@ pub fn shape(head: &[u8]) -> Result<Shape, Error> {
             "sitemapindex" => Kind::Index,
             "rss" | "feed" | "rdf" => Kind::Feed,
             "html" | "head" | "body" => {
-                (in_html, saw_html) = (true, true);
+                in_html = true;
+                saw_html = true;
                 continue;
             }
             "!doctype"
@@ -57,7 +60,8 @@ pub fn shape(head: &[u8]) -> Result<Shape, Error> {
                     .get(9..13)
                     .is_some_and(|word| word.eq_ignore_ascii_case(b"html")) =>
             {
-                (in_html, saw_html) = (true, true);
+                in_html = true;
+                saw_html = true;
                 continue;
             }
             "/html" | "?xml" => {

@@ -43,11 +43,10 @@ impl<R: BufRead> Read for Members<R> {
                 return Ok(read);
             }
             let more = member.get_mut().fill_buf()?.first() == Some(&MAGIC[0]);
-            self.0 = self
-                .0
-                .take()
-                .filter(|_| more)
-                .map(|member| GzDecoder::new(member.into_inner()));
+            let finished = self.0.take();
+            if more {
+                self.0 = finished.map(|member| GzDecoder::new(member.into_inner()));
+            }
         }
         Ok(0)
     }

@@ -5,7 +5,9 @@ use std::io::{self, BufReader, Read};
 use quick_xml::Reader;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
-use super::{Collector, Error, Kind, MAX_ENTRIES, MAX_LOC_BYTES};
+use super::collector::Collector;
+use super::contents::{Error, Kind, MAX_ENTRIES};
+use crate::url::MAX_LOC_BYTES;
 
 const MAX_DEPTH_IN_ENTRY: usize = 100;
 /// The reader holds a text, tag or comment whole. A feed's entry may carry an article with its images.
@@ -26,11 +28,9 @@ pub fn read(kind: Kind, text: impl Read, found: &mut Collector) -> Result<(), Er
     // A buffer of its own spares each small read the layers below.
     let mut reader = Reader::from_reader(BufReader::with_capacity(32 * 1024, text.take(0)));
     let config = reader.config_mut();
-    (
-        config.allow_dangling_amp,
-        config.allow_unmatched_ends,
-        config.check_end_names,
-    ) = (true, true, false);
+    config.allow_dangling_amp = true;
+    config.allow_unmatched_ends = true;
+    config.check_end_names = false;
     let mut walk = Walk {
         kind,
         found,
@@ -40,7 +40,8 @@ pub fn read(kind: Kind, text: impl Read, found: &mut Collector) -> Result<(), Er
         went_on: false,
         entry: Draft::default(),
     };
-    let (mut buffer, mut unclosed) = (Vec::new(), 0_usize);
+    let mut buffer = Vec::new();
+    let mut unclosed = 0_usize;
     loop {
         buffer.clear();
         reader.get_mut().get_mut().set_limit(MAX_PIECE_BYTES);
@@ -267,7 +268,9 @@ impl Walk<'_> {
             Some(depth) => {
                 self.entry.names.truncate(self.entry.starts[depth]);
                 self.entry.starts.truncate(depth);
-                self.entry.field = self.entry.field.filter(|_| depth > 1);
+                if depth <= 1 {
+                    self.entry.field = None;
+                }
             }
             None if name.eq_ignore_ascii_case(&self.root) => {
                 if !self.entry.starts.is_empty() {
@@ -285,10 +288,8 @@ impl Walk<'_> {
         if let Some(Field::Loc) = entry.field.take() {
             self.found.damage = Some("an address is not closed; write any < in it as &lt;".into());
         } else {
-            let (loc, date) = (
-                entry.either(Field::Loc, Field::Permalink),
-                entry.either(Field::Modified, Field::Published),
-            );
+            let loc = entry.either(Field::Loc, Field::Permalink);
+            let date = entry.either(Field::Modified, Field::Published);
             self.found.add(loc, date, entry.value(Field::Priority))?;
         }
         self.found.news_entries += usize::from(std::mem::take(&mut entry.news));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::normalise;
+use super::address::normalise;
 
 /// Parameters that say where a visitor came from, and never which page is meant. Any `utm_` one does too.
 const TRACKING: [&str; 20] = [

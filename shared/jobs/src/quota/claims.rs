@@ -2,76 +2,19 @@
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::quota::Ledger;
-use indexwatch_core::share::{Claim, fair_share};
-use indexwatch_store::items::{QuotaKind, Site, TaskKind, Topic};
+use indexwatch_core::quota::QuotaKind;
+use indexwatch_core::work::TaskKind;
+use indexwatch_store::items::{Site, Topic};
 use indexwatch_store::keys;
 
-use super::Allowance;
+use super::allowance::Allowance;
+use super::sharing::claim_of;
 use crate::Context;
 
 /// Nothing is kept for a site that nobody has run for this long. A weekly cron job is still counted.
 const ABANDONED_AFTER: TimeDelta = TimeDelta::days(8);
+
 const MAX_OFFERS_COUNTED: u32 = 1000;
-
-/// The uids of one site and of the others that draw on the same allowance.
-#[derive(Clone, Debug)]
-pub(super) struct Sharing {
-    pub site: String,
-    pub others: Vec<String>,
-    /// The shares no longer bind.
-    pub lapsed: bool,
-}
-
-impl Sharing {
-    pub fn new<'a>(site: &Site, others: impl Iterator<Item = &'a Site>) -> Self {
-        let others = others
-            .filter(|other| !other.settings.paused)
-            .map(|other| other.uid.clone())
-            .collect();
-        Self {
-            site: site.uid.clone(),
-            others,
-            lapsed: false,
-        }
-    }
-
-    pub fn share(&self, ledger: &Ledger, ration: u32) -> u32 {
-        if self.others.is_empty() || self.lapsed {
-            return ration;
-        }
-        let others: Vec<Claim> = self
-            .others
-            .iter()
-            .map(|uid| claim_of(ledger, uid))
-            .collect();
-        let claimed =
-            others.iter().map(|claim| claim.used).sum::<u32>() + claim_of(ledger, &self.site).used;
-        let unclaimed = ledger.automatic.saturating_sub(claimed);
-        fair_share(ration.saturating_sub(unclaimed), &others)
-    }
-
-    pub fn own_use(&self, ledger: &Ledger) -> u32 {
-        if self.others.is_empty() {
-            ledger.automatic
-        } else {
-            claim_of(ledger, &self.site).used
-        }
-    }
-
-    pub fn equal_part(&self, ration: u32) -> u32 {
-        ration / (self.others.len() as u32 + 1)
-    }
-
-    pub fn room(&self, ledger: &Ledger, ration: u32) -> u32 {
-        self.share(ledger, ration)
-            .saturating_sub(self.own_use(ledger))
-    }
-}
-
-fn claim_of(ledger: &Ledger, uid: &str) -> Claim {
-    ledger.claims.get(uid).copied().unwrap_or_default()
-}
 
 /// Renews the site's own claim, and makes one for each other site that has none yet today.
 pub async fn claim(context: &Context, allowance: &mut Allowance, sites: &[Site]) -> Result<()> {

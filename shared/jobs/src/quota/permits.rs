@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::quota::{Denial, Grant, Lane, Ledger, Limits, Refusal};
+use indexwatch_core::quota::{Denial, Grant, Ledger, Limits, QuotaKind, QuotaPart, Refusal};
 use indexwatch_core::time::Time;
-use indexwatch_store::items::QuotaKind;
 use indexwatch_store::{Key, keys};
 
-use super::Allowance;
-use super::claims::Sharing;
+use super::allowance::Allowance;
+use super::sharing::Sharing;
 use crate::Context;
 
 /// Short, because a unit counts towards the minute from when its grant ends.
@@ -17,7 +16,7 @@ pub const GRANT_LIFE: TimeDelta = TimeDelta::seconds(3);
 /// Units held by one worker. It must call [`Permits::release`] when it is done.
 pub struct Permits {
     key: Key<Ledger>,
-    lane: Lane,
+    part: QuotaPart,
     life: TimeDelta,
     /// The refusal that this worker is probing. Any other stops it.
     tolerated: Option<Refusal>,
@@ -25,17 +24,17 @@ pub struct Permits {
     held: Option<Grant>,
 }
 
-/// A ration that other sites draw on too.
+/// A daily budget that other sites draw on too.
 struct Shared {
     sharing: Sharing,
-    ration: u32,
+    daily_budget: u32,
 }
 
 impl Permits {
-    pub fn new(kind: QuotaKind, scope: &str, lane: Lane, life: TimeDelta) -> Self {
+    pub fn new(kind: QuotaKind, scope: &str, part: QuotaPart, life: TimeDelta) -> Self {
         Self {
             key: keys::ledger(kind, scope),
-            lane,
+            part,
             life,
             tolerated: None,
             shared: None,
@@ -43,13 +42,13 @@ impl Permits {
         }
     }
 
-    pub(super) fn of(allowance: &Allowance, lane: Lane) -> Self {
-        let mut permits = Self::new(allowance.kind, &allowance.scope, lane, GRANT_LIFE);
+    pub fn of(allowance: &Allowance, part: QuotaPart) -> Self {
+        let mut permits = Self::new(allowance.kind, &allowance.scope, part, GRANT_LIFE);
         permits.tolerated = allowance.ledger.refusal;
-        if lane == Lane::Automatic && !allowance.sharing.others.is_empty() {
+        if part == QuotaPart::Automatic && !allowance.sharing.others.is_empty() {
             permits.shared = Some(Shared {
                 sharing: allowance.sharing.clone(),
-                ration: allowance.limits.ration(),
+                daily_budget: allowance.limits.daily_budget(),
             });
         }
         permits
@@ -88,7 +87,7 @@ impl Permits {
             let mut ledger = stored.clone().at(now);
             let wanted = Grant {
                 id,
-                lane: self.lane,
+                part: self.part,
                 units: block.max(1),
                 day: ledger.day,
                 until: now + self.life,
@@ -112,10 +111,14 @@ impl Permits {
         limits: Limits,
         now: Time,
     ) -> Result<Grant, Denial> {
-        let Some(Shared { sharing, ration }) = &self.shared else {
+        let Some(Shared {
+            sharing,
+            daily_budget,
+        }) = &self.shared
+        else {
             return ledger.take(wanted, limits, now);
         };
-        let units = wanted.units.min(sharing.room(ledger, *ration));
+        let units = wanted.units.min(sharing.room(ledger, *daily_budget));
         if units == 0 {
             return Err(Denial::DaySpent);
         }

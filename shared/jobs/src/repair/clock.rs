@@ -8,9 +8,12 @@ use indexwatch_clients::google::{GoogleError, KeyFault, Scope};
 use indexwatch_core::event::Event;
 use indexwatch_core::quota::CLOCK_SLACK;
 use indexwatch_core::tally::Tally;
-use indexwatch_core::time::{Time, quota_day};
-use indexwatch_store::Range;
-use indexwatch_store::items::{PlanHeader, Site, Task, TaskKind};
+use indexwatch_core::time::{Time, add_days, quota_day};
+use indexwatch_core::work::TaskKind;
+use indexwatch_store::items::{PlanHeader, Site, TaskState};
+use indexwatch_store::{Partition, Range};
+use serde::de::DeserializeOwned;
+use strum::VariantArray;
 
 use crate::Context;
 use crate::quota::Allowance;
@@ -22,29 +25,36 @@ const EVENTS_REWOUND: usize = 500;
 pub async fn watch_the_clock(
     context: &Context,
     site: &Site,
-    tasks: &HashMap<String, Task>,
+    tasks: &HashMap<String, TaskState>,
     tally: &Tally,
     plan: &PlanHeader,
     allowances: &[Allowance],
 ) -> Result<()> {
     let latest = context.now() + CLOCK_SLACK;
-    let went_back = tasks.values().any(|task| task.started_at > Some(latest))
+    let went_back = tasks.values().any(|task| task.is_dated_after(latest))
         || plan.made_at > latest
         || tally.is_ahead_of(quota_day(latest))
         || allowances.iter().any(|allowance| allowance.clock_went_back);
-    if went_back
-        && !site
-            .state
-            .repair
-            .as_ref()
-            .is_some_and(|repair| repair.clock_went_back)
-    {
-        context
-            .update_state(site, |state| state.want_repair().clock_went_back = true)
-            .await?;
+    if went_back {
+        note_that_clock_went_back(context, site).await?;
     }
     for allowance in allowances {
         allowance.rewind(context).await?;
+    }
+    Ok(())
+}
+
+/// Asks for a repair, unless one is already waiting: asking again would send it back to the first record.
+pub async fn note_that_clock_went_back(context: &Context, site: &Site) -> Result<()> {
+    let is_noted = site
+        .state
+        .repair
+        .as_ref()
+        .is_some_and(|repair| repair.clock_went_back);
+    if !is_noted {
+        context
+            .update_state(site, |state| state.want_repair().clock_went_back = true)
+            .await?;
     }
     Ok(())
 }
@@ -79,7 +89,7 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
     let keys = site.keys();
     let now = context.now();
     let rewind = |time: &mut Option<Time>| *time = time.map(|time| time.min(now));
-    for kind in TaskKind::ALL {
+    for kind in TaskKind::VARIANTS {
         let key = keys.tasks().key(kind);
         let rewind_task = store.modify(&key, |task| {
             if task.finished_at > Some(now) {
@@ -126,25 +136,12 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
             .for_each(rewind);
         pipeline
             .requested
-            .take_if(|(day, _)| *day > context.today().succ_opt().unwrap_or(*day));
+            .take_if(|made| made.day > add_days(context.today(), 1));
     });
     rewind_pipeline.await?;
     rewind_events(context, site).await?;
-    let later_days = store
-        .list(
-            &keys.snapshots(),
-            Range::all().after(Some(context.today().to_string())),
-        )
-        .await?;
-    store
-        .write_all(
-            later_days
-                .items
-                .iter()
-                .map(|(day, _)| keys.snapshots().key(day).delete())
-                .collect(),
-        )
-        .await?;
+    delete_later_days(context, keys.snapshots()).await?;
+    delete_later_days(context, keys.segment_snapshots()).await?;
     let rewind_state = context.update_state(site, |state| {
         [
             &mut state.last_stamp,
@@ -157,6 +154,18 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
         state.first_inspected_on = state.first_inspected_on.map(|day| day.min(context.today()));
     });
     rewind_state.await.map(drop)
+}
+
+async fn delete_later_days<T: DeserializeOwned>(
+    context: &Context,
+    days: Partition<T>,
+) -> Result<()> {
+    let later = context
+        .store
+        .list(&days, Range::all().after(Some(context.today().to_string())))
+        .await?;
+    let deletions = later.items.iter().map(|(day, _)| days.key(day).delete());
+    Ok(context.store.write_all(deletions.collect()).await?)
 }
 
 /// They would otherwise head the log until their day came.

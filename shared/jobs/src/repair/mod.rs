@@ -7,13 +7,15 @@ mod twins;
 mod unreadable;
 
 use anyhow::Result;
-use indexwatch_core::url::{UrlId, UrlRecord};
+use indexwatch_core::record::UrlRecord;
+use indexwatch_core::url::UrlId;
+use indexwatch_core::work::TaskKind;
 use indexwatch_store::FORMAT;
-use indexwatch_store::items::{Repair, Site, TaskKind};
+use indexwatch_store::items::{Repair, Site};
 
-use crate::Context;
-use crate::schedule::{Ending, lease};
-pub(crate) use clock::{clock_is_refused, watch_the_clock};
+use crate::lease::Ending;
+use crate::{Context, lease, survey};
+pub(crate) use clock::{clock_is_refused, note_that_clock_went_back, watch_the_clock};
 pub(crate) use unreadable::set_aside_unreadable;
 
 const RECORDS_AT_ONCE: usize = 1000;
@@ -23,9 +25,20 @@ pub async fn upgrade_sites(context: &Context) -> Result<()> {
     for site in context.sites().await? {
         if site.state.format < FORMAT && site.state.unreadable.is_none() && !site.state.restoring {
             mend(context, &site).await?;
+            catalogue_at_once(context, &site).await?;
         }
     }
     Ok(())
+}
+
+/// So that the first list after an upgrade is quick, and has its segments.
+async fn catalogue_at_once(context: &Context, site: &Site) -> Result<()> {
+    let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? else {
+        return Ok(());
+    };
+    let surveyed = survey::update(context, site).await;
+    lease::release(context, site, TaskKind::Plan, &token, Ending::Done).await?;
+    surveyed.map(drop)
 }
 
 /// False if time ran out; the next call goes on from there.
@@ -40,6 +53,9 @@ pub(crate) async fn mend(context: &Context, site: &Site) -> Result<bool> {
         && !mend_records(context, site, wanted.after.clone(), rewinds).await?
     {
         return Ok(false);
+    }
+    if is_outdated {
+        while context.store.clear_some(&site.keys().file_totals()).await? > 0 {}
     }
     if rewinds {
         clock::rewind_site(context, site).await?;
@@ -99,7 +115,7 @@ async fn mend_records(
             .collect();
         context
             .store
-            .edit_urls(&keys, &ids, context.today(), |_, record, _| {
+            .edit_urls(&keys, &ids, context.now(), |_, record, _| {
                 record.iter_mut().for_each(mend)
             })
             .await?;

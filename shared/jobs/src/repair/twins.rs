@@ -1,8 +1,9 @@
 //! Format 1 kept a record for each spelling of a page. One of them goes on being watched, and every one keeps its id.
 
 use anyhow::Result;
+use indexwatch_core::record::{Origin, UrlRecord};
+use indexwatch_core::url::UrlId;
 use indexwatch_core::url::identity::has_tracking;
-use indexwatch_core::url::{Origin, UrlId, UrlRecord};
 use indexwatch_store::items::Site;
 
 use crate::Context;
@@ -53,7 +54,7 @@ pub async fn unite(context: &Context, site: &Site, mut records: Vec<UrlRecord>) 
             let edit =
                 context
                     .store
-                    .edit_url(&keys, loser.id(), context.today(), |record, effects| {
+                    .edit_url(&keys, loser.id(), context.now(), |record, effects| {
                         record.iter_mut().for_each(UrlRecord::yield_to_twin);
                         effects.writes.push(alias.clone());
                     });

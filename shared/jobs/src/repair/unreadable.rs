@@ -4,8 +4,8 @@ use anyhow::Result;
 use indexwatch_store::Range;
 use indexwatch_store::items::{SetAside, Site};
 
-use crate::Context;
-use crate::refresh::lists::Lists;
+use crate::sitemap_lists::Lists;
+use crate::{Context, catalogue};
 
 pub async fn set_aside_unreadable(context: &Context) -> Result<()> {
     let unreadable = context.store.unreadable();
@@ -32,6 +32,11 @@ pub async fn set_aside_unreadable(context: &Context) -> Result<()> {
             note.await?;
         }
         context.store.set_aside(&found, context.today()).await?;
+        if let Some(site) = owner
+            && found.is_url()
+        {
+            catalogue::note_lost_record(context, site).await?;
+        }
     }
     Ok(())
 }
@@ -46,7 +51,7 @@ pub(super) async fn import_again(context: &Context, site: &Site) -> Result<()> {
         if file.lists.ids.is_some() && !file.rolling {
             let lists = Lists::of(context, site, &file);
             let mut unread = file.clone();
-            lists.doubt_all(&mut unread).await?;
+            lists.mark_all_for_removal(&mut unread).await?;
             unread.forget_validators();
             lists.replace(Some(&file), Some(&unread)).await?;
         }

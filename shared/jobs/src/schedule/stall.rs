@@ -6,7 +6,8 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::time::rfc3339;
-use indexwatch_store::items::{Site, Task, TaskKind, Topic};
+use indexwatch_core::work::TaskKind;
+use indexwatch_store::items::{Site, TaskState, Topic};
 
 use crate::Context;
 
@@ -14,28 +15,37 @@ const STALLED_AFTER: TimeDelta = TimeDelta::hours(6);
 /// A task that was merely left open while the machine was off has had no such attempts.
 const MIN_ATTEMPTS: u32 = 3;
 
-pub async fn review(context: &Context, site: &Site, tasks: &HashMap<String, Task>) -> Result<()> {
+pub async fn review(
+    context: &Context,
+    site: &Site,
+    tasks: &HashMap<String, TaskState>,
+) -> Result<()> {
     let stalled = |kind: TaskKind| {
-        let task = tasks.get(kind.name())?;
-        let fruitless = task
-            .fruitless
-            .filter(|fruitless| fruitless.attempts >= MIN_ATTEMPTS)?;
-        if task.started_at? - fruitless.since < STALLED_AFTER {
+        let task = tasks.get(kind.into_str())?;
+        let unfinished = task
+            .unfinished
+            .filter(|unfinished| unfinished.attempts >= MIN_ATTEMPTS)?;
+        if task.started_at? - unfinished.since < STALLED_AFTER {
             return None;
         }
         let message = format!(
-            "The {kind} job has not finished once since {}, so drops may go unseen. Look in the logs and dead-letter queues.",
-            rfc3339(fruitless.since)
+            "The {kind} job has not finished once since {}, so drops may go unseen. Look in the logs, and on AWS in the dead-letter queue.",
+            rfc3339(unfinished.since)
         );
         Some(Problem::new(ProblemCode::Stalled, message))
     };
-    let concern = [TaskKind::Refresh, TaskKind::Plan, TaskKind::Inspect]
-        .into_iter()
-        .find_map(stalled);
-    if site.state.concerns.get(&Topic::Progress) != concern.as_ref() {
+    let lasting_problem = [
+        TaskKind::Refresh,
+        TaskKind::Plan,
+        TaskKind::Inspect,
+        TaskKind::Review,
+    ]
+    .into_iter()
+    .find_map(stalled);
+    if site.state.lasting_problems.get(&Topic::Progress) != lasting_problem.as_ref() {
         context
             .update_state(site, |state| {
-                state.set_concern(Topic::Progress, concern.clone())
+                state.set_lasting_problem(Topic::Progress, lasting_problem.clone())
             })
             .await?;
     }

@@ -1,16 +1,18 @@
-use chrono::{DateTime, Utc};
+//! Credentials and tokens, without their secrets.
+
+use indexwatch_core::stored_as_pair;
+use indexwatch_core::time::Time;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 /// The public facts of a credential. Its secret is never in the table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CredentialInfo {
     pub name: String,
     pub kind: String,
     /// The service account's address.
     pub client_email: Option<String>,
     pub project_id: Option<String>,
-    pub updated_at: DateTime<Utc>,
+    pub updated_at: Time,
 }
 
 /// A read-only token. Only the hash of its secret is kept.
@@ -18,16 +20,11 @@ pub struct CredentialInfo {
 pub struct Token {
     pub name: String,
     pub hash: String,
-    /// Each site's id and uid: a site that later takes the same id is another site.
-    pub sites: Vec<(String, String)>,
-    pub created_at: DateTime<Utc>,
+    pub sites: Vec<GrantedSite>,
+    pub created_at: Time,
 }
 
-indexwatch_core::named_enum! {
-    pub enum QuotaKind {
-        Inspection = "inspection",
-        InspectionProject = "inspection_project",
-        Indexing = "indexing",
-        Metadata = "metadata",
-    }
+stored_as_pair! {
+    /// Access goes by the uid: a site that later takes the same id is another site.
+    pub struct GrantedSite { id: String, uid: String }
 }

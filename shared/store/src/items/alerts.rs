@@ -1,8 +1,58 @@
+//! Alerts on their way to a destination, and the samples that tell the size of a drop.
+
 use std::collections::BTreeSet;
 
+use indexwatch_core::event::Event;
+use indexwatch_core::finding::News;
+use indexwatch_core::is_default;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::UrlId;
 use serde::{Deserialize, Serialize};
+
+/// One thing that a message tells.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum AlertItem {
+    Event(Event),
+    Finding(Box<News>),
+}
+
+impl AlertItem {
+    pub fn id(&self) -> &str {
+        match self {
+            AlertItem::Event(event) => &event.id,
+            AlertItem::Finding(news) => &news.id,
+        }
+    }
+
+    pub fn at(&self) -> Time {
+        match self {
+            AlertItem::Event(event) => event.at,
+            AlertItem::Finding(news) => news.at,
+        }
+    }
+
+    pub fn event(&self) -> Option<&Event> {
+        match self {
+            AlertItem::Event(event) => Some(event),
+            AlertItem::Finding(_) => None,
+        }
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        matches!(self, AlertItem::Finding(news) if news.is_urgent())
+    }
+}
+
+/// A segment's events that wait to be told together, because its finding has been told already.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hold {
+    pub drops_since: Option<Time>,
+    pub recoveries_since: Option<Time>,
+    /// The first recoveries have been told.
+    pub is_recovering: bool,
+}
 
 /// The messages of one destination.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -10,6 +60,9 @@ use serde::{Deserialize, Serialize};
 pub struct Outbox {
     /// The id of the message that is gathering events.
     pub filling: Option<String>,
+    /// That message is not to wait for the hourly limit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_urgent: bool,
     /// Where format 1 kept its one closed message. It moves to `waiting`.
     pub sending: Option<Delivery>,
     /// Closed messages, oldest first.
@@ -47,13 +100,19 @@ impl Expired {
     }
 }
 
-/// A look at a folder after one of its pages dropped.
+/// A random sample of a segment, drawn after some of its pages dropped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Incident {
     pub opened_at: Time,
     /// Pages drawn at random, all indexed until then.
     pub neighbours: Vec<UrlId>,
-    /// Indexed pages in the folder at that time.
+    /// `None` for one of format 1, whose key is a top folder.
+    #[serde(default)]
+    pub segment: Option<String>,
+    /// They were drawn from those without a verdict from this time on.
+    #[serde(default)]
+    pub since: Option<Time>,
+    /// How many pages they were drawn from.
     pub indexed: u64,
     pub closed_at: Option<Time>,
     /// Many had gone, and that was told.

@@ -2,14 +2,24 @@
 
 mod access;
 mod alerts;
+mod catalogue;
+mod live;
 mod plan;
 mod publish;
+mod review;
 mod site;
+mod unreadable;
+mod watchlist;
 mod work;
 
 pub use access::*;
 pub use alerts::*;
+pub use catalogue::*;
+pub use live::*;
 pub use plan::*;
 pub use publish::*;
+pub use review::*;
 pub use site::*;
+pub use unreadable::*;
+pub use watchlist::*;
 pub use work::*;

@@ -1,12 +1,16 @@
+//! What is stored once a day: the plan, the traffic that it goes by, and the totals.
+
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use indexwatch_core::estimate::Estimate;
+use indexwatch_core::estimate::{Draws, Estimate};
+use indexwatch_core::is_default;
+use indexwatch_core::property::{CoverageGroup, FolderSize};
+use indexwatch_core::status::Status;
 use indexwatch_core::time::{Day, Time};
 use indexwatch_core::traffic::Extent;
-use indexwatch_core::verdict::Status;
+use indexwatch_core::url::UrlId;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 /// The day's plan. Its picks are in blobs named after `id`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,18 +22,34 @@ pub struct PlanHeader {
     /// What it was made from; when any of these differs, it is out of date.
     pub unplanned: u64,
     pub properties: Vec<String>,
-    pub rations: Vec<u32>,
+    #[serde(rename = "rations")]
+    pub daily_budgets: Vec<u32>,
     pub traffic_through: i32,
     pub picks: usize,
     /// Every pick before this one is done.
     pub head: usize,
-    /// Oldest-first picks that are still to do.
-    pub oldest_left: usize,
+    /// Picks that have quota kept for them, and are still to do.
+    #[serde(rename = "oldest_left")]
+    pub kept_left: usize,
+    /// The site's unchecked URLs when it was made.
+    pub unchecked: Option<u64>,
+    /// URLs whose lot for the day is below this are the site's random sample.
     pub sample_below: f64,
+    /// The same for each segment that needs a larger part of itself drawn.
+    #[serde(skip_serializing_if = "is_default")]
+    pub segment_sample_below: BTreeMap<String, f64>,
+    /// The digest of the named segments at the time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub named_segments: String,
+    /// The layout of the catalogue that it was made from; 0 once that is known to be damaged.
+    pub catalogue_layout: u32,
+    /// Dead pages that a feed has listed. Each retires once the feed has moved on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gone_from_feeds: Vec<UrlId>,
     /// Active URLs by the set of properties that cover them.
-    pub groups: Vec<(u64, u64)>,
+    pub groups: Vec<CoverageGroup>,
     /// The largest folders, with their active URLs.
-    pub folders: Vec<(String, u64)>,
+    pub folders: Vec<FolderSize>,
 }
 
 impl PlanHeader {
@@ -37,8 +57,8 @@ impl PlanHeader {
     pub fn uncovered(&self) -> u64 {
         self.groups
             .iter()
-            .filter(|group| group.0 == 0)
-            .map(|group| group.1)
+            .filter(|group| !group.is_covered())
+            .map(|group| group.urls)
             .sum()
     }
 }
@@ -54,9 +74,43 @@ pub struct TrafficHeader {
 }
 
 /// A site's totals at the end of one Pacific day's work.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub day: NaiveDate,
     pub by_status: BTreeMap<Status, u64>,
     pub estimate: Option<Estimate>,
+}
+
+/// Each segment's totals at the end of one Pacific day's work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SegmentSnapshot {
+    pub day: NaiveDate,
+    pub segments: BTreeMap<String, SegmentTotals>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SegmentTotals {
+    pub by_status: BTreeMap<Status, u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub estimate: Option<Estimate>,
+}
+
+/// The random sample by segment.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SegmentDraws {
+    /// The digest of the named segments that they were drawn under.
+    pub named_segments: String,
+    pub draws: Draws,
+}
+
+impl SegmentDraws {
+    /// An edit moves pages between segments, so draws from before it would describe other pages.
+    pub fn under(self, named_segments: &str) -> Draws {
+        if self.named_segments == named_segments {
+            self.draws
+        } else {
+            Draws::default()
+        }
+    }
 }

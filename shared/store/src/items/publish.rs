@@ -1,14 +1,15 @@
+//! How far the publish pipeline has come, and what it has reported.
+
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use indexwatch_core::publish::cadence::{Lowered, Week};
 use indexwatch_core::publish::requests::RequestItem;
 use indexwatch_core::publish::{Published, Pull};
+use indexwatch_core::stored_as_pair;
 use indexwatch_core::time::{Day, Time};
+use indexwatch_core::work::Progress;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
-use super::Progress;
 
 /// How far the pipeline has read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,26 +19,49 @@ pub struct Pipeline {
     /// Pull requests inside the window that are handled, with their times of merging.
     pub seen_pulls: BTreeMap<u64, Time>,
     pub sitemaps_since: Option<Time>,
-    /// With the Monday of the week that they are for.
-    pub lowered: Option<(Day, Lowered)>,
+    pub lowered: Option<LoweredWeek>,
     /// How many URLs were requested on the latest day with any.
-    pub requested: Option<(Day, usize)>,
+    pub requested: Option<RequestsMade>,
     /// Changed pages that were checked so soon after the merge that the old copy may have answered.
     pub rechecks: BTreeMap<String, Pull>,
-    /// The service failure that was last reported, and on which day.
-    pub told_error: Option<(Day, String)>,
+    #[serde(rename = "told_error")]
+    pub reported_error: Option<ReportedError>,
+}
+
+impl Pipeline {
+    pub fn requests_on(&self, day: Day) -> usize {
+        self.requested
+            .filter(|made| made.day == day)
+            .map_or(0, |made| made.count)
+    }
+}
+
+stored_as_pair! {
+    /// Limits that a person has lowered, with the week that they are for.
+    #[derive(Copy)]
+    pub struct LoweredWeek { monday: Day, limits: Lowered }
+}
+
+stored_as_pair! {
+    #[derive(Copy, Eq, PartialOrd, Ord)]
+    pub struct RequestsMade { day: Day, count: usize }
+}
+
+stored_as_pair! {
+    /// The service failure that a report has last named, so that it is named once a day.
+    pub struct ReportedError { day: Day, message: String }
 }
 
 /// What the pipeline remembers of a page.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Touch {
+pub struct LastPublished {
     pub pull: Option<Pull>,
 }
 
 /// One report, with its Request-indexing list.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Evening {
+pub struct PublishReport {
     pub day: Day,
     pub lines: Vec<String>,
     pub queue: Vec<RequestItem>,
@@ -54,7 +78,7 @@ pub struct Evening {
     pub read_ts: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PublishRun {
     pub id: String,
     pub state: Progress,

@@ -1,46 +1,56 @@
+//! A site: its settings, and what the jobs have found out about it.
+
 use std::collections::{BTreeMap, BTreeSet};
 
+use indexwatch_core::event::Event;
+use indexwatch_core::health::{Doubt, Summary};
 use indexwatch_core::is_default;
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::Property;
-use indexwatch_core::settings::{IndexingMode, Settings};
+use indexwatch_core::settings::{Alerts, IndexingMode, Settings};
+use indexwatch_core::sitemap::alerted::Alerted;
 use indexwatch_core::sitemap::file::Source;
 use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::UrlId;
 use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::{Expired, Pass};
-use crate::Unreadable;
-use crate::keys::SiteKeys;
+use super::alerts::{Expired, Hold};
+use super::unreadable::Unreadable;
+use super::work::Pass;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Site {
     pub uid: String,
     pub created_at: Time,
-    #[serde(deserialize_with = "indexwatch_core::settings::from_storage")]
+
     pub settings: Settings,
     pub state: SiteState,
 }
 
-indexwatch_core::named_enum! {
-    /// Each job owns the standing problem of its own topic.
-    pub enum Topic {
-        Access = "access",
-        Host = "host",
-        Sitemaps = "sitemaps",
-        Google = "google",
-        Indexing = "indexing",
-        Indexnow = "indexnow",
-        Resubmit = "resubmit",
-        Webhook = "webhook",
-        Slack = "slack",
-        Churn = "churn",
-        Dates = "dates",
-        Offers = "offers",
-        Coverage = "coverage",
-        Progress = "progress",
-        Storage = "storage",
-    }
+/// Each job owns the standing problem of its own topic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case", const_into_str)]
+pub enum Topic {
+    Access,
+    Host,
+    Sitemaps,
+    Google,
+    Indexing,
+    Indexnow,
+    Resubmit,
+    Webhook,
+    Slack,
+    Churn,
+    Dates,
+    Offers,
+    Coverage,
+    Progress,
+    Storage,
+    GoneSitemaps,
+    Live,
 }
 
 /// What the jobs have found out about a site.
@@ -67,7 +77,7 @@ pub struct SiteState {
     pub last_stamp: Option<Time>,
     /// Ids of manual checks that are not finished.
     pub open_checks: Vec<String>,
-    /// Folders whose neighbours are being inspected after a drop.
+    /// Segments whose neighbours are being inspected after a drop.
     pub open_incidents: u32,
     /// The id of the publish run that is under way.
     pub publishing: Option<String>,
@@ -84,13 +94,18 @@ pub struct SiteState {
     #[serde(skip_serializing_if = "is_default")]
     pub repair: Option<Repair>,
     /// Troubles that are worth telling only once they have lasted, or that reports derive afresh.
-    #[serde(skip_serializing_if = "is_default")]
-    pub concerns: BTreeMap<Topic, Problem>,
+    #[serde(rename = "concerns", skip_serializing_if = "is_default")]
+    pub lasting_problems: BTreeMap<Topic, Problem>,
     /// What the destinations have been told is wrong, and have yet to hear the end of.
+    #[serde(rename = "told", skip_serializing_if = "is_default")]
+    pub alerted: BTreeSet<ProblemCode>,
     #[serde(skip_serializing_if = "is_default")]
-    pub told: BTreeSet<ProblemCode>,
+    pub alerted_sitemaps: Alerted,
+    /// For a destination that has just been added, under its topic: the problems that were told before it came.
     #[serde(skip_serializing_if = "is_default")]
-    pub drought: Option<Drought>,
+    pub missed_alerts: BTreeMap<Topic, Vec<Event>>,
+    #[serde(rename = "drought", skip_serializing_if = "is_default")]
+    pub verdict_gap: Option<VerdictGap>,
     #[serde(skip_serializing_if = "is_default")]
     pub failed_calls: FailedCalls,
     /// The URL that the notice about failing submissions names.
@@ -106,6 +121,21 @@ pub struct SiteState {
     pub expired_alerts: Option<Expired>,
     #[serde(skip_serializing_if = "is_default")]
     pub last_set_aside: Option<SetAside>,
+    /// `None` until its findings have been counted once.
+    #[serde(skip_serializing_if = "is_default")]
+    pub findings: Option<Summary>,
+    /// A copy of what its counters say, so that a long portfolio is ranked without reading them all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub doubt: Option<Doubt>,
+    /// By segment.
+    #[serde(skip_serializing_if = "is_default")]
+    pub held_alerts: BTreeMap<String, Hold>,
+    /// Until then, no job need look for any.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_had_watchlists: bool,
+    /// Rises whenever pages on lists may need fetching before they are due.
+    #[serde(skip_serializing_if = "is_default")]
+    pub list_fetches_asked: u64,
     /// The site's own item cannot be read, and this stands in for it.
     #[serde(skip)]
     pub unreadable: Option<Unreadable>,
@@ -125,7 +155,7 @@ pub struct Repair {
 
 /// Attempts without a verdict, since the last one.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Drought {
+pub struct VerdictGap {
     pub since: Time,
     /// Google answers, but says that the quota is spent.
     pub over_quota: bool,
@@ -164,10 +194,6 @@ impl Site {
         &self.settings.id
     }
 
-    pub fn keys(&self) -> SiteKeys {
-        SiteKeys::new(&self.uid)
-    }
-
     pub fn property_names(&self) -> Vec<String> {
         self.state
             .properties
@@ -186,13 +212,12 @@ impl Site {
 
     /// No job runs for a channel that is off, so none would clear its problem.
     pub fn clear_problems_of_unused_channels(&mut self) {
-        let (settings, has_key) = (
-            &self.settings,
-            self.settings.credential.is_some() && self.state.project.is_some(),
-        );
+        let settings = &self.settings;
+        let has_key = self.settings.credential.is_some() && self.state.project.is_some();
+        let Alerts { webhook, slack } = &settings.alerts;
         let channels = [
-            (Topic::Webhook, settings.alerts.webhook.is_some()),
-            (Topic::Slack, settings.alerts.slack.is_some()),
+            (Topic::Webhook, webhook.is_some()),
+            (Topic::Slack, slack.is_some()),
             (Topic::Indexnow, self.indexnow_key().is_some()),
             (
                 Topic::Indexing,
@@ -203,12 +228,16 @@ impl Site {
                 settings.indexing_api.mode != IndexingMode::Off && has_key,
             ),
             (Topic::Resubmit, settings.resubmit_sitemaps),
+            (Topic::Live, settings.live_checks.enabled),
         ];
         self.state
             .problems
             .retain(|topic, _| !channels.contains(&(*topic, false)));
         self.state
-            .concerns
+            .lasting_problems
+            .retain(|topic, _| !channels.contains(&(*topic, false)));
+        self.state
+            .missed_alerts
             .retain(|topic, _| !channels.contains(&(*topic, false)));
     }
 }
@@ -220,10 +249,10 @@ impl SiteState {
             .extend(problem.map(|problem| (topic, problem)));
     }
 
-    pub fn set_concern(&mut self, topic: Topic, concern: Option<Problem>) {
-        self.concerns.remove(&topic);
-        self.concerns
-            .extend(concern.map(|concern| (topic, concern)));
+    pub fn set_lasting_problem(&mut self, topic: Topic, lasting_problem: Option<Problem>) {
+        self.lasting_problems.remove(&topic);
+        self.lasting_problems
+            .extend(lasting_problem.map(|lasting_problem| (topic, lasting_problem)));
     }
 
     /// Asks for a repair, which starts again from the first record.

@@ -1,23 +1,11 @@
-use chrono::{DateTime, Utc};
-use indexwatch_core::is_default;
-use indexwatch_core::time::Time;
-use indexwatch_core::url::{ChangeKind, UrlId};
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+//! Work under way: leases, each task's state, passes and checks.
 
-indexwatch_core::named_enum! {
-    /// The kinds of work of which a site runs one at a time.
-    pub enum TaskKind {
-        Refresh = "refresh",
-        Plan = "plan",
-        Indexnow = "indexnow",
-        Resubmit = "resubmit",
-        Inspect = "inspect",
-        Indexing = "indexing",
-        Notify = "notify",
-        Publish = "publish",
-    }
-}
+use indexwatch_core::is_default;
+use indexwatch_core::record::ChangeKind;
+use indexwatch_core::time::Time;
+use indexwatch_core::url::UrlId;
+use indexwatch_core::work::{Progress, TaskKind, Trigger};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lease {
@@ -29,19 +17,20 @@ pub struct Lease {
     pub claimed: bool,
 }
 
-/// One step of one pass.
+/// One step of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
-    pub pass: String,
+pub struct StepId {
+    #[serde(rename = "pass")]
+    pub run: String,
     pub index: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Task {
+pub struct TaskState {
     pub lease: Option<Lease>,
     /// What the present or last lease was for; `None` for the timer.
-    pub step: Option<Step>,
+    pub step: Option<StepId>,
     /// Since when work has been handed out without being finished.
     pub open_since: Option<Time>,
     pub started_at: Option<Time>,
@@ -49,13 +38,23 @@ pub struct Task {
     /// The timer leaves it alone until then.
     pub resume_at: Option<Time>,
     pub fan_out: Option<FanOut>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub fruitless: Option<Fruitless>,
+    #[serde(rename = "fruitless", skip_serializing_if = "is_default")]
+    pub unfinished: Option<UnfinishedAttempts>,
+}
+
+impl TaskState {
+    pub fn has_finished(&self, step: &StepId) -> bool {
+        self.step.as_ref() == Some(step) && self.open_since.is_none()
+    }
+
+    pub fn is_dated_after(&self, time: Time) -> bool {
+        self.started_at.max(self.finished_at).max(self.open_since) > Some(time)
+    }
 }
 
 /// Times running that a task has been handed out again without having got anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fruitless {
+pub struct UnfinishedAttempts {
     pub since: Time,
     pub attempts: u32,
 }
@@ -64,7 +63,8 @@ pub struct Fruitless {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FanOut {
     pub refresh: String,
-    pub wave: u32,
+    #[serde(rename = "wave")]
+    pub batch: u32,
     pub pending: u32,
     /// How long failing files have kept this refresh's readers waiting.
     #[serde(default)]
@@ -74,38 +74,31 @@ pub struct FanOut {
 /// Everything that is due, done once and unpaced, on request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pass {
-    pub step: Step,
+    pub step: StepId,
     /// The runs that end with it: a request during a pass starts it again and joins it.
     pub runs: Vec<String>,
 }
 
-indexwatch_core::named_enum! {
-    pub enum Trigger {
-        Request = "request",
-        First = "first",
-        Timer = "timer",
-    }
-}
-
-indexwatch_core::named_enum! {
-    pub enum Progress {
-        Running = "running",
-        Done = "done",
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub id: String,
     pub trigger: Trigger,
     pub state: Progress,
     pub step: Option<TaskKind>,
-    pub started_at: DateTime<Utc>,
-    pub finished_at: Option<DateTime<Utc>>,
+    pub started_at: Time,
+    pub finished_at: Option<Time>,
     pub inspected: u64,
     /// Calls that brought no verdict.
     pub failed: u64,
     pub submitted: u64,
+}
+
+impl Run {
+    pub fn finish(&mut self, now: Time) {
+        self.state = Progress::Done;
+        self.step = None;
+        self.finished_at.get_or_insert(now);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,55 +2,46 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use indexwatch_jobs::backup::{self, Record};
-use serde::Deserialize;
-use serde_json::Value;
-use utoipa::ToSchema;
+use indexwatch_api::backup::RestoreBatch;
+use indexwatch_api::paging::{List, Paging};
+use indexwatch_service::Service;
+use indexwatch_service::backup::{self, Record};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::App;
-use crate::caller::Admin;
-use crate::error::{ApiError, Result};
+use crate::auth::Caller;
+use crate::error::Result;
 use crate::extract::Body;
-use crate::paging::{List, Listing, Paging};
+use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()
         .routes(routes!(read_backup))
         .routes(routes!(restore_backup))
 }
 
 /// Read everything but secrets, as backup records
-#[utoipa::path(get, path = "/v1/backup", params(Paging), responses((status = OK, body = Object)))]
-async fn read_backup(Admin(context): Admin, listing: Listing) -> Result<Json<List<Record>>> {
-    Ok(listing.reply(backup::page(&context, listing.after.clone(), listing.limit).await?))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct RestoreBatch {
-    /// In the backup's order.
-    records: Vec<Value>,
+#[utoipa::path(
+    get,
+    path = "/v1/backup",
+    params(Paging),
+    responses((status = OK, body = Object)),
+)]
+async fn read_backup(Caller(actor): Caller, listing: Listing) -> Result<Json<List<Record>>> {
+    Ok(listing.reply(backup::page(&actor, &listing.page).await?))
 }
 
 /// Write a batch of backup records
-#[utoipa::path(post, path = "/v1/restore", request_body = RestoreBatch, responses((status = NO_CONTENT)))]
+#[utoipa::path(
+    post,
+    path = "/v1/restore",
+    request_body = RestoreBatch,
+    responses((status = NO_CONTENT)),
+)]
 async fn restore_backup(
-    Admin(context): Admin,
+    Caller(actor): Caller,
     Body(batch): Body<RestoreBatch>,
 ) -> Result<StatusCode> {
-    let read = |(index, value)| {
-        Record::read(value)
-            .map_err(|cause| ApiError::invalid(format!("`records[{index}]`: {cause}")))
-    };
-    let records = batch
-        .records
-        .into_iter()
-        .enumerate()
-        .map(read)
-        .collect::<Result<_>>()?;
-    Ok(backup::restore(&context, records)
-        .await
-        .map(|()| StatusCode::NO_CONTENT)?)
+    backup::restore(&actor, batch).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

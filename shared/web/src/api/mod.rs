@@ -3,26 +3,30 @@
 mod access;
 mod activity;
 mod backup;
+mod findings;
 mod publish;
+mod segments;
 mod sites;
 mod urls;
+mod watchlists;
 
+use crate::auth::require_bearer;
 use std::sync::LazyLock;
 
 use axum::http::StatusCode;
 use axum::routing::get;
 use axum::{Json, Router, middleware};
+use indexwatch_api::error::ProblemDocument;
+use indexwatch_service::Service;
 use serde_json::json;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 
-use crate::App;
-use crate::caller::require_bearer;
-use crate::error::{ApiError, ProblemDocument};
+use crate::error::ApiError;
 pub use publish::get_changelog;
-pub use urls::{QueueFilter, csv_page};
+pub use urls::csv_page;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -32,11 +36,14 @@ pub use urls::{QueueFilter, csv_page};
 )]
 struct Description;
 
-fn routes() -> OpenApiRouter<App> {
+fn routes() -> OpenApiRouter<Service> {
     let groups = [
         access::routes(),
         sites::routes(),
         urls::routes(),
+        segments::routes(),
+        findings::routes(),
+        watchlists::routes(),
         activity::routes(),
         publish::routes(),
         backup::routes(),
@@ -82,9 +89,9 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
 }
 
 /// Describing the routes takes as long as half of a function's cold start.
-pub static ROUTES: LazyLock<Router<App>> = LazyLock::new(|| routes().into());
+pub static ROUTES: LazyLock<Router<Service>> = LazyLock::new(|| routes().into());
 
-pub fn router(app: &App) -> Router<App> {
+pub fn router(service: &Service) -> Router<Service> {
     ROUTES
         .clone()
         .method_not_allowed_fallback(async || {
@@ -93,7 +100,10 @@ pub fn router(app: &App) -> Router<App> {
                 "this route does not take that method; /openapi.json lists them",
             )
         })
-        .route_layer(middleware::from_fn_with_state(app.clone(), require_bearer))
+        .route_layer(middleware::from_fn_with_state(
+            service.clone(),
+            require_bearer,
+        ))
         .route("/healthz", get(async || Json(json!({"status": "ok"}))))
         .route("/openapi.json", get(async || Json(openapi())))
 }

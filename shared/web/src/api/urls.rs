@@ -2,162 +2,155 @@
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
-use indexwatch_core::url::filter::Filter;
-use indexwatch_core::url::{Monitoring, Overrides, Tier};
-use indexwatch_jobs::manage::urls;
-use indexwatch_jobs::report::{self, QueueItem, QueueKind, UrlDetail, UrlView};
-use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
-use utoipa::{IntoParams, ToSchema};
+use indexwatch_api::paging::{CountedList, List, Paging};
+use indexwatch_api::queue::{QueueFilter, QueueItem};
+use indexwatch_api::unlisted::{UnlistedPage, WatchRequest, Watched};
+use indexwatch_api::url_query::{ExportOptions, UrlQuery};
+use indexwatch_api::urls::{UrlDetail, UrlMetadata, UrlPatch, UrlView};
+use indexwatch_service::{Service, queue, unlisted, urls};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::App;
-use crate::caller::{Name, Visit};
+use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
-use crate::paging::{List, Listing, Paging};
+use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<App> {
+pub fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()
         .routes(routes!(list_urls))
         .routes(routes!(get_url, patch_url))
         .routes(routes!(get_metadata))
         .routes(routes!(list_queue))
         .routes(routes!(csv_page))
+        .routes(routes!(list_unlisted))
+        .routes(routes!(watch_unlisted))
 }
 
-/// List a site's URLs, in the order of their ids
-#[utoipa::path(get, path = "/v1/sites/{site}/urls", params(("site" = String, Path), Filter, Paging), responses((status = OK, body = List<UrlView>)))]
-async fn list_urls(visit: Visit, listing: Listing<Filter>) -> Result<Json<List<UrlView>>> {
-    Ok(listing.reply(
-        report::urls(
-            &visit.context,
-            &visit.site,
-            &listing.filter,
-            listing.after.clone(),
-            listing.limit,
-        )
-        .await?,
-    ))
+/// List a site's URLs
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/urls",
+    params(("site" = String, Path), UrlQuery, Paging),
+    responses((status = OK, body = CountedList<UrlView>)),
+)]
+async fn list_urls(
+    OnSite(site): OnSite,
+    listing: Listing<UrlQuery>,
+) -> Result<Json<CountedList<UrlView>>> {
+    Ok(listing.counted_reply(urls::list(&site, &listing.filter, &listing.page).await?))
 }
 
 /// Read one URL with its history
-#[utoipa::path(get, path = "/v1/sites/{site}/urls/{id}", params(("site" = String, Path), ("id" = String, Path)), responses((status = OK, body = UrlDetail)))]
-async fn get_url(Visit { context, site, .. }: Visit, Name(id): Name) -> Result<Json<UrlDetail>> {
-    Ok(Json(
-        report::url_detail(&context, &site, &urls::get(&context, &site, &id).await?).await?,
-    ))
-}
-
-/// `null` clears an override.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct UrlPatch {
-    #[serde(default, deserialize_with = "given")]
-    priority: Option<Option<u8>>,
-    #[serde(default, deserialize_with = "given")]
-    tier: Option<Option<Tier>>,
-    #[serde(default, deserialize_with = "given")]
-    monitoring: Option<Option<Monitoring>>,
-}
-
-/// Tells a field that is `null` from one that is absent.
-fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    deserializer: D,
-) -> std::result::Result<Option<T>, D::Error> {
-    T::deserialize(deserializer).map(Some)
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/urls/{id}",
+    params(("site" = String, Path), ("id" = String, Path)),
+    responses((status = OK, body = UrlDetail)),
+)]
+async fn get_url(OnSite(site): OnSite, Name(id): Name) -> Result<Json<UrlDetail>> {
+    Ok(Json(urls::detail(&site, &id).await?))
 }
 
 /// Set or clear a URL's priority, tier or monitoring
-#[utoipa::path(patch, path = "/v1/sites/{site}/urls/{id}", params(("site" = String, Path), ("id" = String, Path)), request_body = UrlPatch, responses((status = OK, body = UrlView)))]
+#[utoipa::path(
+    patch,
+    path = "/v1/sites/{site}/urls/{id}",
+    params(("site" = String, Path), ("id" = String, Path)),
+    request_body = UrlPatch,
+    responses((status = OK, body = UrlView)),
+)]
 async fn patch_url(
-    Visit { context, site, .. }: Visit,
+    OnSite(site): OnSite,
     Name(id): Name,
     Body(patch): Body<UrlPatch>,
 ) -> Result<Json<UrlView>> {
-    let overrides = Overrides {
-        priority: patch.priority,
-        tier: patch.tier,
-        monitoring: patch.monitoring,
-    };
-    let records = urls::set_overrides(
-        &context,
-        &site,
-        &[urls::get(&context, &site, &id).await?.id()],
-        overrides,
-    )
-    .await?;
-    Ok(Json(
-        report::views(&context, &site, &records)
-            .await?
-            .pop()
-            .ok_or_else(urls::not_found)?,
-    ))
+    Ok(Json(urls::change(&site, &id, patch).await?))
 }
 
 /// Ask the Indexing API what it remembers of a URL
 ///
 /// `metadata` is null for most projects even after a successful notice.
-#[utoipa::path(get, path = "/v1/sites/{site}/urls/{id}/metadata", params(("site" = String, Path), ("id" = String, Path)), responses((status = OK, body = Object)))]
-async fn get_metadata(
-    Visit {
-        context,
-        caller,
-        site,
-    }: Visit,
-    Name(id): Name,
-) -> Result<Json<Value>> {
-    caller.require_admin()?;
-    let record = urls::get(&context, &site, &id).await?;
-    Ok(Json(
-        json!({"url": record.url, "metadata": urls::metadata(&context, &site, &record).await?}),
-    ))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct QueueFilter {
-    #[serde(default)]
-    #[param(inline, required = false)]
-    pub kind: QueueKind,
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/urls/{id}/metadata",
+    params(("site" = String, Path), ("id" = String, Path)),
+    responses((status = OK, body = Object)),
+)]
+async fn get_metadata(OnSite(site): OnSite, Name(id): Name) -> Result<Json<UrlMetadata>> {
+    Ok(Json(urls::metadata(&site, &id).await?))
 }
 
 /// List the due URLs in the order in which they will be worked
-#[utoipa::path(get, path = "/v1/sites/{site}/queue", params(("site" = String, Path), QueueFilter, Paging), responses((status = OK, body = List<QueueItem>)))]
-async fn list_queue(visit: Visit, listing: Listing<QueueFilter>) -> Result<Json<List<QueueItem>>> {
-    Ok(listing.reply(
-        report::queue(
-            &visit.context,
-            &visit.site,
-            listing.filter.kind,
-            listing.after.clone(),
-            listing.limit,
-        )
-        .await?,
-    ))
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/queue",
+    params(("site" = String, Path), QueueFilter, Paging),
+    responses((status = OK, body = List<QueueItem>)),
+)]
+async fn list_queue(
+    OnSite(site): OnSite,
+    listing: Listing<QueueFilter>,
+) -> Result<Json<List<QueueItem>>> {
+    Ok(listing.reply(queue::list(&site, listing.filter.kind, &listing.page).await?))
 }
 
 /// Export URLs as CSV
 ///
 /// Pages are chained by `Link: rel="next"`. Only the first has the header row.
-#[utoipa::path(get, path = "/v1/sites/{site}/export.csv", operation_id = "export_urls", params(("site" = String, Path), Filter, ("cursor" = Option<String>, Query)), responses((status = OK, body = String, content_type = "text/csv")))]
-pub async fn csv_page(visit: Visit, listing: Listing<Filter>) -> Result<Response> {
-    let (csv, next) = report::export(
-        &visit.context,
-        &visit.site,
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/export.csv",
+    operation_id = "export_urls",
+    params(("site" = String, Path), UrlQuery, ExportOptions, ("cursor" = Option<String>, Query)),
+    responses((status = OK, body = String, content_type = "text/csv")),
+)]
+pub async fn csv_page(
+    OnSite(site): OnSite,
+    listing: Listing<UrlQuery, ExportOptions>,
+) -> Result<Response> {
+    let page = urls::export(
+        &site,
         &listing.filter,
-        listing.after.clone(),
+        &listing.options,
+        listing.page.after.clone(),
     )
     .await?;
-
     let headers = [
         ("content-type", "text/csv; charset=utf-8".to_owned()),
         (
             "content-disposition",
-            format!("attachment; filename=\"{}.csv\"", visit.site.id()),
+            format!("attachment; filename=\"{}.csv\"", site.id()),
         ),
     ];
-    Ok((headers, listing.link_header(next), csv).into_response())
+    Ok((headers, listing.link_header(page.next), page.text).into_response())
+}
+
+/// List the pages that Google shows and that are not watched, most clicks first
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/unlisted",
+    params(("site" = String, Path), Paging),
+    responses((status = OK, body = CountedList<UnlistedPage>)),
+)]
+async fn list_unlisted(
+    OnSite(site): OnSite,
+    listing: Listing,
+) -> Result<Json<CountedList<UnlistedPage>>> {
+    Ok(listing.counted_reply(unlisted::list(&site, &listing.page).await?))
+}
+
+/// Watch some or all of the unlisted pages
+#[utoipa::path(
+    post,
+    path = "/v1/sites/{site}/unlisted/watch",
+    params(("site" = String, Path)),
+    request_body = WatchRequest,
+    responses((status = OK, body = Watched)),
+)]
+async fn watch_unlisted(
+    OnSite(site): OnSite,
+    Body(request): Body<WatchRequest>,
+) -> Result<Json<Watched>> {
+    Ok(Json(unlisted::watch(&site, request).await?))
 }

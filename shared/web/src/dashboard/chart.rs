@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use indexwatch_core::estimate::Estimate;
-use indexwatch_core::verdict::Status;
-use indexwatch_store::items::Snapshot;
+use indexwatch_api::stats::{Estimate, Snapshot};
+use indexwatch_core::status::Status;
+use indexwatch_core::time::Day;
 
-/// URLs as three parts: indexed, out of the index, and unchecked.
+use super::words::Shown;
+
+const MIN_SAMPLE_FOR_A_TREND: u32 = 100;
+
+/// URLs as three parts: indexed, out of the index, and unchecked. For a watchlist they are met, wrong and waiting.
 pub struct Split {
     pub indexed: u64,
     pub out: u64,
@@ -35,12 +39,50 @@ impl Split {
 
     /// While some are unchecked, those that the queue happened to pick say little, and the random sample speaks.
     pub fn share(&self, estimate: &Option<Estimate>) -> Option<f64> {
-        let counted =
-            (self.total() > self.unchecked).then(|| self.indexed as f64 / self.total() as f64);
-        estimate
-            .filter(|_| self.unchecked > 0)
-            .map(|estimate| estimate.indexed_share)
-            .or(counted)
+        if self.unchecked > 0
+            && let Some(estimate) = estimate
+        {
+            return Some(estimate.indexed_share);
+        }
+        if self.total() == self.unchecked {
+            return None;
+        }
+        Some(self.indexed as f64 / self.checked() as f64)
+    }
+
+    pub fn checked(&self) -> u64 {
+        self.indexed + self.out
+    }
+
+    /// The share, marked if it is not of every URL.
+    pub fn share_in_words(&self, estimate: &Option<Estimate>) -> String {
+        let about = if self.unchecked > 0 && estimate.is_some() {
+            "≈ "
+        } else {
+            ""
+        };
+        format!("{about}{}", self.share(estimate).shown())
+    }
+
+    /// What the share rests on, unless that is every URL.
+    pub fn basis(&self, estimate: &Option<Estimate>) -> Option<String> {
+        if self.unchecked == 0 {
+            return None;
+        }
+        Some(match estimate {
+            Some(Estimate {
+                low, high, sample, ..
+            }) => {
+                format!(
+                    "{:.0} to {:.0}%, from {} drawn over the last week",
+                    (low * 100.0).floor(),
+                    (high * 100.0).ceil(),
+                    sample.shown()
+                )
+            }
+            None if self.checked() == 0 => "none checked yet".to_owned(),
+            None => format!("of the {} checked so far", self.checked().shown()),
+        })
     }
 
     /// Each part's class, start and length, where `whole` URLs fill the box.
@@ -69,6 +111,21 @@ pub struct Column {
     pub width: f64,
 }
 
+/// `days` go oldest first. One that is missing stays empty, so that a gap shows.
+pub fn columns(days: Vec<(Day, Split)>) -> Vec<Column> {
+    let Some((&(first, _), &(last, _))) = days.first().zip(days.last()) else {
+        return Vec::new();
+    };
+    let step = 100.0 / ((last - first).num_days() + 1).max(14) as f64;
+    let column = |(day, split): (Day, Split)| Column {
+        day: day.format("%-d %b").to_string(),
+        split,
+        x: 100.0 - step * ((last - day).num_days() as f64 + 0.9),
+        width: step * 0.8,
+    };
+    days.into_iter().map(column).collect()
+}
+
 impl History {
     pub fn peak(&self) -> u64 {
         self.0
@@ -78,19 +135,13 @@ impl History {
             .unwrap_or(0)
     }
 
-    /// Days without a snapshot stay empty, so that a gap shows.
     pub fn columns(&self) -> Vec<Column> {
-        let Some((first, last)) = self.0.first().zip(self.0.last()) else {
-            return Vec::new();
-        };
-        let step = 100.0 / ((last.day - first.day).num_days() + 1).max(14) as f64;
-        let column = |it: &Snapshot| Column {
-            day: it.day.format("%-d %b").to_string(),
-            split: Split::of(&it.by_status),
-            x: 100.0 - step * ((last.day - it.day).num_days() as f64 + 0.9),
-            width: step * 0.8,
-        };
-        self.0.iter().map(column).collect()
+        columns(
+            self.0
+                .iter()
+                .map(|it| (it.day, Split::of(&it.by_status)))
+                .collect(),
+        )
     }
 
     /// Only days on which the share was known count, so that a first pass does not look like growth.
@@ -102,7 +153,9 @@ impl History {
             Some(Split::of(&day.by_status))
                 .filter(|it| {
                     it.unchecked * 20 <= it.total()
-                        || day.estimate.is_some_and(|it| it.sample >= 100)
+                        || day
+                            .estimate
+                            .is_some_and(|it| it.sample >= MIN_SAMPLE_FOR_A_TREND)
                 })?
                 .share(&day.estimate)
         };
@@ -133,20 +186,26 @@ impl History {
 
     pub fn trend(&self) -> String {
         let week = self.shares(7);
-        match week
+        let [first, .., last] = week[..] else {
+            return "no trend yet".into();
+        };
+        let latest = self
+            .0
             .last()
-            .zip(week.first())
-            .filter(|_| week.len() > 1)
-            .map(|(last, first)| (last - first) * 100.0)
-        {
-            None => "no trend yet".into(),
-            Some(points) if points.abs() < 0.05 => "steady this week".into(),
-            Some(points) => format!(
-                "{} {:.1} points this week",
-                if points > 0.0 { "▲" } else { "▼" },
-                points.abs()
-            ),
+            .filter(|day| day.by_status.contains_key(&Status::Unchecked));
+        let estimate = latest.and_then(|day| day.estimate);
+        if estimate.is_some_and(|estimate| (estimate.low..=estimate.high).contains(&first)) {
+            return "no clear change this week".into();
         }
+        let points = (last - first) * 100.0;
+        if points.abs() < 0.05 {
+            return "steady this week".into();
+        }
+        format!(
+            "{} {:.1} points this week",
+            if points > 0.0 { "▲" } else { "▼" },
+            points.abs()
+        )
     }
 }
 
@@ -170,5 +229,25 @@ mod tests {
             snapshot("2026-12-25", 80),
         ]);
         assert_eq!(history.trend(), "▼ 10.0 points this week");
+    }
+
+    #[test]
+    fn a_change_within_the_estimates_interval_is_no_trend() {
+        let snapshot = |day: &str, indexed: u32| Snapshot {
+            day: day.parse().unwrap(),
+            by_status: BTreeMap::from([(Status::Indexed, 10), (Status::Unchecked, 990)]),
+            estimate: indexwatch_core::estimate::Estimate::of(indexed, 100).map(Into::into),
+        };
+        let trend = |indexed| {
+            History(vec![
+                snapshot("2026-12-20", 80),
+                snapshot("2026-12-25", indexed),
+            ])
+            .trend()
+        };
+        assert_eq!(
+            [trend(76), trend(60)],
+            ["no clear change this week", "▼ 20.0 points this week"]
+        );
     }
 }

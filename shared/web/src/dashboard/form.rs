@@ -1,15 +1,17 @@
 //! Posted forms, checked against CSRF, and the answers to them with or without htmx.
 
-use axum::extract::{FromRequest, Request};
+use axum::body::Bytes;
+use axum::extract::multipart::MultipartError;
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use indexwatch_jobs::manage::tokens::same_secret;
+use indexwatch_service::{Service, same_secret};
 
-use super::frame;
-use super::session::CsrfToken;
-use crate::App;
+use super::frame::{self, CsrfToken};
 use crate::error::{ApiError, Result};
 use crate::extract::{Pairs, Raw, pairs};
+
+const MAX_UPLOAD_BYTES: usize = 51 * 1024 * 1024;
 
 pub struct Form {
     fields: Pairs,
@@ -18,14 +20,20 @@ pub struct Form {
     back: String,
 }
 
-impl FromRequest<App> for Form {
-    type Rejection = ApiError;
+/// A form that may have a file in it.
+pub struct Upload {
+    pub form: Form,
+    pub file: Option<UploadedFile>,
+}
 
-    async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let (expected, htmx) = (
-            request.extensions().get::<CsrfToken>().cloned(),
-            request.headers().contains_key("hx-request"),
-        );
+pub struct UploadedFile {
+    pub name: String,
+    pub bytes: Bytes,
+}
+
+impl Form {
+    /// It has no fields yet.
+    fn of(request: &Request) -> Form {
         let referer = request
             .headers()
             .get("referer")
@@ -33,20 +41,73 @@ impl FromRequest<App> for Form {
         let back = referer
             .map(|url| url[url::Position::BeforePath..].to_owned())
             .filter(|path| path.starts_with("/sites/") || path == "/setup");
-        let form = Form {
-            fields: pairs(&Raw::from_request(request, app).await?.0),
-            htmx,
+        Form {
+            fields: Pairs::new(),
+            htmx: request.headers().contains_key("hx-request"),
             back: back.unwrap_or("/".into()),
-        };
-        match expected
-            .is_some_and(|expected| same_secret(&expected.0, form.get("csrf").unwrap_or_default()))
-        {
-            true => Ok(form),
-            false => Err(ApiError::new(
-                StatusCode::FORBIDDEN,
-                "the form has expired; reload the page and try again",
-            )),
         }
+    }
+
+    fn check(&self, expected: Option<CsrfToken>) -> Result<()> {
+        let sent = self.get("csrf").unwrap_or_default();
+        if expected.is_some_and(|expected| same_secret(&expected.0, sent)) {
+            return Ok(());
+        }
+        Err(ApiError::new(
+            StatusCode::FORBIDDEN,
+            "the form has expired; reload the page and try again",
+        ))
+    }
+}
+
+impl FromRequest<Service> for Form {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, service: &Service) -> Result<Self> {
+        let expected = request.extensions().get::<CsrfToken>().cloned();
+        let mut form = Form::of(&request);
+        form.fields = pairs(&Raw::from_request(request, service).await?.0);
+        form.check(expected)?;
+        Ok(form)
+    }
+}
+
+impl FromRequest<Service> for Upload {
+    type Rejection = ApiError;
+
+    async fn from_request(mut request: Request, service: &Service) -> Result<Self> {
+        let expected = request.extensions().get::<CsrfToken>().cloned();
+        let mut form = Form::of(&request);
+        let mut file = None;
+        DefaultBodyLimit::max(MAX_UPLOAD_BYTES).apply(&mut request);
+        let mut parts = Multipart::from_request(request, service)
+            .await
+            .map_err(|error| ApiError::invalid(error.body_text()))?;
+        while let Some(part) = parts.next_field().await.map_err(unreadable)? {
+            let name = part.name().unwrap_or_default().to_owned();
+            match part.file_name().map(str::to_owned) {
+                None => form
+                    .fields
+                    .push((name, part.text().await.map_err(unreadable)?)),
+                // A browser sends such a part when no file is chosen.
+                Some(name) if name.is_empty() => {}
+                Some(name) => {
+                    let bytes = part.bytes().await.map_err(unreadable)?;
+                    file = Some(UploadedFile { name, bytes });
+                }
+            }
+        }
+        form.check(expected)?;
+        Ok(Upload { form, file })
+    }
+}
+
+fn unreadable(error: MultipartError) -> ApiError {
+    match error.status() {
+        status @ StatusCode::PAYLOAD_TOO_LARGE => {
+            ApiError::new(status, "the file is over 50 MB; split it")
+        }
+        _ => ApiError::invalid("the upload did not arrive whole; send it again"),
     }
 }
 
@@ -68,8 +129,19 @@ impl Form {
             .collect()
     }
 
+    pub fn owned(&self, name: &str) -> Vec<String> {
+        self.all(name).into_iter().map(str::to_owned).collect()
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.all(name).pop()
+    }
+
+    /// With its blank lines, so that an error can name a line.
+    pub fn as_typed(&self, name: &str) -> Option<&str> {
+        self.get(name)?;
+        let (_, text) = self.fields.iter().rfind(|field| field.0 == name)?;
+        Some(text)
     }
 
     pub fn action(&self) -> &str {

@@ -1,4 +1,4 @@
-//! What every page shares: its frame, its way of writing values, and its errors.
+//! What every page shares: its frame, its links and its errors.
 
 use askama::Template;
 use axum::extract::{FromRequestParts, Request};
@@ -6,14 +6,17 @@ use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
-use indexwatch_core::text::thousands;
-use indexwatch_core::time::{Time, rfc3339};
-use indexwatch_store::items::Site;
+use indexwatch_api::activity::Event;
+use indexwatch_core::event::EventKind;
+use indexwatch_core::url::{UrlId, readable};
+use indexwatch_service::{Service, SiteAccess};
 
-use super::session::CsrfToken;
-use crate::App;
-use crate::caller::Caller;
+use crate::auth::Caller;
 use crate::error::{ApiError, Result};
+
+/// What every form of a session must carry.
+#[derive(Clone)]
+pub struct CsrfToken(pub String);
 
 #[derive(Default)]
 pub struct Frame {
@@ -26,17 +29,18 @@ pub struct Frame {
     pub tab: &'static str,
 }
 
-impl FromRequestParts<App> for Frame {
+impl FromRequestParts<Service> for Frame {
     type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+    async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
         let csrf = parts
             .extensions
             .get::<CsrfToken>()
             .map(|token| token.0.clone())
             .unwrap_or_default();
+        let Caller(actor) = Caller::from_request_parts(parts, service).await?;
         Ok(Frame {
-            admin: Caller::from_request_parts(parts, app).await?.is_admin(),
+            admin: actor.is_admin(),
             csrf,
             ..Frame::default()
         })
@@ -44,10 +48,10 @@ impl FromRequestParts<App> for Frame {
 }
 
 impl Frame {
-    pub fn on(self, site: &Site, tab: &'static str) -> Frame {
+    pub fn on(self, site: &SiteAccess, tab: &'static str) -> Frame {
         Frame {
             site: site.id().to_owned(),
-            site_url: site.settings.url.clone(),
+            site_url: site.url().to_owned(),
             tab,
             ..self
         }
@@ -60,7 +64,13 @@ impl Frame {
     pub fn tabs(&self) -> Vec<(&'static str, &'static str)> {
         let tabs = [
             ("", "Overview"),
+            ("/findings", "Findings"),
             ("/urls", "URLs"),
+            ("/segments", "Segments"),
+            ("/watchlists", "Watchlists"),
+            ("/time-to-index", "Time to index"),
+            ("/sitemaps", "Sitemaps"),
+            ("/activity", "Activity"),
             ("/queue", "Queue"),
             ("/publishing", "Publishing"),
             ("/settings", "Settings"),
@@ -70,71 +80,34 @@ impl Frame {
             .collect()
     }
 
-    /// A URL without the site's own address, where that is unambiguous.
-    pub fn short<'a>(&self, url: &'a str) -> &'a str {
+    /// A URL decoded, and without the site's own address where that is unambiguous.
+    pub fn short(&self, url: &str) -> String {
         let path = indexwatch_core::url::path(url);
         let root = url.get(..=url.len() - path.len());
-        if root.is_some_and(|root| self.site_url.starts_with(root)) {
-            path
-        } else {
-            url
-        }
+        let is_own = root.is_some_and(|root| self.site_url.starts_with(root));
+        readable(if is_own { path } else { url }).into_owned()
     }
-}
 
-/// Values as pages write them.
-pub trait Shown {
-    fn shown(&self) -> String;
-}
-
-macro_rules! shown_with_thousands {
-    ($($number:ty),+) => {$(
-        impl Shown for $number {
-            fn shown(&self) -> String {
-                thousands(*self as u64)
+    /// Where an event leads: to its page or, for an incident, to the dropped pages.
+    pub fn link_of(&self, event: &Event) -> String {
+        let url = event.url.as_deref().unwrap_or_default();
+        match (event.kind, &event.segment) {
+            (EventKind::Incident, Some(segment)) => {
+                self.list(&[("segment", segment), ("view", "still_dropped")])
             }
+            (EventKind::Incident, None) => self.list(&[("folder", url)]),
+            _ => self.at(&format!("/urls/{}", UrlId::of(url))),
         }
-    )+};
-}
-shown_with_thousands!(u8, u32, u64, usize);
-
-/// A share.
-impl Shown for f64 {
-    fn shown(&self) -> String {
-        format!("{:.1}%", self * 100.0)
     }
-}
 
-impl Shown for String {
-    fn shown(&self) -> String {
-        self.clone()
-    }
-}
-
-impl<T: Shown> Shown for Option<T> {
-    fn shown(&self) -> String {
-        self.as_ref().map_or("–".into(), T::shown)
-    }
-}
-
-/// Markup that `app.js` rewrites in the reader's own time zone.
-pub trait When {
-    fn when(&self) -> askama::filters::Safe<String>;
-}
-
-impl When for Time {
-    fn when(&self) -> askama::filters::Safe<String> {
-        askama::filters::Safe(format!(
-            "<time datetime=\"{}\">{}</time>",
-            rfc3339(*self),
-            self.format("%-d %b %Y, %H:%M UTC")
-        ))
-    }
-}
-
-impl When for Option<Time> {
-    fn when(&self) -> askama::filters::Safe<String> {
-        self.map_or(askama::filters::Safe("–".into()), |time| time.when())
+    /// The address of the list that these filters give. One without a value is left out.
+    pub fn list(&self, filters: &[(&str, &str)]) -> String {
+        let mut query = url::form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(filters.iter().filter(|(_, value)| !value.is_empty()));
+        match query.finish() {
+            query if query.is_empty() => self.at("/urls"),
+            query => self.at(&format!("/urls?{query}")),
+        }
     }
 }
 
@@ -164,6 +137,43 @@ pub fn message(htmx: bool, lines: Vec<String>, sound: bool) -> Response {
         html(&page.as_message())
     } else {
         html(&page)
+    }
+}
+
+/// Has the page that asked fetch its list again, since that is now out of date.
+pub fn with_list_refreshed(response: Response) -> Response {
+    ([("hx-trigger", "list-changed")], response).into_response()
+}
+
+/// Where a page stands in its list, and the ways on from it.
+pub struct Pager {
+    pub skipped: u64,
+    pub shown: u64,
+    pub total: u64,
+    pub previous: Option<String>,
+    pub next: Option<String>,
+}
+
+impl Pager {
+    /// For a list that is paged by number. `link` gives the address that skips so many.
+    pub fn numbered(
+        skipped: usize,
+        page_size: usize,
+        total: usize,
+        link: impl Fn(usize) -> String,
+    ) -> Pager {
+        let end = total.min(skipped.saturating_add(page_size));
+        Pager {
+            skipped: skipped as u64,
+            shown: end.saturating_sub(skipped) as u64,
+            total: total as u64,
+            previous: if skipped > 0 {
+                Some(link(skipped.saturating_sub(page_size)))
+            } else {
+                None
+            },
+            next: if end < total { Some(link(end)) } else { None },
+        }
     }
 }
 

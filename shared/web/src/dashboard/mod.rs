@@ -1,23 +1,35 @@
 //! The dashboard: pages rendered on the server, with htmx for what updates in place.
 
+mod activity;
+mod bulk;
 mod chart;
+mod findings;
 mod form;
 mod frame;
+mod matrix;
 mod portfolio;
 mod publishing;
 mod queue;
+mod segments;
 mod session;
 mod settings;
 mod setup;
 mod site;
+mod sitemaps;
+mod time_to_index;
+mod unlisted;
+mod url;
 mod urls;
+mod watchlists;
+mod words;
 
 use axum::routing::{get, post};
 use axum::{Router, middleware};
+use indexwatch_service::Service;
 
-use crate::{App, api};
+use crate::api;
 
-pub fn router(app: &App) -> Router<App> {
+pub fn router(service: &Service) -> Router<Service> {
     let asset = |kind: &'static str, body: &'static str| {
         get(async move || {
             (
@@ -38,11 +50,41 @@ pub fn router(app: &App) -> Router<App> {
         .route("/setup/tokens", post(setup::change_tokens))
         .route("/sites/{site}", get(site::show))
         .route("/sites/{site}/actions", post(site::act))
-        .route("/sites/{site}/urls", get(urls::list).post(urls::act))
-        .route("/sites/{site}/urls/{id}", get(urls::show))
-        .route("/sites/{site}/urls/{id}/metadata", get(urls::metadata))
-        .route("/sites/{site}/checks/{id}", get(urls::check_progress))
-        .route("/sites/{site}/export.csv", get(api::csv_page))
+        .route("/sites/{site}/urls", get(urls::list).post(bulk::act))
+        .route("/sites/{site}/urls/{id}", get(url::show))
+        .route("/sites/{site}/urls/{id}/metadata", get(url::metadata))
+        .route("/sites/{site}/checks/{id}", get(url::check_progress))
+        .route(
+            "/sites/{site}/export.csv",
+            get(api::csv_page).post(bulk::export),
+        )
+        .route(
+            "/sites/{site}/segments",
+            get(segments::show).post(segments::act),
+        )
+        .route(
+            "/sites/{site}/unlisted",
+            get(unlisted::show).post(unlisted::watch),
+        )
+        .route(
+            "/sites/{site}/findings",
+            get(findings::show).post(findings::act),
+        )
+        .route(
+            "/sites/{site}/watchlists",
+            get(watchlists::list).post(watchlists::create),
+        )
+        .route(
+            "/sites/{site}/watchlists/{name}",
+            get(watchlists::show).post(watchlists::act),
+        )
+        .route(
+            "/sites/{site}/watchlists/{name}/items",
+            post(watchlists::upload_again),
+        )
+        .route("/sites/{site}/time-to-index", get(time_to_index::show))
+        .route("/sites/{site}/sitemaps", get(sitemaps::show))
+        .route("/sites/{site}/activity", get(activity::show))
         .route("/sites/{site}/queue", get(queue::show))
         .route(
             "/sites/{site}/publishing",
@@ -55,7 +97,7 @@ pub fn router(app: &App) -> Router<App> {
         )
         .route("/sites/{site}/doctor", post(settings::doctor))
         .route_layer(middleware::from_fn_with_state(
-            app.clone(),
+            service.clone(),
             session::require,
         ))
         .route("/signin", get(session::sign_in_page).post(session::sign_in))

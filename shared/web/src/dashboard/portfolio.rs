@@ -1,22 +1,23 @@
-//! Every site on one screen, those that need attention first.
-
-use std::cmp::Reverse;
+//! Every site, those that need attention first.
 
 use askama::Template;
-use axum::extract::State;
 use axum::response::Response;
-use indexwatch_core::url::filter::View;
-use indexwatch_core::verdict::Status;
-use indexwatch_jobs::Context;
-use indexwatch_jobs::report::{self, Stats};
-use indexwatch_store::Range;
-use indexwatch_store::items::Site;
+use indexwatch_api::stats::{SiteSummary, Stats};
+use indexwatch_core::health::Health;
+use indexwatch_core::record::view::View;
+
+use indexwatch_service::stats;
+use serde::Deserialize;
 
 use super::chart::{History, Split};
-use super::frame::{Frame, Shown, html};
-use crate::App;
-use crate::caller::Caller;
+use super::frame::{Frame, Pager, html};
+use super::words::Shown;
+use crate::auth::Caller;
 use crate::error::Result;
+use crate::extract::Query;
+
+const DAYS_SHOWN: usize = 30;
+const SITES_A_PAGE: usize = 30;
 
 /// A site's stats with its recent days.
 pub struct Summary {
@@ -27,34 +28,33 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub async fn load(
-        context: &Context,
-        caller: &Caller,
-        site: &Site,
-        sites: &[Site],
-        days: usize,
-    ) -> Result<Summary> {
-        let stats = caller.stats(report::stats(context, site, sites).await?);
-        let mut history = context
-            .store
-            .values(&site.keys().snapshots(), Range::last(days))
-            .await?;
-        history.reverse();
-        Ok(Summary {
-            url: site.settings.url.clone(),
+    pub fn new(
+        SiteSummary {
+            url,
+            stats,
+            history,
+        }: SiteSummary,
+    ) -> Summary {
+        Summary {
+            url,
             split: Split::of(&stats.by_status),
             stats,
             history: History(history),
-        })
+        }
     }
 
     pub fn share(&self) -> String {
-        let about = if self.split.unchecked > 0 && self.stats.estimate.is_some() {
-            "≈ "
-        } else {
-            ""
-        };
-        format!("{about}{}", self.split.share(&self.stats.estimate).shown())
+        self.split.share_in_words(&self.stats.estimate)
+    }
+
+    /// A problem that needs a person must not stand beside a green badge.
+    pub fn shows_health(&self) -> bool {
+        self.stats.health != Health::Ok
+            || self
+                .stats
+                .problems
+                .iter()
+                .all(|problem| !problem.needs_person)
     }
 
     pub fn dropped(&self) -> u64 {
@@ -64,27 +64,6 @@ impl Summary {
             .copied()
             .unwrap_or(0)
     }
-
-    fn is_broken(&self) -> bool {
-        self.stats
-            .problems
-            .iter()
-            .any(|problem| problem.needs_person)
-    }
-
-    /// Why a site on which everything works is still not sound.
-    fn loss(&self) -> Option<&'static str> {
-        if self.split.out > self.split.indexed {
-            return Some("Most pages are not indexed");
-        }
-        (self.stats.still_dropped > 0).then_some("Dropped pages have not recovered")
-    }
-
-    fn needs_attention(&self) -> bool {
-        self.is_broken()
-            || self.loss().is_some()
-            || self.stats.by_status.contains_key(&Status::NotFound)
-    }
 }
 
 #[derive(Template)]
@@ -93,27 +72,37 @@ struct Portfolio {
     frame: Frame,
     sites: Vec<Summary>,
     troubled: usize,
+    search: String,
+    pager: Pager,
 }
 
-pub async fn show(State(app): State<App>, caller: Caller, frame: Frame) -> Result<Response> {
-    let context = app.context();
-    let all = context.sites().await?;
-    let loads = all
-        .iter()
-        .filter(|site| caller.sees(site))
-        .map(|site| Summary::load(&context, &caller, site, &all, 30));
-    let mut sites = futures::future::try_join_all(loads).await?;
-    sites.sort_by_key(|site| {
-        Reverse((
-            site.needs_attention(),
-            site.stats.clicks_at_risk,
-            site.is_broken(),
-            site.dropped(),
-        ))
-    });
+impl Portfolio {
+    fn shows_a_paused_site(&self) -> bool {
+        self.sites.iter().any(|site| site.stats.paused)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Wanted {
+    q: String,
+    skip: String,
+}
+
+pub async fn show(
+    Caller(actor): Caller,
+    frame: Frame,
+    Query(wanted): Query<Wanted>,
+) -> Result<Response> {
+    let skip = wanted.skip.parse().unwrap_or(0);
+    let portfolio = stats::portfolio(&actor, &wanted.q, skip, SITES_A_PAGE, DAYS_SHOWN).await?;
+    let search: String = url::form_urlencoded::byte_serialize(wanted.q.as_bytes()).collect();
+    let link = |skip| format!("/?q={search}&skip={skip}");
     Ok(html(&Portfolio {
         frame,
-        troubled: sites.iter().filter(|site| site.needs_attention()).count(),
-        sites,
+        pager: Pager::numbered(portfolio.skipped, SITES_A_PAGE, portfolio.total, link),
+        troubled: portfolio.needing_attention,
+        sites: portfolio.sites.into_iter().map(Summary::new).collect(),
+        search: wanted.q,
     }))
 }

@@ -2,14 +2,13 @@
 
 use askama::Template;
 use axum::response::Response;
-use indexwatch_core::publish::cadence::{Lowered, Week};
-use indexwatch_jobs::publish::requests::{self, RequestQueue};
-use indexwatch_jobs::publish::{self, log};
-use indexwatch_store::Range;
+use indexwatch_api::publish::{Done, Lowered, PipelineStatus, RequestQueue, Usage, Week};
+use indexwatch_service::publish;
 
 use super::form::{Form, unknown_action};
-use super::frame::{Frame, When, html};
-use crate::caller::Visit;
+use super::frame::{Frame, html};
+use super::words::When;
+use crate::auth::OnSite;
 use crate::error::Result;
 
 const CHANGELOG_LINES: usize = 30;
@@ -19,7 +18,6 @@ const CHANGELOG_LINES: usize = 30;
 struct Publishing {
     frame: Frame,
     running: bool,
-    /// Empty for a reader: it names failures of the operator's services.
     report: Vec<String>,
     waiting: Vec<String>,
     queue: RequestQueue,
@@ -27,36 +25,34 @@ struct Publishing {
     changelog: Vec<String>,
 }
 
-pub async fn show(Visit { context, site, .. }: Visit, frame: Frame) -> Result<Response> {
-    let (store, keys) = (&context.store, site.keys());
-    let report = store
-        .values(&keys.evenings(), Range::last(1))
-        .await?
-        .pop()
-        .filter(|_| frame.admin)
-        .map(|it| it.lines)
-        .unwrap_or_default();
-    let waiting = store
-        .values(&keys.pending(), Range::first(100))
-        .await?
-        .into_iter()
-        .filter(|it| it.live.is_none())
-        .map(|it| it.url)
-        .collect();
-    let (changelog, _) = log::changelog(&context, &site, None).await?;
-    let changelog = changelog
+impl Publishing {
+    fn week_parts(&self) -> [(&'static str, Usage); 3] {
+        [
+            ("new pages", self.week.new),
+            ("refreshes", self.week.refresh),
+            ("long-tail batches", self.week.long_tail_batches),
+        ]
+    }
+}
+
+pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
+    let PipelineStatus {
+        running,
+        report,
+        waiting,
+        queue,
+        week,
+    } = publish::status(&site).await?;
+    let markdown = publish::changelog(&site, None).await?.text;
+    let changelog = markdown
         .lines()
         .filter_map(|line| line.strip_prefix("- "))
         .take(CHANGELOG_LINES)
         .map(|line| line.replace('\\', ""))
         .collect();
-    let (queue, week) = (
-        requests::current(&context, &site).await?,
-        log::week(&context, &site, &[]).await?,
-    );
     Ok(html(&Publishing {
         frame: frame.on(&site, "/publishing"),
-        running: site.state.publishing.is_some(),
+        running,
         report,
         waiting,
         queue,
@@ -65,39 +61,28 @@ pub async fn show(Visit { context, site, .. }: Visit, frame: Frame) -> Result<Re
     }))
 }
 
-pub async fn act(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
+pub async fn act(OnSite(site): OnSite, form: Form) -> Result<Response> {
     match form.action() {
-        "run" => publish::start(&context, &site).await.map(drop)?,
-        "done" => requests::done(
-            &context,
-            &site,
-            &[],
-            &form
-                .all("failed")
-                .into_iter()
-                .map(str::to_owned)
-                .collect::<Vec<_>>(),
-            None,
-        )
-        .await
-        .map(drop)?,
-        "lower" => {
-            let [new_per_week, refresh_per_week, long_tail_batches_per_week] = [
-                form.number("limit1")?,
-                form.number("limit2")?,
-                form.number("limit3")?,
-            ];
-            log::lower_limits(
-                &context,
+        "run" => {
+            publish::start(&site).await?;
+        }
+        "done" => {
+            publish::mark_requested(
                 &site,
-                Lowered {
-                    new_per_week,
-                    refresh_per_week,
-                    long_tail_batches_per_week,
+                Done {
+                    failed: form.owned("failed"),
+                    ..Done::default()
                 },
             )
-            .await
-            .map(drop)?
+            .await?;
+        }
+        "lower" => {
+            let lowered = Lowered {
+                new_per_week: form.number("limit1")?,
+                refresh_per_week: form.number("limit2")?,
+                long_tail_batches_per_week: form.number("limit3")?,
+            };
+            publish::lower_limits(&site, lowered).await?;
         }
         _ => return Err(unknown_action()),
     }

@@ -2,12 +2,12 @@
 
 use askama::Template;
 use axum::response::Response;
-use indexwatch_core::settings::IndexingMode;
-use indexwatch_jobs::report::{self, QueueItem, QueueKind};
+use indexwatch_api::queue::{QueueFilter, QueueItem, QueueKind};
+use indexwatch_service::queue;
 
-use super::frame::{Frame, Shown, html};
-use crate::api::QueueFilter;
-use crate::caller::Visit;
+use super::frame::{Frame, html};
+use super::words::{Prose, Shown};
+use crate::auth::OnSite;
 use crate::error::Result;
 use crate::paging::Listing;
 
@@ -22,27 +22,16 @@ struct QueuePage {
 }
 
 pub async fn show(
-    Visit { context, site, .. }: Visit,
+    OnSite(site): OnSite,
     frame: Frame,
     listing: Listing<QueueFilter>,
 ) -> Result<Response> {
-    let page = report::queue(
-        &context,
-        &site,
-        listing.filter.kind,
-        listing.after.clone(),
-        listing.limit,
-    )
-    .await?;
-    let (submitting, api_off) = (
-        listing.filter.kind == QueueKind::Submit,
-        site.settings.indexing_api.mode == IndexingMode::Off,
-    );
+    let page = queue::list(&site, listing.filter.kind, &listing.page).await?;
     Ok(html(&QueuePage {
         frame: frame.on(&site, "/queue"),
-        submitting,
-        api_off,
+        submitting: listing.filter.kind == QueueKind::Submit,
+        api_off: !queue::uses_indexing_api(&site),
         items: page.items,
-        next: listing.next_link(page.next),
+        next: listing.link_to(page.next),
     }))
 }

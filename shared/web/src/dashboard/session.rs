@@ -1,25 +1,23 @@
-//! Sign-in: a signed cookie that names the token, and dies with it.
+//! Sign-in: a signed cookie that holds the ticket of a token, and dies with that token.
+
+use std::time::Duration;
 
 use askama::Template;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use indexwatch_jobs::manage::tokens;
+use axum_extra::extract::cookie::{Cookie, Key, SameSite, SignedCookieJar};
+use indexwatch_service::{Actor, Service, Signer};
 
-use super::frame::{Frame, html};
-use crate::App;
-use crate::caller::Caller;
+use super::form::go_to;
+use super::frame::{CsrfToken, Frame, html};
+use crate::auth::admit;
 use crate::error::{ApiError, Result};
 use crate::extract::{Raw, pairs};
-use crate::signer::Signer;
 
 const COOKIE: &str = "indexwatch_session";
-const LASTS_SECONDS: i64 = 14 * 24 * 3600;
-
-/// What every form of this session must carry.
-#[derive(Clone)]
-pub struct CsrfToken(pub String);
+const LASTS: Duration = Duration::from_secs(14 * 24 * 3600);
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     headers
@@ -28,58 +26,52 @@ fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
         .unwrap_or_default()
 }
 
-fn cookie(headers: &HeaderMap) -> Option<&str> {
-    let mut all = headers
-        .get_all("cookie")
-        .iter()
-        .filter_map(|value| value.to_str().ok())
-        .flat_map(|line| line.split([';', ',']));
-    all.find_map(|pair| pair.trim().strip_prefix(COOKIE)?.strip_prefix('='))
+fn cookies(headers: &HeaderMap, signer: &Signer) -> SignedCookieJar {
+    SignedCookieJar::from_headers(headers, Key::from(&signer.derive_key("session")))
 }
 
-fn set_cookie(headers: &HeaderMap, value: &str, seconds: i64) -> [(&'static str, String); 1] {
-    let secure = if header(headers, "x-forwarded-proto") == "https" {
-        "; Secure"
-    } else {
-        ""
-    };
-    [(
-        "set-cookie",
-        format!("{COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"),
-    )]
+fn session_cookie(headers: &HeaderMap, value: String, lasts: Duration) -> Cookie<'static> {
+    Cookie::build((COOKIE, value))
+        .path("/")
+        .max_age(lasts.try_into().unwrap_or_default())
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(header(headers, "x-forwarded-proto") == "https")
+        .build()
 }
 
-/// The session's caller and form token, if its cookie is genuine, fresh, and of a token that still exists.
-async fn resume(app: &App, headers: &HeaderMap) -> Result<Option<(Caller, CsrfToken)>> {
-    let (signer, context) = (Signer::of(app).await?, app.context());
-    let Some(session) = cookie(headers).and_then(|sealed| signer.open("session", sealed)) else {
+/// The session's actor and form token, if its cookie is genuine, fresh, and of a token that still exists.
+async fn resume(service: &Service, headers: &HeaderMap) -> Result<Option<(Actor, CsrfToken)>> {
+    let signer = service.signer().await?;
+    let Some(cookie) = cookies(headers, &signer).get(COOKIE) else {
         return Ok(None);
     };
-    let fresh = |expires: &str| {
-        expires
-            .parse()
-            .is_ok_and(|expires: i64| context.now().timestamp() < expires)
+    let Some((expires, ticket)) = cookie.value().split_once('.') else {
+        return Ok(None);
     };
-    let caller = match session.split(' ').collect::<Vec<_>>()[..] {
-        [expires, _] if fresh(expires) => Some(Caller::Admin),
-        [expires, _, name, proof] if fresh(expires) => tokens::named(&context, name)
-            .await?
-            .filter(|it| signer.tag("token", &it.hash) == proof)
-            .map(Caller::Reader),
-        _ => None,
-    };
-    Ok(caller.map(|caller| (caller, CsrfToken(signer.tag("csrf", &session)))))
+    // A browser drops an old cookie, but whoever has copied it does not.
+    if !expires
+        .parse()
+        .is_ok_and(|expires: i64| service.now().timestamp() < expires)
+    {
+        return Ok(None);
+    }
+    let actor = service.resume(ticket).await?;
+    Ok(actor.map(|actor| (actor, CsrfToken(signer.tag("csrf", cookie.value())))))
 }
 
-pub async fn require(State(app): State<App>, mut request: Request, next: Next) -> Result<Response> {
-    let Some((caller, csrf)) = resume(&app, request.headers()).await? else {
-        return Ok(super::form::go_to(
+pub async fn require(
+    State(service): State<Service>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
+    let Some((actor, csrf)) = resume(&service, request.headers()).await? else {
+        return Ok(go_to(
             request.headers().contains_key("hx-request"),
             "/signin",
         ));
     };
-    caller.check_method(request.method())?;
-    request.extensions_mut().insert(caller);
+    admit(actor, &mut request)?;
     request.extensions_mut().insert(csrf);
     Ok(next.run(request).await)
 }
@@ -100,57 +92,53 @@ pub async fn sign_in_page() -> Response {
 
 /// There is no session yet to bind a form token to, so the browser's own word on the origin guards this form.
 fn check_origin(headers: &HeaderMap) -> Result<()> {
-    let same = match (header(headers, "sec-fetch-site"), header(headers, "origin")) {
+    let is_own = match (header(headers, "sec-fetch-site"), header(headers, "origin")) {
         ("", "") => true,
         ("", origin) => origin
             .split_once("://")
             .is_some_and(|(_, host)| host == header(headers, "host")),
         (site, _) => matches!(site, "same-origin" | "none"),
     };
-    same.then_some(()).ok_or(ApiError::new(
-        StatusCode::FORBIDDEN,
-        "this form was sent from another site; open the dashboard and try again",
-    ))
+    if !is_own {
+        let detail = "this form was sent from another site; open the dashboard and try again";
+        return Err(ApiError::new(StatusCode::FORBIDDEN, detail));
+    }
+    Ok(())
 }
 
 pub async fn sign_in(
-    State(app): State<App>,
+    State(service): State<Service>,
     headers: HeaderMap,
     Raw(body): Raw,
 ) -> Result<Response> {
     check_origin(&headers)?;
-    let token = pairs(&body)
+    let (_, token) = pairs(&body)
         .into_iter()
         .find(|(name, _)| name == "token")
-        .unwrap_or_default()
-        .1;
-    let Some(caller) = Caller::with_token(&app, token.trim()).await? else {
-        return Ok((
-            StatusCode::UNAUTHORIZED,
-            html(&SignIn {
-                frame: Frame::default(),
-                refused: true,
-            }),
-        )
-            .into_response());
+        .unwrap_or_default();
+    let Some(actor) = service.sign_in(token.trim()).await? else {
+        let page = html(&SignIn {
+            frame: Frame::default(),
+            refused: true,
+        });
+        return Ok((StatusCode::UNAUTHORIZED, page).into_response());
     };
-    let signer = Signer::of(&app).await?;
-    let mut session = format!(
-        "{} {}",
-        app.context().now().timestamp() + LASTS_SECONDS,
-        &tokens::random_secret()?[..16]
+    let expires = (service.now() + LASTS).timestamp();
+    let cookie = session_cookie(
+        &headers,
+        format!("{expires}.{}", service.ticket(&actor).await?),
+        LASTS,
     );
-    if let Caller::Reader(token) = caller {
-        session += &format!(" {} {}", token.name, signer.tag("token", &token.hash));
-    }
-    Ok((
-        set_cookie(&headers, &signer.seal("session", &session), LASTS_SECONDS),
-        Redirect::to("/"),
-    )
-        .into_response())
+    let jar = cookies(&headers, &service.signer().await?).add(cookie);
+    Ok((jar, Redirect::to("/")).into_response())
 }
 
 pub async fn sign_out(headers: HeaderMap) -> Result<Response> {
     check_origin(&headers)?;
-    Ok((set_cookie(&headers, "", 0), Redirect::to("/signin")).into_response())
+    let expired = session_cookie(&headers, String::new(), Duration::ZERO);
+    Ok((
+        [("set-cookie", expired.to_string())],
+        Redirect::to("/signin"),
+    )
+        .into_response())
 }

@@ -2,16 +2,18 @@
 
 use askama::Template;
 use axum::response::Response;
-use indexwatch_core::settings::{IndexingMode, Settings};
-use indexwatch_jobs::doctor::{self, Diagnosis};
-use indexwatch_jobs::manage::sites;
-use indexwatch_store::items::CredentialInfo;
-use indexwatch_store::{Range, keys};
+use indexwatch_api::access::CredentialInfo;
+use indexwatch_api::doctor::Diagnosis;
+use indexwatch_api::paging::PageRequest;
+use indexwatch_api::settings::Settings;
+use indexwatch_core::settings::{IndexingMode, InvalidSettings};
+use indexwatch_service::{credentials, doctor, sites};
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::form::Form;
 use super::frame::{Frame, html};
-use crate::caller::Visit;
+use crate::auth::OnSite;
 use crate::error::{ApiError, Result};
 
 #[derive(Template)]
@@ -24,11 +26,11 @@ struct SettingsPage {
 
 impl SettingsPage {
     /// The stored credentials of those kinds, each with whether it is the chosen one.
-    fn choices(&self, kinds: &str, chosen: Option<&String>) -> Vec<(String, bool)> {
+    fn choices(&self, kinds: &[&str], chosen: Option<&String>) -> Vec<(String, bool)> {
         let stored = self
             .credentials
             .iter()
-            .filter(|it| kinds.contains(&it.kind) && Some(&it.name) != chosen);
+            .filter(|it| kinds.contains(&it.kind.as_str()) && Some(&it.name) != chosen);
         chosen
             .map(|name| (name.clone(), true))
             .into_iter()
@@ -38,7 +40,7 @@ impl SettingsPage {
 
     fn slack_choices(&self) -> Vec<(String, bool)> {
         self.choices(
-            "slack webhook",
+            &["slack", "webhook"],
             self.settings
                 .alerts
                 .slack
@@ -61,22 +63,14 @@ impl SettingsPage {
     }
 }
 
-pub async fn show(
-    Visit {
-        context,
-        caller,
-        site,
-    }: Visit,
-    frame: Frame,
-) -> Result<Response> {
-    caller.require_admin()?;
-    let credentials = context
-        .store
-        .values(&keys::credentials(), Range::all())
-        .await?;
+pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
+    let settings = sites::settings(&site)?;
+    let credentials = credentials::list(site.actor(), &PageRequest::first(usize::MAX))
+        .await?
+        .items;
     Ok(html(&SettingsPage {
         frame: frame.on(&site, "/settings"),
-        settings: site.settings,
+        settings,
         credentials,
     }))
 }
@@ -94,7 +88,7 @@ fn replacement(before: &Value, mut after: Value) -> Value {
     after
 }
 
-pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
+pub async fn save(OnSite(site): OnSite, form: Form) -> Result<Response> {
     let lines = |name| {
         form.get(name)
             .unwrap_or_default()
@@ -104,22 +98,25 @@ pub async fn save(Visit { context, site, .. }: Visit, form: Form) -> Result<Resp
     let number = |name| form.number::<u32>(name);
     let publish: Value = serde_json::from_str(form.get("publish").unwrap_or("null"))
         .map_err(|error| ApiError::invalid(format!("`publish` is not valid JSON: {error}")))?;
+    let holdout = form.get("holdout").map(str::parse::<f64>).transpose();
+    let holdout = holdout.map_err(|_| ApiError::invalid(InvalidSettings::Holdout))?;
     let patch = json!({
         "credential": form.get("credential"), "sitemaps": lines("sitemaps"), "hosts": lines("hosts"), "properties": lines("properties"),
         "inspection": {
             "daily_limit": number("daily_limit")?, "manual_reserve": number("manual_reserve")?,
             "per_minute": number("per_minute")?, "concurrency": number("concurrency")?,
         },
-        "indexing_api": {"mode": form.get("mode"), "acknowledge_risk": form.get("acknowledge_risk").is_some()},
+        "indexing_api": {"mode": form.get("mode"), "acknowledge_risk": form.get("acknowledge_risk").is_some(), "holdout": holdout},
         "indexnow": {"key": form.get("indexnow_key")},
         "resubmit_sitemaps": form.get("resubmit_sitemaps").is_some(),
+        "live_checks": {
+            "enabled": form.get("live_checks").is_some(), "pages_per_hour": number("pages_per_hour")?,
+            "list_pages_per_hour": number("list_pages_per_hour")?,
+        },
         "alerts": {"webhook": form.get("webhook"), "slack": form.get("slack").map(|name| json!({"credential": name, "channel": form.get("channel")}))},
-        "publish": replacement(&json!(site.settings.publish), publish),
+        "publish": replacement(&json!(sites::settings(&site)?.publish), publish),
     });
-    let warnings = sites::patch(&context, &site, &patch)
-        .await?
-        .settings
-        .warnings();
+    let warnings = sites::patch(&site, patch).await?.warnings().to_vec();
     Ok(form.say(
         ["Saved.".to_owned()].into_iter().chain(warnings).collect(),
         true,
@@ -133,14 +130,10 @@ struct DoctorPage {
     diagnosis: Diagnosis,
 }
 
-pub async fn doctor(
-    Visit { context, site, .. }: Visit,
-    frame: Frame,
-    form: Form,
-) -> Result<Response> {
+pub async fn doctor(OnSite(site): OnSite, frame: Frame, form: Form) -> Result<Response> {
     let page = DoctorPage {
         frame: frame.on(&site, "/settings"),
-        diagnosis: doctor::examine(&context, &site).await?,
+        diagnosis: doctor::examine(&site).await?,
     };
     Ok(if form.htmx {
         html(&page.as_findings())

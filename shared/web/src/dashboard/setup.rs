@@ -3,15 +3,15 @@
 use askama::Template;
 use axum::http::HeaderMap;
 use axum::response::Response;
-use indexwatch_clients::credential::Credential;
-use indexwatch_core::property::Property;
-use indexwatch_jobs::manage::{credentials, sites, tokens};
-use indexwatch_store::items::{CredentialInfo, Site, Token};
-use indexwatch_store::{Range, keys};
+use indexwatch_api::access::{CredentialInfo, NewToken, Property, TokenView};
+use indexwatch_api::paging::PageRequest;
+use indexwatch_api::sites::SiteView;
+use indexwatch_service::{credentials, sites, tokens};
 
 use super::form::{Form, go_to, unknown_action};
-use super::frame::{Frame, Shown, When, html};
-use crate::caller::{Admin, Name};
+use super::frame::{Frame, html};
+use super::words::{Shown, When};
+use crate::auth::{Caller, Name};
 use crate::error::{ApiError, Result};
 
 #[derive(Template)]
@@ -19,33 +19,31 @@ use crate::error::{ApiError, Result};
 struct Setup {
     frame: Frame,
     credentials: Vec<CredentialInfo>,
-    sites: Vec<Site>,
-    tokens: Vec<Token>,
+    sites: Vec<SiteView>,
+    tokens: Vec<TokenView>,
 }
 
-pub async fn show(Admin(context): Admin, frame: Frame) -> Result<Response> {
-    let (credentials, tokens) = (
-        context
-            .store
-            .values(&keys::credentials(), Range::all())
-            .await?,
-        context.store.values(&keys::tokens(), Range::all()).await?,
-    );
+pub async fn show(Caller(actor): Caller, frame: Frame) -> Result<Response> {
+    let all = PageRequest::first(usize::MAX);
     Ok(html(&Setup {
         frame: Frame {
             tab: "setup",
             ..frame
         },
-        credentials,
-        sites: context.sites().await?,
-        tokens,
+        credentials: credentials::list(&actor, &all).await?.items,
+        sites: sites::list(&actor, &all).await?.items,
+        tokens: tokens::list(&actor, &all).await?.items,
     }))
 }
 
-pub async fn add_credential(Admin(context): Admin, form: Form) -> Result<Response> {
-    let body = Credential::from_file(form.get("secret").unwrap_or_default().as_bytes())
-        .map_err(ApiError::invalid)?;
-    credentials::put(&context, form.get("name").unwrap_or_default(), &body).await?;
+pub async fn add_credential(Caller(actor): Caller, form: Form) -> Result<Response> {
+    let name = form.get("name").unwrap_or_default();
+    credentials::put_file(
+        &actor,
+        name,
+        form.get("secret").unwrap_or_default().as_bytes(),
+    )
+    .await?;
     Ok(form.reload())
 }
 
@@ -58,14 +56,14 @@ struct Properties {
 }
 
 pub async fn list_properties(
-    Admin(context): Admin,
+    Caller(actor): Caller,
     frame: Frame,
     Name(credential): Name,
     headers: HeaderMap,
 ) -> Result<Response> {
     let page = Properties {
         frame,
-        properties: credentials::properties(&context, &credential).await?,
+        properties: credentials::properties(&actor, &credential).await?,
         credential,
     };
     Ok(if headers.contains_key("hx-request") {
@@ -76,7 +74,7 @@ pub async fn list_properties(
 }
 
 /// Ticked properties and typed addresses are both read as a list of sites.
-pub async fn add_sites(Admin(context): Admin, form: Form) -> Result<Response> {
+pub async fn add_sites(Caller(actor): Caller, form: Form) -> Result<Response> {
     let addresses: Vec<&str> = form
         .all("address")
         .into_iter()
@@ -87,7 +85,7 @@ pub async fn add_sites(Admin(context): Admin, form: Form) -> Result<Response> {
         return Err(ApiError::invalid("Give at least one address."));
     }
     let report = sites::import(
-        &context,
+        &actor,
         format!("url\n{}", addresses.join("\n")).as_bytes(),
         form.get("credential"),
     )
@@ -109,27 +107,24 @@ pub async fn add_sites(Admin(context): Admin, form: Form) -> Result<Response> {
     ))
 }
 
-pub async fn change_tokens(Admin(context): Admin, form: Form) -> Result<Response> {
+pub async fn change_tokens(Caller(actor): Caller, form: Form) -> Result<Response> {
     let name = form.get("name").unwrap_or_default();
     match form.action() {
-        "revoke" => Ok(tokens::revoke(&context, name)
-            .await
-            .map(|()| form.reload())?),
+        "revoke" => {
+            tokens::revoke(&actor, name).await?;
+            Ok(form.reload())
+        }
         "create" => {
-            let (_, secret) = tokens::create(
-                &context,
-                name,
-                &form
-                    .all("site")
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect::<Vec<_>>(),
+            let made = tokens::create(
+                &actor,
+                NewToken {
+                    name: name.to_owned(),
+                    sites: form.owned("site"),
+                },
             )
             .await?;
-            Ok(form.say(
-                vec!["Copy the token now. It is not shown again.".into(), secret],
-                true,
-            ))
+            let advice = "Copy the token now. It is not shown again.".to_owned();
+            Ok(form.say(vec![advice, made.token.unwrap_or_default()], true))
         }
         _ => Err(unknown_action()),
     }

@@ -1,36 +1,48 @@
 //! One site's overview.
 
+use std::cmp::Reverse;
+
 use askama::Template;
 use axum::response::Response;
-use indexwatch_core::event::Event;
-use indexwatch_core::url::UrlId;
-use indexwatch_core::url::filter::View;
-use indexwatch_jobs::manage::sites;
-use indexwatch_jobs::report::{self, SitemapView};
-use indexwatch_store::Range;
+use indexwatch_api::activity::Event;
+use indexwatch_api::findings::Finding;
+use indexwatch_api::paging::PageRequest;
+use indexwatch_core::finding::{FindingState, Severity};
+
+use indexwatch_api::log_query::LogQuery;
+use indexwatch_core::record::view::View;
+use indexwatch_service::{activity, findings, segments, sites, stats, unlisted};
 use serde_json::json;
 
-use super::chart::Split;
 use super::form::{Form, go_to, unknown_action};
-use super::frame::{Frame, Shown, When, html};
+use super::frame::{Frame, html};
+use super::matrix::Matrix;
 use super::portfolio::Summary;
-use crate::caller::Visit;
+use super::words::{Counted, Prose, Shown, When};
+use crate::auth::OnSite;
 use crate::error::Result;
 
-const SITEMAPS_SHOWN: usize = 40;
+const DAYS_OF_TREND: usize = 14;
+const DAYS_SHOWN: usize = 90;
+const EVENTS_SHOWN: usize = 8;
+const FINDINGS_SHOWN: usize = 3;
 
 #[derive(Template)]
 #[template(path = "site.html")]
 struct Overview {
     frame: Frame,
     site: Summary,
-    sitemaps: Vec<SitemapView>,
-    more_sitemaps: usize,
+    /// `None` while a large site's catalogue is still being read.
+    matrix: Option<Matrix>,
+    unlisted: u64,
+    /// The gravest of the open findings, and how many are open in all.
+    findings: Vec<Finding>,
+    open_findings: u64,
     events: Vec<Event>,
 }
 
 impl Overview {
-    fn views(&self, views: [View; 4]) -> [(View, u64); 4] {
+    fn views<const N: usize>(&self, views: [View; N]) -> [(View, u64); N] {
         views.map(|view| (view, self.site.stats.views.get(&view).copied().unwrap_or(0)))
     }
 
@@ -43,76 +55,74 @@ impl Overview {
         ])
     }
 
-    fn concerns(&self) -> [(View, u64); 4] {
+    fn warning_views(&self) -> [(View, u64); 7] {
         self.views([
             View::RecentlyDropped,
+            View::StillDropped,
             View::CanonicalOverruled,
             View::NeverCrawled,
             View::CrawlRisk,
+            View::RichResultsFailing,
+            View::InspectionFailed,
         ])
     }
 
     fn part(&self, pages: &u64) -> f64 {
         *pages as f64 / self.site.stats.total.max(1) as f64
     }
-
-    fn link_of(&self, event: &Event) -> String {
-        match (&event.url, event.kind) {
-            (Some(folder), indexwatch_core::event::EventKind::Incident) => {
-                format!(
-                    "?folder={}",
-                    url::form_urlencoded::byte_serialize(folder.as_bytes()).collect::<String>()
-                )
-            }
-            (url, _) => format!("/{}", UrlId::of(url.as_deref().unwrap_or_default())),
-        }
-    }
 }
 
-pub async fn show(
-    Visit {
-        context,
-        caller,
-        site,
-    }: Visit,
-    frame: Frame,
-) -> Result<Response> {
-    let summary = Summary::load(&context, &caller, &site, &context.sites().await?, 90).await?;
-    let mut sitemaps = report::sitemaps(&context, &site, None, usize::MAX)
-        .await?
-        .items;
-    sitemaps.sort_by(|one, other| {
-        (one.error.is_none(), &one.url).cmp(&(other.error.is_none(), &other.url))
-    });
-    let more_sitemaps = sitemaps.drain(SITEMAPS_SHOWN.min(sitemaps.len())..).count();
-    let events = context
-        .store
-        .values(&site.keys().events(), Range::last(12))
-        .await?
+pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
+    let frame = frame.on(&site, "");
+    let latest = PageRequest::first(EVENTS_SHOWN);
+    let segments = unless_busy(segments::summaries(&site, DAYS_OF_TREND).await)?;
+    let mut unlisted = 0;
+    let mut all = Vec::new();
+    if segments.is_some() {
+        all = unless_busy(findings::all(&site).await)?.unwrap_or_default();
+        let page = unless_busy(unlisted::list(&site, &PageRequest::first(1)).await)?;
+        unlisted = page.map_or(0, |page| page.total);
+    }
+    all.retain(|finding| finding.state != FindingState::Resolved);
+    let (mut open, accepted): (Vec<Finding>, Vec<Finding>) = all
         .into_iter()
-        .map(|event| caller.event(event))
-        .collect();
+        .partition(|finding| finding.state == FindingState::Open);
+    let matrix = segments.map(|segments| Matrix::new(&frame, segments, &accepted));
+    let open_findings = open.len() as u64;
+    open.retain(|finding| finding.severity > Severity::Notice);
+    open.sort_by_key(|finding| Reverse(finding.severity));
+    open.truncate(FINDINGS_SHOWN);
     Ok(html(&Overview {
-        frame: frame.on(&site, ""),
-        site: summary,
-        sitemaps,
-        more_sitemaps,
-        events,
+        findings: open,
+        open_findings,
+        matrix,
+        unlisted,
+        site: Summary::new(stats::summary(&site, DAYS_SHOWN).await?),
+        events: activity::events(&site, &LogQuery::default(), &latest)
+            .await?
+            .items,
+        frame,
     }))
 }
 
-pub async fn act(Visit { context, site, .. }: Visit, form: Form) -> Result<Response> {
+fn unless_busy<T>(answer: indexwatch_service::Result<T>) -> Result<Option<T>> {
+    match answer {
+        Err(indexwatch_service::Error::Busy(_)) => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
+pub async fn act(OnSite(site): OnSite, form: Form) -> Result<Response> {
     match form.action() {
-        "run" => sites::start_run(&context, &site).await.map(drop)?,
+        "run" => {
+            activity::start_run(&site).await?;
+        }
         action @ ("pause" | "resume") => {
-            sites::patch(&context, &site, &json!({"paused": action == "pause"}))
-                .await
-                .map(drop)?
+            sites::patch(&site, json!({"paused": action == "pause"})).await?;
         }
         "delete" => {
-            return Ok(sites::delete(&context, &site)
-                .await
-                .map(|()| go_to(form.htmx, "/"))?);
+            sites::delete(&site).await?;
+            return Ok(go_to(form.htmx, "/"));
         }
         _ => return Err(unknown_action()),
     }

@@ -1,239 +1,301 @@
-//! The list of URLs, one URL's page, and what can be done to them.
+//! The list of URLs. Its address holds all of its state.
 
 use askama::Template;
-use axum::http::HeaderMap;
-use axum::response::{IntoResponse, Response};
-use indexwatch_core::url::filter::{Filter, View};
-use indexwatch_core::url::{Monitoring, Overrides, Tier, UrlId};
-use indexwatch_core::verdict::Status;
-use indexwatch_jobs::manage::urls;
-use indexwatch_jobs::report::{self, CheckView, UrlDetail, UrlView};
-use indexwatch_store::items::Progress;
+use axum::response::Response;
+use indexwatch_api::findings::Finding;
+use indexwatch_api::paging::PageRequest;
+use indexwatch_api::url_query::UrlQuery;
+use indexwatch_api::urls::UrlView;
+use indexwatch_core::catalogue::{Filter, OnList, Sort, SortKey};
+use indexwatch_core::cause::Cause;
+use indexwatch_core::finding::{FindingKind, next_step_for};
+use indexwatch_core::record::view::View;
+use indexwatch_core::record::{Monitoring, Tier};
+use indexwatch_core::status::Status;
+use indexwatch_core::watchlist::{Miss, Outcome};
+use indexwatch_service::{findings, segments, urls};
+use strum::VariantArray;
 
-use super::form::{Form, go_to, unknown_action};
-use super::frame::{Frame, Shown, When, html, message};
-use crate::caller::{Name, Visit};
+use super::frame::{Frame, Pager, html};
+use super::words::{Counted, Prose, Shown, When};
+use crate::auth::OnSite;
 use crate::error::{ApiError, Result};
 use crate::paging::Listing;
 
-/// A narrow search reads this many short pages before it shows what it has.
-const SCANS: usize = 5;
+const COSTLIEST_FIRST: &str = "-clicks_at_stake";
+const SORTS: [(&str, &str); 10] = [
+    (COSTLIEST_FIRST, "Clicks at stake"),
+    ("-clicks", "Clicks now"),
+    ("-impressions", "Impressions"),
+    ("url", "Address"),
+    ("-dropped_at", "Latest drop"),
+    ("-checked_at", "Latest check"),
+    ("checked_at", "Oldest check"),
+    ("-last_crawled_at", "Latest crawl"),
+    ("last_crawled_at", "Oldest crawl"),
+    ("-first_seen_at", "Newest page"),
+];
+
+/// An option of a `select`.
+pub struct Choice {
+    pub value: String,
+    pub label: String,
+    pub is_chosen: bool,
+}
+
+/// A chosen value that is not on offer, such as several causes at once, is added so that it is kept.
+pub fn choices<V: ToString, L: ToString>(
+    offered: impl IntoIterator<Item = (V, L)>,
+    chosen: Option<&str>,
+    label_otherwise: &str,
+) -> Vec<Choice> {
+    let mut choices = Vec::new();
+    for (value, label) in offered {
+        let value = value.to_string();
+        choices.push(Choice {
+            is_chosen: chosen == Some(&value),
+            value,
+            label: label.to_string(),
+        });
+    }
+    if let Some(value) = chosen
+        && !choices.iter().any(|choice| choice.is_chosen)
+    {
+        choices.insert(
+            0,
+            Choice {
+                value: value.to_owned(),
+                label: label_otherwise.to_owned(),
+                is_chosen: true,
+            },
+        );
+    }
+    choices
+}
+
+/// The head of a column that the list can be sorted by.
+struct Heading {
+    link: String,
+    /// As `aria-sort` has it.
+    order: &'static str,
+}
 
 #[derive(Template)]
 #[template(path = "urls.html")]
 struct UrlList {
     frame: Frame,
+    query: UrlQuery,
     filter: Filter,
+    on_list: OnList,
+    sort: Sort,
+    segments: Vec<String>,
+    /// The one whose pages these are.
+    finding: Option<Finding>,
     items: Vec<UrlView>,
-    export: String,
-    next: Option<String>,
+    pager: Pager,
+    /// This very page, for fetching it again after an action.
+    own_address: String,
 }
 
 impl UrlList {
-    const READY: [View; 5] = [
+    const READY: [View; 7] = [
         View::RecentlyDropped,
+        View::StillDropped,
         View::CanonicalOverruled,
         View::NeverCrawled,
         View::Stale,
         View::CrawlRisk,
+        View::RichResultsFailing,
     ];
 
-    fn is<T: PartialEq>(&self, chosen: &Option<T>, option: &T) -> bool {
-        chosen.as_ref() == Some(option)
+    fn encoded(query: &UrlQuery) -> String {
+        serde_urlencoded::to_string(query).unwrap_or_default()
+    }
+
+    fn encoded_query(&self) -> String {
+        Self::encoded(&self.query)
+    }
+
+    /// Its rows may still say "Indexed", which alone would look like all is well.
+    fn is_of_live_change(&self) -> bool {
+        self.finding
+            .as_ref()
+            .is_some_and(|finding| finding.acted_on.is_some())
+    }
+
+    fn is_view(&self, view: &View) -> bool {
+        self.filter.view == Some(*view)
+    }
+
+    fn segment_choices(&self) -> Vec<Choice> {
+        let chosen = self.query.segment.as_deref();
+        choices(
+            self.segments.iter().map(|name| (name, name)),
+            chosen,
+            chosen.unwrap_or_default(),
+        )
+    }
+
+    fn cause_choices(&self) -> Vec<Choice> {
+        let offered = Cause::VARIANTS.iter().map(|cause| (cause, cause.label()));
+        choices(offered, self.query.cause.as_deref(), "Several causes")
+    }
+
+    fn status_choices(&self) -> Vec<Choice> {
+        let offered = Status::VARIANTS
+            .iter()
+            .map(|status| (status, status.label()));
+        choices(offered, self.query.status.as_deref(), "Several statuses")
+    }
+
+    fn view_choices(&self) -> Vec<Choice> {
+        let offered = View::VARIANTS.iter().map(|view| (view, view.label()));
+        choices(offered, self.filter.view.map(Into::into), "")
+    }
+
+    fn tier_choices(&self) -> Vec<Choice> {
+        choices(
+            Tier::VARIANTS.iter().map(|tier| (tier, tier)),
+            self.filter.tier.map(Into::into),
+            "",
+        )
+    }
+
+    fn monitoring_choices(&self) -> Vec<Choice> {
+        let offered = [
+            (Monitoring::Removed, "Left the sitemaps"),
+            (Monitoring::Retired, "Retired"),
+            (Monitoring::Watchlist, "Expected to go or redirect"),
+        ];
+        let chosen = self
+            .filter
+            .monitoring
+            .filter(|state| *state != Monitoring::Active);
+        choices(offered, chosen.map(Into::into), "")
+    }
+
+    fn outcome_choices(&self) -> Vec<Choice> {
+        let offered = Outcome::VARIANTS
+            .iter()
+            .map(|outcome| (outcome, outcome.label()));
+        choices(offered, self.query.outcome.as_deref(), "Several outcomes")
+    }
+
+    fn miss_choices(&self) -> Vec<Choice> {
+        let offered = Miss::VARIANTS.iter().map(|miss| (miss, miss.label()));
+        choices(offered, self.on_list.miss.map(Into::into), "")
+    }
+
+    fn is_of_a_watchlist(&self) -> bool {
+        self.query.watchlist.is_some()
+            || self.filter.monitoring == Some(Monitoring::Watchlist)
+            || self
+                .finding
+                .as_ref()
+                .is_some_and(|finding| finding.kind == FindingKind::Watchlist)
+    }
+
+    fn sort_choices(&self) -> Vec<Choice> {
+        choices(SORTS, self.query.sort.as_deref(), "As in the table")
+    }
+
+    fn has_further_filters(&self) -> bool {
+        self.filter.tier.is_some()
+            || !self.filter.admits_monitoring(Monitoring::Active)
+            || self
+                .filter
+                .view
+                .is_some_and(|view| !Self::READY.contains(&view))
+    }
+
+    fn is_filtered(&self) -> bool {
+        UrlQuery {
+            sort: None,
+            ..self.query.clone()
+        } != UrlQuery::default()
+    }
+
+    /// Those that were asked for and that call for something to be done.
+    fn causes_to_explain(&self) -> Vec<Cause> {
+        // A cause's advice is for pages that should be indexed.
+        if self.is_of_a_watchlist() {
+            return Vec::new();
+        }
+        self.filter
+            .causes
+            .iter()
+            .copied()
+            .filter(|cause| *cause != Cause::Indexed)
+            .collect()
+    }
+
+    fn shows_drops(&self) -> bool {
+        self.sort.key == Some(SortKey::DroppedAt)
+            || self.items.iter().any(|item| item.dropped_at.is_some())
+    }
+
+    /// A first click gives the most or the latest first, or for addresses A to Z. A second turns it round.
+    fn heading(&self, key: &str) -> Heading {
+        let is_current = self
+            .sort
+            .key
+            .is_some_and(|current| current.to_string() == key);
+        let descending = if is_current {
+            !self.sort.descending
+        } else {
+            key != "url"
+        };
+        let sort = Some(format!("{}{key}", if descending { "-" } else { "" }));
+        let order = match (is_current, self.sort.descending) {
+            (false, _) => "none",
+            (true, true) => "descending",
+            (true, false) => "ascending",
+        };
+        let query = Self::encoded(&UrlQuery {
+            sort,
+            ..self.query.clone()
+        });
+        Heading {
+            link: self.frame.at(&format!("/urls?{query}")),
+            order,
+        }
     }
 }
 
 pub async fn list(
-    Visit { context, site, .. }: Visit,
+    OnSite(site): OnSite,
     frame: Frame,
-    listing: Listing<Filter>,
+    listing: Listing<UrlQuery>,
 ) -> Result<Response> {
-    let (mut items, mut after) = (Vec::new(), listing.after.clone());
-    for _ in 0..SCANS {
-        let page = report::urls(
-            &context,
-            &site,
-            &listing.filter,
-            after,
-            listing.limit - items.len(),
-        )
-        .await?;
-        items.extend(page.items);
-        after = page.next;
-        if after.is_none() || items.len() == listing.limit || context.out_of_time() {
-            break;
-        }
+    let mut query = listing.filter.clone();
+    query.sort.get_or_insert_with(|| COSTLIEST_FIRST.to_owned());
+    let page = urls::list(&site, &query, &listing.page).await?;
+    let segments = segments::list(&site, &PageRequest::first(usize::MAX))
+        .await?
+        .items;
+    let mut finding = None;
+    if let Some(id) = &query.finding {
+        finding = match findings::get(&site, id.trim()).await {
+            Err(indexwatch_service::Error::NotFound(_)) => None,
+            found => Some(found?),
+        };
     }
-    items.sort_by(|one, other| other.clicks.cmp(&one.clicks).then(one.url.cmp(&other.url)));
-    let export = format!(
-        "/sites/{}/export.csv?{}",
-        site.id(),
-        listing.link(None).split_once('?').unwrap_or_default().1
-    );
     Ok(html(&UrlList {
+        finding,
         frame: frame.on(&site, "/urls"),
-        next: listing.next_link(after),
-        filter: listing.filter,
-        items,
-        export,
+        filter: query.filter().map_err(ApiError::invalid)?,
+        on_list: query.on_list().map_err(ApiError::invalid)?,
+        sort: query.sort().map_err(ApiError::invalid)?,
+        query,
+        segments: segments.into_iter().map(|segment| segment.name).collect(),
+        pager: Pager {
+            skipped: page.skipped,
+            shown: page.items.len() as u64,
+            total: page.total,
+            previous: listing.link_to(page.previous),
+            next: listing.link_to(page.next),
+        },
+        items: page.items,
+        own_address: listing.own_link(),
     }))
-}
-
-#[derive(Template)]
-#[template(path = "url.html", blocks = ["facts"])]
-struct UrlPage {
-    frame: Frame,
-    page: UrlDetail,
-    /// The facts go to htmx on their own, to replace those on the page.
-    swap: bool,
-}
-
-pub async fn show(
-    Visit { context, site, .. }: Visit,
-    frame: Frame,
-    Name(id): Name,
-) -> Result<Response> {
-    let page = report::url_detail(&context, &site, &urls::get(&context, &site, &id).await?).await?;
-    Ok(html(&UrlPage {
-        frame: frame.on(&site, "/urls"),
-        page,
-        swap: false,
-    }))
-}
-
-pub async fn act(visit: Visit, frame: Frame, form: Form) -> Result<Response> {
-    let Visit { context, site, .. } = &visit;
-    let ids: Vec<UrlId> = form
-        .all("id")
-        .iter()
-        .map(|id| id.parse())
-        .collect::<std::result::Result<_, _>>()
-        .map_err(ApiError::invalid)?;
-    if !(1..=1000).contains(&ids.len()) {
-        return Err(ApiError::invalid("Tick the URLs first."));
-    }
-    let none = Overrides::default();
-    let overrides = match form.action() {
-        "check" => {
-            let addresses: Vec<String> = context
-                .store
-                .urls(&site.keys(), &ids)
-                .await?
-                .into_values()
-                .map(|record| record.url)
-                .collect();
-            let check = urls::request_check(context, site, &addresses).await?;
-            return if form.htmx {
-                progress(&visit, frame, &check.id, true).await
-            } else {
-                Ok(go_to(
-                    false,
-                    &format!("/sites/{}/checks/{}", site.id(), check.id),
-                ))
-            };
-        }
-        "prioritise" => Overrides {
-            priority: Some(Some(form.number("priority")?.unwrap_or(50))),
-            ..none
-        },
-        "top" => Overrides {
-            priority: Some(Some(100)),
-            ..none
-        },
-        "clear" => Overrides {
-            priority: Some(None),
-            ..none
-        },
-        "archive" => Overrides {
-            tier: Some(Some(Tier::Archive)),
-            ..none
-        },
-        "retire" => Overrides {
-            monitoring: Some(Some(Monitoring::Retired)),
-            ..none
-        },
-        "reset" => Overrides {
-            priority: Some(None),
-            tier: Some(None),
-            monitoring: Some(None),
-        },
-        "watch" => Overrides {
-            monitoring: Some(Some(Monitoring::Active)),
-            ..none
-        },
-        _ => return Err(unknown_action()),
-    };
-    urls::set_overrides(context, site, &ids, overrides).await?;
-    Ok(form.reload())
-}
-
-#[derive(Template)]
-#[template(path = "check.html", blocks = ["progress"])]
-struct CheckPage {
-    frame: Frame,
-    check: CheckView,
-    done: bool,
-}
-
-pub async fn check_progress(
-    visit: Visit,
-    frame: Frame,
-    Name(id): Name,
-    headers: HeaderMap,
-) -> Result<Response> {
-    visit.caller.require_admin()?;
-    progress(&visit, frame, &id, headers.contains_key("hx-request")).await
-}
-
-async fn progress(
-    Visit { context, site, .. }: &Visit,
-    frame: Frame,
-    id: &str,
-    htmx: bool,
-) -> Result<Response> {
-    let check = report::check(context, site, id).await?;
-    let page = CheckPage {
-        frame: frame.on(site, "/urls"),
-        done: check.state == Progress::Done,
-        check,
-    };
-    match &page.check.items[..] {
-        _ if !htmx => Ok(html(&page)),
-        [one] if page.done => {
-            let detail =
-                report::url_detail(context, site, &urls::get(context, site, &one.url.id).await?)
-                    .await?;
-            let result = page.as_progress().to_string();
-            let facts = UrlPage {
-                frame: page.frame,
-                page: detail,
-                swap: true,
-            };
-            Ok(axum::response::Html(format!("{result}{}", facts.as_facts())).into_response())
-        }
-        _ => Ok(html(&page.as_progress())),
-    }
-}
-
-pub async fn metadata(
-    Visit {
-        context,
-        caller,
-        site,
-    }: Visit,
-    Name(id): Name,
-    headers: HeaderMap,
-) -> Result<Response> {
-    caller.require_admin()?;
-    let said = match urls::metadata(&context, &site, &urls::get(&context, &site, &id).await?).await? {
-        Some(metadata) => format!("The Indexing API remembers: {metadata}"),
-        None => {
-            "The Indexing API has no record of it. Most projects get this answer even after a successful notice.".into()
-        }
-    };
-    Ok(message(
-        headers.contains_key("hx-request"),
-        vec![said],
-        true,
-    ))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Lane, handle};
+use indexwatch_jobs::{Job, Lane, handle};
 use indexwatch_sandbox::{Coverage, Service, site};
 use indexwatch_tests::meter::{Meter, Units, stored_bytes};
 use indexwatch_tests::{Rig, url};
@@ -15,6 +15,13 @@ const PAGES: usize = 20_000;
 const SITES: f64 = 30.0;
 const DAYS: f64 = 30.0;
 const TICKS: usize = 288;
+const TICK: &str = "tick";
+/// Each is followed by its confirmation, a sample of its segment, and an alert.
+const DROPS: usize = 3;
+const VISITS: usize = 10;
+/// What a visit asks for.
+const PAGES_VISITED: [&str; 3] = ["/", "/sites/s", "/sites/s/urls"];
+const TARGET_DOLLARS: f64 = 15.0;
 /// How many sites a tick looks at side by side.
 const SITES_AT_ONCE: f64 = 8.0;
 /// Assumed, since no real AWS or Google is at hand: the seconds that a function waits for each thing.
@@ -42,6 +49,10 @@ async fn settled_site(meter: Arc<Meter>) -> Rig {
                 Coverage::Indexed
             },
         );
+        rig.world().serve(
+            &url(path),
+            "<html><head><title>A page</title></head></html>",
+        );
         rig.world().index.get_mut(&url(path)).unwrap().daily_clicks =
             if n < PAGES * 2 / 5 && n % 8 != 7 {
                 (500 / (n as u32 + 1)).max(1)
@@ -59,9 +70,15 @@ async fn settled_site(meter: Arc<Meter>) -> Rig {
     );
     rig.world().inspections_a_minute = usize::MAX;
     rig.world().inspections_a_day = u32::MAX;
-    rig.add(json!({"inspection": {"daily_limit": PAGES + 100, "per_minute": 100_000}}))
+    rig.add_webhook().await;
+    let inspection = json!({"daily_limit": PAGES + 100, "per_minute": 100_000});
+    rig.add(json!({"inspection": inspection, "alerts": {"webhook": "hook"}}))
         .await;
     rig.pass().await;
+    // The next day's plan clears the first verdicts from the catalogue's log, which happens only once.
+    rig.ok("PATCH", "", json!({"inspection": {"daily_limit": 0}}))
+        .await;
+    rig.daily_passes(1).await;
     rig.ok("PATCH", "", json!({"inspection": null})).await;
     // The other sites do no work here, but whoever lists the sites pays for reading them.
     for n in 1..SITES as usize {
@@ -82,11 +99,16 @@ struct Bill {
     /// Each is taken to fetch the key from Secrets Manager again.
     callers_of_google: f64,
     gb_seconds: f64,
+    /// Invocations and their GB-seconds, by what they were for.
+    by_job: BTreeMap<String, (u32, f64)>,
+    drops: usize,
+    requests: f64,
 }
 
 impl Bill {
     /// Adds the invocation that has just ended.
-    fn add(&mut self, rig: &Rig, meter: &Meter, gigabytes: f64, is_tick: bool) {
+    fn add(&mut self, rig: &Rig, meter: &Meter, gigabytes: f64, job: &str) {
+        let is_tick = job == TICK;
         let mut table_calls = 0.0;
         for (kind, units) in meter.take_by_kind() {
             // One tick serves all sites, and lists them and the deleted ones once.
@@ -98,24 +120,27 @@ impl Bill {
                 .add(units, if shared { 1.0 / SITES } else { 1.0 });
             table_calls += units.requests / if is_tick { SITES_AT_ONCE } else { 1.0 };
         }
-        let (inspected, others) = (
-            rig.asked(Service::Inspect).len() as f64,
-            std::mem::take(&mut rig.world().calls),
-        );
+        let inspected = rig.asked(Service::Inspect).len() as f64;
+        let others = std::mem::take(&mut rig.world().calls);
         let waiting = if inspected > 0.0 {
             inspected * INSPECTION + SLOWEST_OF_A_SLICE
         } else {
             0.0
         };
-        self.gb_seconds +=
+        let gb_seconds =
             gigabytes * (table_calls * TABLE_CALL + others.len() as f64 * OUTSIDE_CALL + waiting);
+        self.gb_seconds += gb_seconds;
+        let of_job = self.by_job.entry(job.to_owned()).or_default();
+        of_job.0 += 1;
+        of_job.1 += gb_seconds;
         self.callers_of_google +=
             f64::from(inspected > 0.0 || others.iter().any(|call| call.service != Service::Site));
         self.inspections += inspected;
         self.messages += f64::from(!is_tick);
     }
 
-    fn print(&self, stored_bytes: u64) {
+    /// Returns the total.
+    fn print(&self, stored_bytes: u64) -> f64 {
         let Bill {
             inspections,
             messages,
@@ -126,6 +151,9 @@ impl Bill {
         println!(
             "a site's day: {inspections} inspections, {messages} messages, {gb_seconds:.0} GB-s"
         );
+        for (job, (invocations, gb_seconds)) in &self.by_job {
+            println!("{invocations:8} invocations {gb_seconds:8.0} GB-s  {job}");
+        }
         for (kind, units) in &self.table {
             println!(
                 "{:8.0} write units {:8.0} read units  {kind}",
@@ -133,7 +161,8 @@ impl Bill {
             );
             table.add(*units, 1.0);
         }
-        let (millions, invocations) = (SITES * DAYS / 1e6, messages + 2.0 * TICKS as f64 / SITES);
+        let millions = SITES * DAYS / 1e6;
+        let invocations = messages + self.requests + 2.0 * TICKS as f64 / SITES;
         let lines = [
             ("table writes", table.writes * millions * 0.625),
             ("table reads", table.reads * millions * 0.125),
@@ -157,41 +186,95 @@ impl Bill {
                 "ten alarms, three metrics, two schedules",
                 1.0 + 0.9 + 2.0 * TICKS as f64 * DAYS / 1e6,
             ),
+            ("API Gateway", self.requests * millions),
             ("logs, at 1 KB an invocation", invocations * millions * 0.53),
         ];
         lines
             .iter()
             .for_each(|(what, dollars)| println!("{dollars:6.2} USD  {what}"));
-        println!(
-            "{:6.2} USD  a month for 30 sites",
-            lines.iter().map(|line| line.1).sum::<f64>()
-        );
+        let total = lines.iter().map(|line| line.1).sum();
+        println!("{total:6.2} USD  a month for 30 sites");
+        total
     }
 }
 
-pub async fn run() {
+/// The next page in the queue that is indexed, so that the day's own inspections find the drop.
+async fn drop_a_page(rig: &Rig, meter: &Meter, bill: &mut Bill) {
+    let queue = rig.get("queue?limit=50").await["items"].take();
+    let page = queue
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|item| item["status"] == "indexed")
+        .unwrap();
+    rig.world()
+        .crawl(page["url"].as_str().unwrap(), Coverage::Crawled);
+    bill.drops += 1;
+    meter.take();
+}
+
+/// Each finds the function cold, with no catalogue in memory. The 30 sites share the day's visits.
+async fn visit(rig: &Rig, meter: &Meter, bill: &mut Bill) {
+    let cookie = rig.cookie().await;
+    for page in PAGES_VISITED {
+        assert_eq!(
+            rig.request("GET", page, &[("cookie", &cookie)], String::new())
+                .await
+                .status,
+            200
+        );
+    }
+    let share = VISITS as f64 / SITES;
+    for (kind, units) in meter.take_by_kind() {
+        bill.table.entry(kind).or_default().add(units, share);
+        bill.gb_seconds += 0.5 * units.requests * TABLE_CALL * share;
+    }
+    bill.requests += PAGES_VISITED.len() as f64 * share;
+}
+
+fn gigabytes_of(lane: Lane) -> f64 {
+    match lane {
+        Lane::Dispatch => 0.5,
+        Lane::Ingest => 0.25,
+        _ => 0.125,
+    }
+}
+
+/// False if the target is missed.
+pub async fn run() -> bool {
     let meter = Arc::new(Meter::default());
-    let (rig, mut bill) = (settled_site(meter.clone()).await, Bill::default());
+    let rig = settled_site(meter.clone()).await;
+    let mut bill = Bill::default();
     meter.take();
     rig.world().calls.clear();
-    for _ in 0..TICKS {
+    for tick in 0..TICKS {
+        if tick % (TICKS / DROPS) == 20 {
+            drop_a_page(&rig, &meter, &mut bill).await;
+        }
         rig.host.clock.advance(TimeDelta::minutes(5));
         for duty in [Duty::Ingest, Duty::Dispatch] {
             schedule::tick(&rig.host.context(), duty).await.unwrap();
-            bill.add(&rig, &meter, 0.25, true);
+            let lane = if duty == Duty::Ingest {
+                Lane::Ingest
+            } else {
+                Lane::Dispatch
+            };
+            bill.add(&rig, &meter, gigabytes_of(lane), TICK);
         }
         loop {
             let Some(message) = rig.host.queue.messages().pop_front() else {
                 break;
             };
-            let gigabytes = if matches!(message.lane(), Lane::Ingest | Lane::Dispatch) {
-                0.25
-            } else {
-                0.125
+            let gigabytes = gigabytes_of(message.lane());
+            let job = match &message.job {
+                Job::Task { kind, .. } => kind.to_string(),
+                _ => "other".to_owned(),
             };
             handle(&rig.host.context(), message).await.unwrap();
-            bill.add(&rig, &meter, gigabytes, false);
+            bill.add(&rig, &meter, gigabytes, &job);
         }
     }
-    bill.print(stored_bytes(&rig.table));
+    visit(&rig, &meter, &mut bill).await;
+    assert_eq!(rig.get("stats").await["still_dropped"], bill.drops);
+    bill.print(stored_bytes(&rig.table)) <= TARGET_DOLLARS
 }

@@ -17,7 +17,7 @@ pub fn run() {
     for (pages, folders_drop) in [(20_000, false), (100_000, false), (20_000, true)] {
         let setting = Setting {
             pages,
-            ration: 1900,
+            daily_budget: 1900,
             days: 300,
             warm_up: 120,
             folders_drop,

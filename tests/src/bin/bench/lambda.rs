@@ -14,6 +14,7 @@ use indexwatch_jobs::{Lane, Message};
 use indexwatch_local::table::{Reply, Table, refusal};
 use indexwatch_tests::TOKEN;
 use serde_json::{Value, json};
+use strum::VariantArray;
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc;
 
@@ -65,14 +66,14 @@ impl Aws {
         ];
         let queue = |lane: &Lane| {
             (
-                format!("INDEXWATCH_QUEUE_{}", lane.name().to_uppercase()),
+                format!("INDEXWATCH_QUEUE_{}", lane.into_str().to_uppercase()),
                 format!("{endpoint}/{lane}"),
             )
         };
         let fixed = fixed
             .into_iter()
             .map(|(name, value)| (name.to_owned(), value.to_owned()));
-        (aws, fixed.chain(Lane::ALL.iter().map(queue)).collect())
+        (aws, fixed.chain(Lane::VARIANTS.iter().map(queue)).collect())
     }
 
     fn answer(&self, target: &str, body: &[u8]) -> Reply {
@@ -121,8 +122,8 @@ pub struct Function {
 
 impl Function {
     pub async fn start(binary: &Path, environment: &[(String, String)]) -> Function {
-        let ((events, waiting), (answered, answers)) =
-            (mpsc::channel::<Value>(1), mpsc::channel(1));
+        let (events, waiting) = mpsc::channel::<Value>(1);
+        let (answered, answers) = mpsc::channel(1);
         let waiting = Arc::new(tokio::sync::Mutex::new(waiting));
         let next = async move || {
             let event = waiting.lock().await.recv().await.unwrap_or_default();
@@ -182,7 +183,13 @@ impl Function {
             "requestContext": {"stage": "$default", "timeEpoch": 0, "http": {"method": method, "path": path}},
             "body": (!body.is_null()).then(|| body.to_string()),
         });
-        let reply = self.invoke(event).await;
+        let mut reply = self.invoke(event.clone()).await;
+        // As the command does, while a large catalogue is still being read.
+        for _ in 0..5 {
+            if reply["statusCode"] == 503 {
+                reply = self.invoke(event.clone()).await;
+            }
+        }
         assert!(
             reply["statusCode"].as_u64().unwrap() < 300,
             "{method} {target}: {reply}"

@@ -1,10 +1,18 @@
 //! The benchmarks that need the libraries. `tests/bench/run` runs these and the rest.
 
+#![expect(
+    clippy::disallowed_methods,
+    reason = "benchmarks run on the real clock"
+)]
+
 mod cost;
 mod finding_drops;
+mod first_week;
 mod lambda;
 mod memory;
+mod shop;
 mod startup;
+mod time_to_tell;
 mod window;
 
 use std::io::BufReader;
@@ -16,7 +24,9 @@ use quick_xml::events::Event;
 fn floor(path: &str) {
     let mut reader =
         quick_xml::Reader::from_reader(BufReader::new(std::fs::File::open(path).unwrap()));
-    let (mut buffer, mut wanted, mut values) = (Vec::new(), false, Vec::new());
+    let mut buffer = Vec::new();
+    let mut wanted = false;
+    let mut values = Vec::new();
     loop {
         match reader.read_event_into(&mut buffer).unwrap() {
             Event::Start(tag) => wanted = matches!(tag.name().0, "loc" | "lastmod"),
@@ -37,13 +47,20 @@ fn main() -> ExitCode {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["floor", path] => floor(path),
         ["window"] => runtime().block_on(window::run()),
-        ["cost"] => runtime().block_on(cost::run()),
+        ["cost"] => return ExitCode::from(u8::from(!runtime().block_on(cost::run()))),
+        ["tell", ref sizes @ ..] => {
+            return ExitCode::from(u8::from(!runtime().block_on(time_to_tell::run(sizes))));
+        }
         ["startup", binaries] => runtime().block_on(startup::run(binaries.as_ref())),
         ["memory", binaries] => runtime().block_on(memory::run(binaries.as_ref())),
         ["drops"] => finding_drops::run(),
+        ["first-week"] => return ExitCode::from(u8::from(!first_week::run())),
+        ["shop", folder, urls] => {
+            runtime().block_on(shop::fill(folder.as_ref(), urls.parse().unwrap()))
+        }
         _ => {
             eprintln!(
-                "usage: bench floor FILE | window | cost | drops | startup BINARIES | memory BINARIES"
+                "usage: bench floor FILE | window | cost | drops | first-week | tell [SEEDS [URLS [DAYS]]] | shop FOLDER URLS | startup BINARIES | memory BINARIES"
             );
             return ExitCode::from(2);
         }

@@ -1,4 +1,4 @@
-//! Each function's peak memory while they work a site of 500,000 URLs, one of whose sitemaps has 50 MB.
+//! Each function's peak memory while they work a site of 1,000,000 URLs, one of whose sitemaps has 50 MB.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::lambda::{Aws, Function};
 
-const FILES: usize = 10;
+const FILES: usize = 20;
 const FILE_SIZE: usize = 50_000;
 /// As many as IndexNow takes in one request.
 const CHANGED: usize = 10_000;
@@ -39,7 +39,7 @@ impl Stack {
             let name = if message.lane() == Lane::Check {
                 "inspect"
             } else {
-                message.lane().name()
+                message.lane().into_str()
             };
             let event =
                 json!({"Records": [{"messageId": "1", "body": json!(message).to_string()}]});
@@ -134,7 +134,8 @@ fn build_site(sandbox: &Sandbox, origin: &str) -> Value {
 pub async fn run(binaries: &Path) {
     let sandbox = Sandbox::start(chrono::Utc::now).await.unwrap();
     let origin = format!("http://{}/", sandbox.web_server().await.unwrap());
-    let (key, (aws, mut environment)) = (build_site(&sandbox, &origin), Aws::start().await);
+    let key = build_site(&sandbox, &origin);
+    let (aws, mut environment) = Aws::start().await;
     environment.extend(
         sandbox
             .variables()
@@ -182,6 +183,9 @@ pub async fn run(binaries: &Path) {
     for page in [
         "urls?limit=1000",
         "urls?q=nothing",
+        "urls?sort=-clicks",
+        "breakdown",
+        "unlisted",
         "queue?limit=1000",
         "export.csv",
         "sitemaps",
@@ -191,6 +195,10 @@ pub async fn run(binaries: &Path) {
             .api("GET", &format!("/v1/sites/s/{page}"), Value::Null)
             .await;
     }
+    assert_eq!(
+        stack.api("GET", "/v1/sites/s/urls", Value::Null).await["total"],
+        FILES * FILE_SIZE
+    );
     assert_eq!(
         stack.api("GET", "/v1/sites/s/stats", Value::Null).await["total"],
         FILES * FILE_SIZE

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use indexwatch_clients::Endpoints;
 use indexwatch_jobs::Context;
-use indexwatch_jobs::manage::{credentials, sites};
 use indexwatch_local::{Folder, Host};
 use indexwatch_sandbox::{Sandbox, site};
+use indexwatch_service::{Actor, activity, credentials, sites};
 use serde_json::json;
 
 const URLS: usize = 1000;
@@ -46,16 +46,13 @@ pub async fn run() {
 
 /// From the first request to the last reply.
 async fn measure(latencies: Vec<Duration>) -> Duration {
-    let (sandbox, folder) = (
-        Sandbox::start(chrono::Utc::now).await.unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
-    let (origin, flights) = (
-        format!("http://{}/", sandbox.web_server().await.unwrap()),
-        Arc::new(Mutex::new(Vec::new())),
-    );
+    let sandbox = Sandbox::start(chrono::Utc::now).await.unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let origin = format!("http://{}/", sandbox.web_server().await.unwrap());
+    let flights = Arc::new(Mutex::new(Vec::new()));
     let key = {
-        let (mut world, log) = (sandbox.world(), flights.clone());
+        let mut world = sandbox.world();
+        let log = flights.clone();
         world.inspections_a_minute = usize::MAX;
         world.latency = Box::new(move |call| {
             log.lock().unwrap().push((Instant::now(), latencies[call]));
@@ -79,12 +76,16 @@ async fn measure(latencies: Vec<Duration>) -> Duration {
         },
     )
     .unwrap();
-    let context = Context::new(host.services.clone(), chrono::TimeDelta::minutes(5));
-    credentials::put(&context, "key", &json!({"kind": "google", "key": key}))
+    let admin = Actor::admin(Context::new(
+        host.services.clone(),
+        chrono::TimeDelta::minutes(5),
+    ));
+    credentials::put(&admin, "key", &json!({"kind": "google", "key": key}))
         .await
         .unwrap();
-    let settings = json!({"url": origin, "credential": "key", "inspection": {"concurrency": IN_FLIGHT, "per_minute": 1_000_000}});
-    sites::start_run(&context, &sites::create(&context, settings).await.unwrap())
+    let settings = json!({"id": "bench", "url": origin, "credential": "key", "inspection": {"concurrency": IN_FLIGHT, "per_minute": 1_000_000}});
+    sites::create(&admin, settings).await.unwrap();
+    activity::start_run(&admin.site("bench").await.unwrap())
         .await
         .unwrap();
     host.idle().await;

@@ -1,0 +1,166 @@
+//! IndexNow's key files, and the credentials for Slack, webhooks and GitHub.
+
+use indexwatch_api::doctor::{DoctorCheck, DoctorResult};
+use indexwatch_core::settings::{CredentialPurpose, CredentialUse};
+use indexwatch_jobs::Context;
+use indexwatch_jobs::tasks::indexnow::key_file_fault;
+
+use indexwatch_store::items::{Site, Topic};
+use secrecy::SecretString;
+
+use crate::Result;
+use indexwatch_clients::credential::Credential;
+
+pub async fn indexnow(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>> {
+    let Some(key) = site.indexnow_key() else {
+        return Ok(vec![DoctorCheck::new(
+            DoctorResult::Warn,
+            "indexnow",
+            "IndexNow is skipped: the site has no `indexnow.key`. Set one, and serve it at /KEY.txt.",
+        )]);
+    };
+    let settings = &site.settings;
+    let scheme = settings.url.split(':').next().unwrap_or("https");
+    let roots = [settings.url.clone()].into_iter().chain(
+        settings
+            .hosts
+            .iter()
+            .map(|host| format!("{scheme}://{host}/")),
+    );
+    let mut files: Vec<String> = roots
+        .map(|root| settings.indexnow.key_file(key, &root))
+        .chain(settings.indexnow.key_locations.clone())
+        .collect();
+    files.sort();
+    files.dedup();
+    let try_file = async |file: &String| match key_file_fault(context, file, key).await {
+        None => DoctorCheck::new(
+            DoctorResult::Pass,
+            "indexnow",
+            format!("{file} holds the key."),
+        ),
+        Some(fault) => DoctorCheck::new(DoctorResult::Fail, "indexnow_key_file", fault),
+    };
+    let mut tries = Vec::new();
+    for file in &files {
+        tries.push(try_file(file));
+    }
+    let mut checks = futures::future::join_all(tries).await;
+    // A key can be refused although its file is right, and only a submission shows that.
+    if let Some(refusal) = site
+        .state
+        .problems
+        .get(&Topic::Indexnow)
+        .filter(|problem| problem.needs_person)
+    {
+        checks.push(DoctorCheck::new(
+            DoctorResult::Warn,
+            "indexnow",
+            format!("At the last submission: {}", refusal.message),
+        ));
+    }
+    Ok(checks)
+}
+
+async fn slack(
+    context: &Context,
+    token: &SecretString,
+    channel: &str,
+    reads_threads: bool,
+) -> DoctorCheck {
+    let slack = &context.clients.slack;
+    if let Err(error) = slack.probe_posting(token, channel).await {
+        return DoctorCheck::new(DoctorResult::Fail, "slack", format!("{channel}: {error}."));
+    }
+    match slack.probe_reading(token, channel).await {
+        Ok(()) => DoctorCheck::new(
+            DoctorResult::Pass,
+            "slack",
+            format!("The Slack bot can post in {channel}."),
+        ),
+        Err(error) if error.code == "missing_scope" && !reads_threads => DoctorCheck::new(
+            DoctorResult::Warn,
+            "slack",
+            format!(
+                "Whether the bot is in {channel} could not be checked, though alerts need only chat:write. {error}."
+            ),
+        ),
+        Err(error) => DoctorCheck::new(DoctorResult::Fail, "slack", format!("{channel}: {error}.")),
+    }
+}
+
+pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>> {
+    let mut checks = Vec::new();
+    for CredentialUse { purpose, name } in site.settings.credentials() {
+        let (topic, channel) = match purpose {
+            // The Google key has an examination of its own.
+            CredentialPurpose::Google => continue,
+            CredentialPurpose::WebhookAlerts => (Some(Topic::Webhook), None),
+            CredentialPurpose::SlackAlerts => (
+                Some(Topic::Slack),
+                site.settings
+                    .alerts
+                    .slack
+                    .as_ref()
+                    .and_then(|slack| slack.channel.as_deref()),
+            ),
+            CredentialPurpose::SlackReports => (
+                None,
+                site.settings
+                    .publish
+                    .slack
+                    .as_ref()
+                    .map(|slack| slack.channel.as_str()),
+            ),
+            CredentialPurpose::GitHub => (None, None),
+        };
+        checks.push(match (context.credential(name).await?, channel) {
+            (Err(cause), _) => {
+                DoctorCheck::new(DoctorResult::Fail, "credential", cause.to_string())
+            }
+            (Ok(Credential::Slack(token)), Some(channel)) => {
+                slack(
+                    context,
+                    &token,
+                    channel,
+                    purpose == CredentialPurpose::SlackReports,
+                )
+                .await
+            }
+            (Ok(Credential::GitHub(token)), _) => {
+                let Some(github) = &site.settings.publish.github else {
+                    continue;
+                };
+                let repository = context.clients.github.repository(
+                    &github.repository,
+                    &github.branch,
+                    Some(token),
+                );
+                match repository.merged_since(context.now()).await {
+                    Ok(_) => DoctorCheck::new(
+                        DoctorResult::Pass,
+                        "github",
+                        format!("The pull requests of {} can be read.", github.repository),
+                    ),
+                    Err(cause) => {
+                        DoctorCheck::new(DoctorResult::Fail, "github", format!("{cause}."))
+                    }
+                }
+            }
+            // A webhook cannot be tried without delivering something, so its last delivery speaks.
+            (Ok(_), _) => match topic.and_then(|topic| site.state.problems.get(&topic)) {
+                Some(problem) => {
+                    DoctorCheck::new(DoctorResult::Fail, "webhook", problem.message.clone())
+                }
+                None => DoctorCheck::new(
+                    DoctorResult::Pass,
+                    "webhook",
+                    format!(
+                        "The credential \"{name}\" is stored, and no delivery to it is failing."
+                    ),
+                ),
+            },
+        });
+    }
+    Ok(checks)
+}

@@ -1,0 +1,16 @@
+//! A site's URLs: lists, details, the export, and what a person may set for each.
+
+pub mod bulk;
+mod export;
+mod metadata;
+mod overrides;
+mod read;
+mod room;
+
+pub use export::{export, export_ids};
+pub(crate) use metadata::ask_metadata;
+pub use metadata::metadata;
+pub use overrides::change;
+pub(crate) use read::views;
+pub use read::{detail, list};
+pub(crate) use room::{busy_importing, check_room};
