@@ -119,6 +119,9 @@ impl Sort {
     }
 
     fn compare(self, one: &Position, other: &Position) -> Ordering {
+        if self.key.is_none() {
+            return one.id.cmp(other.id);
+        }
         let by_address = || match self.descending && self.key == Some(SortKey::Url) {
             true => other.address.cmp(one.address),
             false => one.address.cmp(other.address),
