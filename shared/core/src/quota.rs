@@ -20,6 +20,9 @@ pub const CLOCK_SLACK: TimeDelta = TimeDelta::minutes(5);
 const PROBE_AFTER: TimeDelta = TimeDelta::minutes(30);
 /// The timer hands out the whole daily budget by this hour of the day, which leaves time to catch up.
 const PACED_HOURS: i64 = 22;
+/// It does so in equal parts, this many hours apart. Each part ends in a wait for Google's slowest
+/// answer, which Lambda bills, so many small parts cost more than a few large ones.
+const HOURS_BETWEEN_PARTS: i64 = 2;
 
 /// The allowances that Google keeps apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -83,8 +86,10 @@ impl Limits {
 
     /// How much of a daily budget the timer may have spent by `now`.
     pub fn paced(daily_budget: u32, now: Time) -> u32 {
-        let hour = (now - day_start(quota_day(now))).num_hours() + 1;
-        (u64::from(daily_budget) * hour.min(PACED_HOURS) as u64).div_ceil(PACED_HOURS as u64) as u32
+        let hour = (now - day_start(quota_day(now))).num_hours();
+        let all_parts = PACED_HOURS / HOURS_BETWEEN_PARTS;
+        let released_parts = (hour / HOURS_BETWEEN_PARTS + 1).min(all_parts);
+        (u64::from(daily_budget) * released_parts as u64).div_ceil(all_parts as u64) as u32
     }
 }
 

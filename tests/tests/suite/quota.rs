@@ -164,8 +164,8 @@ async fn the_timer_starts_unpaced_then_spreads_the_day_and_keeps_room_for_news()
     }
     assert_eq!(
         rig.asked(Service::Inspect).len(),
-        26,
-        "13 of 22 hours, at noon"
+        28,
+        "7 of 11 parts, at noon"
     );
     paths.push("at-noon".into());
     rig.list("sitemap.xml", &paths);
