@@ -54,7 +54,9 @@ impl Host {
 
     /// Does a tick's work for one site's requested pass, checks and publish run.
     pub async fn follow_up(&self, site: &str) -> Result<()> {
-        self.workers.take_failure().map_or(Ok(()), Err)?;
+        if let Some(error) = self.workers.take_failure(site) {
+            return Err(error);
+        }
         let context = self.context();
         match context.site(site).await? {
             Some(site) => schedule::follow_up(&context, &site).await,
@@ -94,7 +96,7 @@ impl Host {
             &[Duty::Requested]
         };
         for round in 0.. {
-            let mut errors = Vec::from_iter(self.workers.take_failure());
+            let mut errors = self.workers.take_all_failures();
             let mut purged = false;
             match schedule::tick_in_turns(&self.context(), duties, round).await {
                 Ok(ticked) => purged = ticked.purged,

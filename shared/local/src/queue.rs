@@ -24,7 +24,8 @@ pub struct Workers {
     services: OnceLock<Weak<Services>>,
     lanes: HashMap<Lane, Arc<FairLane>>,
     unfinished: watch::Sender<usize>,
-    failure: Arc<Mutex<Option<anyhow::Error>>>,
+    /// By site: the error of its last message that failed every attempt, until someone takes it.
+    failures: Arc<Mutex<HashMap<String, anyhow::Error>>>,
 }
 
 impl Workers {
@@ -44,7 +45,7 @@ impl Workers {
             services: OnceLock::new(),
             lanes,
             unfinished: watch::Sender::new(0),
-            failure: Arc::default(),
+            failures: Arc::default(),
         }
     }
 
@@ -60,12 +61,14 @@ impl Workers {
             .ok();
     }
 
-    /// The error of a message that failed every attempt, if there has been one since the last call.
-    pub fn take_failure(&self) -> Option<anyhow::Error> {
-        self.failure
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()
+    pub fn take_failure(&self, site: &str) -> Option<anyhow::Error> {
+        let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        failures.remove(site)
+    }
+
+    pub fn take_all_failures(&self) -> Vec<anyhow::Error> {
+        let mut failures = self.failures.lock().unwrap_or_else(PoisonError::into_inner);
+        failures.drain().map(|(_, error)| error).collect()
     }
 }
 
@@ -90,7 +93,8 @@ impl Queue for Workers {
             let services = services.clone();
             let ticket = self.lanes[&message.lane()].join(&message.site);
             let unfinished = self.unfinished.clone();
-            let failure = self.failure.clone();
+            let failures = self.failures.clone();
+            let site = message.site.clone();
             unfinished.send_modify(|count| *count += 1);
             tokio::spawn(ticket.run(async move {
                 if !services.process.is_stopping() {
@@ -99,7 +103,8 @@ impl Queue for Workers {
                         .await
                         .unwrap_or_else(|panic| Err(panic.into()));
                     if let Err(error) = outcome {
-                        *failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(error);
+                        let mut failures = failures.lock().unwrap_or_else(PoisonError::into_inner);
+                        failures.insert(site, error);
                     }
                 }
                 unfinished.send_modify(|count| *count -= 1);

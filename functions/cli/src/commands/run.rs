@@ -1,6 +1,6 @@
 //! `run`: adds the site and key if they are new, starts a pass, follows it and sums up.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -143,29 +143,67 @@ async fn store_key(client: &Client, path: &Path) -> Result<String> {
     Ok(name)
 }
 
+/// An error in one site's pass is returned once the other sites' passes have ended.
 async fn follow(client: &Client, runs: &mut [(String, Value)]) -> Result<()> {
-    let progress = Progress::start();
-    let mut reported: HashMap<String, (Value, Instant)> = HashMap::new();
-    while runs.iter().any(|(_, run)| run["state"] != "done") {
-        for (id, run) in runs.iter_mut().filter(|(_, run)| run["state"] != "done") {
-            if reported
-                .get(id)
-                .is_none_or(|(step, at)| *step != run["step"] || at.elapsed() >= REPORT_EVERY)
-            {
-                reported.insert(id.clone(), (run["step"].clone(), Instant::now()));
-                let stats = client.get(&format!("/v1/sites/{id}/stats")).await?;
-                progress.report(&format!(
-                    "{id}: {}",
-                    describe_step(text(&run["step"]), &stats)
-                ));
+    let mut follower = Follower {
+        client,
+        progress: Progress::start(),
+        reported: HashMap::new(),
+    };
+    let mut failures = BTreeMap::new();
+    loop {
+        let mut is_under_way = false;
+        for (id, run) in runs.iter_mut() {
+            if run["state"] == "done" || failures.contains_key(id) {
+                continue;
             }
-            *run = client
-                .poll(id, &format!("/v1/sites/{id}/runs/{}", text(&run["id"])))
-                .await?;
+            is_under_way = true;
+            match follower.look_again(id, run).await {
+                Ok(latest) => *run = latest,
+                Err(error) => {
+                    failures.insert(id.clone(), error);
+                }
+            }
+        }
+        if !is_under_way {
+            break;
         }
         client.pause().await;
     }
-    Ok(())
+    let Some((_, first_failure)) = failures.pop_first() else {
+        return Ok(());
+    };
+    for (id, error) in failures {
+        note(format_args!("{id}: {error:#}"));
+    }
+    Err(first_failure)
+}
+
+struct Follower<'a> {
+    client: &'a Client,
+    progress: Progress,
+    /// By site: the step that was last shown, and when.
+    reported: HashMap<String, (Value, Instant)>,
+}
+
+impl Follower<'_> {
+    /// Shows how far the run had come, and returns it as it stands now.
+    async fn look_again(&mut self, id: &str, run: &Value) -> Result<Value> {
+        let step = &run["step"];
+        let is_news = self
+            .reported
+            .get(id)
+            .is_none_or(|(shown, at)| shown != step || at.elapsed() >= REPORT_EVERY);
+        if is_news {
+            self.reported
+                .insert(id.to_owned(), (step.clone(), Instant::now()));
+            let stats = self.client.get(&format!("/v1/sites/{id}/stats")).await?;
+            self.progress
+                .report(&format!("{id}: {}", describe_step(text(step), &stats)));
+        }
+        let path = format!("/v1/sites/{id}/runs/{}", text(&run["id"]));
+        self.client.poll(id, &path).await
+    }
 }
 
 fn describe_step(step: &str, stats: &Value) -> String {

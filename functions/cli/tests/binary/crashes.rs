@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use indexwatch_sandbox::site;
 use serde_json::json;
 
 use crate::Machine;
@@ -119,4 +120,32 @@ async fn a_full_disk_is_an_error_and_the_next_run_finishes() {
         ran.err
     );
     assert_finishes(&machine, 3000).await;
+}
+
+#[tokio::test]
+async fn a_site_whose_job_fails_does_not_end_the_other_sites_passes() {
+    let machine = Machine::with_pages(60).await;
+    machine.add("").await;
+    let other = format!("http://{}/", machine.sandbox.web_server().await.unwrap());
+    machine.sandbox.world().serve(
+        &format!("{other}sitemap.xml"),
+        site::urlset([(format!("{other}unstorable"), "2026-01-01")]),
+    );
+    machine.ok(&format!("site add {other} --id broken")).await;
+    rusqlite::Connection::open(machine.home.path().join("data/table.sqlite"))
+        .unwrap()
+        .execute_batch(
+            "CREATE TRIGGER refuse BEFORE INSERT ON indexwatch
+             WHEN NEW.item_json LIKE '%unstorable%'
+             BEGIN SELECT RAISE(ABORT, 'damaged'); END",
+        )
+        .unwrap();
+    // The sound site's pass must outlast the other's attempts.
+    machine.sandbox.world().latency = Box::new(|_| Duration::from_secs(4));
+
+    let ran = machine.run("run").await;
+
+    assert_eq!(ran.code, 1, "{}", ran.err);
+    assert!(ran.err.contains("job of broken failed"), "{}", ran.err);
+    assert_eq!(machine.inspected().len(), 60);
 }
