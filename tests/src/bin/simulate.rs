@@ -4,9 +4,9 @@ use std::process::ExitCode;
 use std::sync::Mutex;
 use std::thread;
 
-use indexwatch_tests::simulation::{Scenario, Tally, run};
+use indexwatch_tests::simulation::{BrokenPromise, Scenario, Tally, run};
 
-fn both_scenarios(seed: u64) -> Result<Tally, String> {
+fn both_scenarios(seed: u64) -> Result<Tally, BrokenPromise> {
     let mut tally = run(Scenario::Passing, seed, None)?;
     for (what, times) in run(Scenario::Lasting, seed, None)? {
         *tally.entry(what).or_default() += times;
@@ -29,16 +29,15 @@ fn main() -> ExitCode {
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next_seed() {
-            match std::panic::catch_unwind(|| both_scenarios(seed))
-                .unwrap_or(Err(format!("seed {seed} panicked")))
-            {
-                Ok(mut tally) => {
+            match std::panic::catch_unwind(|| both_scenarios(seed)) {
+                Ok(Ok(mut tally)) => {
                     tally.insert("seeds passed", 1);
                     tally.into_iter().for_each(|(what, times)| {
                         *total.lock().unwrap().entry(what).or_default() += times
                     });
                 }
-                Err(broken) => println!("{broken}"),
+                Ok(Err(broken)) => println!("{broken}"),
+                Err(_) => println!("seed {seed} panicked"),
             }
         }
     };

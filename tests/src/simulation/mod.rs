@@ -42,8 +42,12 @@ pub enum Scenario {
 
 /// How often each kind of thing happened.
 pub type Tally = BTreeMap<&'static str, u64>;
-/// The error is a broken promise.
-type Outcome<T = ()> = Result<T, String>;
+type Outcome<T = ()> = Result<T, BrokenPromise>;
+
+/// What the product did that it promises not to.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BrokenPromise(String);
 
 #[derive(Clone)]
 enum Work {
@@ -82,16 +86,17 @@ pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome
             Scenario::Lasting => simulation.play_lasting().await,
         };
         outcome.map_err(|broken| {
-            format!(
-                "seed {seed}, {scenario:?}, {}: {broken}",
-                simulation.rig.world().now()
-            )
+            let now = simulation.rig.world().now();
+            BrokenPromise(format!("seed {seed}, {scenario:?}, {now}: {broken}"))
         })
     })
 }
 
 fn promise(kept: bool, broken: impl FnOnce() -> String) -> Outcome {
-    if kept { Ok(()) } else { Err(broken()) }
+    if kept {
+        return Ok(());
+    }
+    Err(BrokenPromise(broken()))
 }
 
 impl Simulation {
@@ -171,7 +176,7 @@ impl Simulation {
             let batch = self.next_batch();
             self.step(batch).await?;
         }
-        Err("messages never stop".into())
+        Err(BrokenPromise("messages never stop".into()))
     }
 
     /// Work to do side by side: messages in any order, some twice and some never, and at times a tick.

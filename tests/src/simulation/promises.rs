@@ -16,7 +16,7 @@ use indexwatch_store::items::Site;
 use indexwatch_store::{Range, keys};
 
 use super::outside::{SITES, WEBHOOK_SECRET, part};
-use super::{Outcome, Simulation, promise};
+use super::{BrokenPromise, Outcome, Simulation, promise};
 
 impl Simulation {
     pub(super) async fn site(&self, site: usize) -> Site {
@@ -51,7 +51,11 @@ impl Simulation {
                 .get(&self.site(site).await.keys().checks().key(&id))
                 .await
                 .unwrap();
-            if check.ok_or("a check was lost")?.finished_at.is_none() {
+            if check
+                .ok_or(BrokenPromise("a check was lost".into()))?
+                .finished_at
+                .is_none()
+            {
                 self.checks.push((site, id, url));
             }
         }
@@ -146,7 +150,7 @@ impl Simulation {
         let listed = listed
             .await
             .unwrap()
-            .ok_or("the catalogue was not read in time")?;
+            .ok_or(BrokenPromise("the catalogue was not read in time".into()))?;
         let active = records.iter().filter(|record| record.is_active());
         let stored: BTreeMap<_, _> = active
             .map(|record| (record.url.clone(), Facts::of(record)))

@@ -39,7 +39,8 @@ fn the_simulation_catches_a_missing_safeguard() {
         (Scenario::Lasting, Sabotage::FindingMemory, "silence: "),
     ] {
         let caught = (1..=8).any(|seed| {
-            run(scenario, seed, Some(sabotage)).is_err_and(|broken| broken.contains(complaint))
+            run(scenario, seed, Some(sabotage))
+                .is_err_and(|broken| broken.to_string().contains(complaint))
         });
         assert!(caught, "{sabotage:?} went unnoticed");
     }
