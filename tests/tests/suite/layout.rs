@@ -154,35 +154,51 @@ impl Crate {
         homes.filter(|home| home != module).collect()
     }
 
-    /// For each module that is in a circle, the shortest one through it.
+    /// Circles between files, and between neighbours with everything below them.
     fn circles(&self) -> BTreeSet<String> {
-        let uses: BTreeMap<&ItemPath, _> = self
-            .0
-            .keys()
-            .map(|module| (module, self.uses(module)))
-            .collect();
-        let mut circles = BTreeSet::new();
-        for start in self.0.keys() {
-            let mut seen = BTreeSet::new();
-            let mut routes = std::collections::VecDeque::from([vec![start]]);
-            while let Some(mut route) = routes.pop_front() {
-                let onward = &uses[route[route.len() - 1]];
-                if onward.contains(start) {
-                    let first = (0..route.len()).min_by_key(|place| route[*place]).unwrap();
-                    route.rotate_left(first);
-                    let names: Vec<String> = route
-                        .iter()
-                        .map(|module| format!("::{}", module.join("::")))
-                        .collect();
-                    circles.insert(names.join(" → "));
-                    break;
+        let mut by_file = Uses::new();
+        let mut by_folder = Uses::new();
+        for module in self.0.keys() {
+            for used in self.uses(module) {
+                let parting = module.iter().zip(&used).position(|(a, b)| a != b);
+                if let Some(depth) = parting {
+                    let of_folder = by_folder.entry(module[..=depth].to_vec()).or_default();
+                    of_folder.insert(used[..=depth].to_vec());
                 }
-                let unseen = onward.iter().filter(|next| seen.insert(*next));
-                routes.extend(unseen.map(|next| [&route[..], &[next]].concat()));
+                by_file.entry(module.clone()).or_default().insert(used);
             }
         }
-        circles
+        &circles_in(&by_file) | &circles_in(&by_folder)
     }
+}
+
+type Uses = BTreeMap<ItemPath, BTreeSet<ItemPath>>;
+
+/// For each module that is in a circle, the shortest one through it.
+fn circles_in(uses: &Uses) -> BTreeSet<String> {
+    let mut circles = BTreeSet::new();
+    for start in uses.keys() {
+        let mut seen = BTreeSet::new();
+        let mut routes = std::collections::VecDeque::from([vec![start]]);
+        while let Some(mut route) = routes.pop_front() {
+            let Some(onward) = uses.get(route[route.len() - 1]) else {
+                continue;
+            };
+            if onward.contains(start) {
+                let first = (0..route.len()).min_by_key(|place| route[*place]).unwrap();
+                route.rotate_left(first);
+                let names: Vec<String> = route
+                    .iter()
+                    .map(|module| format!("::{}", module.join("::")))
+                    .collect();
+                circles.insert(names.join(" → "));
+                break;
+            }
+            let unseen = onward.iter().filter(|next| seen.insert(*next));
+            routes.extend(unseen.map(|next| [&route[..], &[next]].concat()));
+        }
+    }
+    circles
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
@@ -214,5 +230,16 @@ fn a_circle_is_found_through_an_export() {
     modules.add(vec![], "mod a; mod b; pub use a::*;");
     modules.add(vec!["a".into()], "pub struct A; fn f() { crate::b::g() }");
     modules.add(vec!["b".into()], "use crate::A; pub fn g() {}");
+    assert_eq!(Vec::from_iter(modules.circles()), ["::a → ::b"]);
+}
+
+#[test]
+fn a_circle_is_found_between_folders_whose_files_make_none() {
+    let mut modules = Crate::default();
+    modules.add(vec![], "mod a; mod b;");
+    modules.add(vec!["a".into()], "mod high; pub mod low;");
+    modules.add(vec!["a".into(), "high".into()], "use crate::b::B;");
+    modules.add(vec!["a".into(), "low".into()], "pub struct Low;");
+    modules.add(vec!["b".into()], "use crate::a::low::Low; pub struct B;");
     assert_eq!(Vec::from_iter(modules.circles()), ["::a → ::b"]);
 }

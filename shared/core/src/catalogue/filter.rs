@@ -1,11 +1,11 @@
 //! Which of a site's URLs are wanted.
 
 use crate::cause::Cause;
-use crate::finding::FindingId;
 use crate::live::LiveChanges;
 use crate::record::view::View;
 use crate::record::{Facts, ListStanding, Monitoring, Tier};
 use crate::status::Status;
+use crate::trouble::FindingId;
 use crate::url::{folder, normalise, path};
 use crate::watchlist::{ListId, Miss, Outcome};
 

@@ -2,10 +2,10 @@
 
 use super::filter::{Filter, InvalidFilter, OnList};
 use super::table::{Catalogue, Entry};
-use crate::finding::Trouble;
 use crate::segment::{SegmentIndex, Segments};
 use crate::text::clip;
 use crate::time::{Day, day_number};
+use crate::trouble::Trouble;
 
 pub struct Selection<'a> {
     pub(super) catalogue: &'a Catalogue,
@@ -44,8 +44,13 @@ impl Catalogue {
             segments.map(|segment| covers(&segment.name)).collect();
         let is_in_finding = |place: u32, entry: &Entry, wanted: Trouble| {
             segments_of_finding[usize::from(entry.segment)]
-                && Trouble::of_page(self.address(place as usize), entry, &filter.live)
-                    .any(|trouble| trouble == wanted)
+                && Trouble::of_page(
+                    self.address(place as usize),
+                    entry.id,
+                    &entry.facts,
+                    &filter.live,
+                )
+                .any(|trouble| trouble == wanted)
         };
         let is_on_list = |place: &u32, wanted: &OnList| {
             self.lists

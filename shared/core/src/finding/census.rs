@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use super::members::{LATELY, Members, may_be_waiting};
 use super::sampling::{RecentDrop, SAME_LOOK, Sample, SegmentDrops};
 use super::size::Size;
-use super::subject::Trouble;
 use crate::catalogue::{Entry, Unlisted};
 use crate::cause::Cause;
 use crate::estimate::Draws;
-use crate::live::{LiveChanges, is_worth_fetching};
+use crate::fetching::is_worth_fetching;
+use crate::live::LiveChanges;
 use crate::record::{ListStanding, Monitoring, Stamp};
 use crate::segment::{SegmentIndex, Segments};
 use crate::time::Time;
+use crate::trouble::Trouble;
 use crate::watchlist::{ListId, Miss};
 
 /// What is known besides the pages' own verdicts and traffic.
@@ -93,7 +94,7 @@ impl<'a> Census<'a> {
         self.count_for_sample(entry);
         self.count_for_live_checks(entry);
         let evidence = self.evidence;
-        for trouble in Trouble::of_page(url, entry, &evidence.live) {
+        for trouble in Trouble::of_page(url, entry.id, &entry.facts, &evidence.live) {
             self.add_member(trouble, url, entry);
         }
     }

@@ -9,10 +9,10 @@ use strum::{Display, IntoStaticStr, VariantArray};
 use super::measure::Measure;
 use super::severity::Severity;
 use super::size::Size;
-use super::subject::Subject;
 use crate::is_default;
 use crate::publish::Pull;
 use crate::time::{Day, Time};
+use crate::trouble::Subject;
 
 /// A few pages may never come back, and the story must still get its end.
 const SUBSIDED_AFTER: TimeDelta = TimeDelta::days(7);

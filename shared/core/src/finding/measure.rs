@@ -3,8 +3,8 @@
 use super::members::CostlyPage;
 use super::severity::Severity;
 use super::size::{Size, SizeEstimate};
-use super::subject::Subject;
 use crate::time::Time;
+use crate::trouble::Subject;
 
 /// What may be told of a finding without the risk of a false alarm.
 #[derive(Clone, Debug, PartialEq)]

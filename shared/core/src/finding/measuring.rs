@@ -8,13 +8,13 @@ use super::members::Members;
 use super::sampling::{DROPS_OF_A_PATTERN, SAME_LOOK, SegmentDrops};
 use super::severity::{Severity, Stakes};
 use super::size::{Size, SizeEstimate};
-use super::subject::{FindingKind, Subject, Trouble};
 use super::words::what_was_seen;
 use crate::cause::Cause;
 use crate::estimate::Estimate;
 use crate::record::Stamp;
 use crate::segment::SegmentIndex;
 use crate::time::{day_number, quota_day};
+use crate::trouble::{FindingKind, Subject, Trouble};
 use crate::watchlist::{ListId, Miss};
 
 /// Quiet pages drop more often than busy ones, so a smaller share says little about clicks.

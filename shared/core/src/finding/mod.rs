@@ -16,9 +16,9 @@ pub mod sampling;
 mod severity;
 mod size;
 mod standing;
-mod subject;
 mod words;
 
+pub use crate::trouble::{FindingId, FindingKind, Subject, Trouble, segment_digest};
 pub use census::{Census, Evidence};
 pub use lifecycle::{Development, Finding, FindingState, Notice};
 pub use list_words::next_step as next_step_for;
@@ -29,4 +29,3 @@ pub use report::{News, Report};
 pub use severity::Severity;
 pub use size::{Size, SizeEstimate};
 pub use standing::Standing;
-pub use subject::{FindingId, FindingKind, Subject, Trouble, segment_digest};

@@ -9,10 +9,10 @@ use super::measure::Measure;
 use super::members::CostlyPage;
 use super::severity::Severity;
 use super::size::Size;
-use super::subject::{FindingKind, Trouble};
 use super::words;
 use crate::cause::Cause;
 use crate::time::Time;
+use crate::trouble::{FindingKind, Trouble};
 use crate::url::digest;
 
 /// Messages keep it as it was when they were written, so this is a stored shape, and webhooks show it.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::size::Size;
-use super::subject::Trouble;
 use crate::cause::Cause;
+use crate::trouble::Trouble;
 use crate::watchlist::Miss;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -8,9 +8,9 @@ use super::lifecycle::Finding;
 use super::measure::{Measure, OnSite};
 use super::report::Report;
 use super::severity::Severity;
-use super::subject::{FindingKind, Subject, Trouble};
 use crate::cause::Cause;
 use crate::time::Time;
+use crate::trouble::{FindingKind, Subject, Trouble};
 
 /// Pages that have changed back are inspected at once, or with the next day's quota.
 const GOOGLE_IS_SEEN_WITHIN: TimeDelta = TimeDelta::days(2);

@@ -4,12 +4,12 @@ use super::lifecycle::Finding;
 use super::list_words;
 use super::measure::{Measure, OnSite};
 use super::size::Size;
-use super::subject::{FindingKind, Subject, Trouble};
 use crate::cause::Cause;
 use crate::live::LiveChanges;
 use crate::text::clip;
 use crate::text::{count, thousands};
 use crate::time::rfc3339;
+use crate::trouble::{FindingKind, Subject, Trouble};
 use crate::url::UrlId;
 
 pub(super) struct Words {

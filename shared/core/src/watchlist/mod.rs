@@ -4,14 +4,12 @@
 //! its [`Outcome`] follows from that and its verdict alone. Pages that have left the sitemaps are
 //! followed in the same way, as members of a list that nobody sees.
 
-mod fetch_order;
 mod list;
 mod membership;
 mod names;
 mod outcome;
 mod trail;
 
-pub use fetch_order::{DuePage, FetchOrder, Occasion, SPOT_CHECKS_EVERY};
 pub use list::{Item, ListDay, MAX_ITEMS, MAX_LISTS, Watchlist};
 pub use membership::{Fault, Fetch, LEAVERS_FOLLOWED_FOR, LiveAnswer, Membership};
 pub use names::{Expectation, Fix, ListId, Miss, Outcome};

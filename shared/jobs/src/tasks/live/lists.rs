@@ -5,12 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use chrono::TimeDelta;
 
+use indexwatch_core::fetching::{DuePage, FetchOrder, Occasion, SPOT_CHECKS_EVERY};
 use indexwatch_core::text::clip;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::UrlId;
-use indexwatch_core::watchlist::{
-    DuePage, Fault, FetchOrder, ListId, LiveAnswer, Membership, Miss, Occasion, SPOT_CHECKS_EVERY,
-};
+use indexwatch_core::watchlist::{Fault, ListId, LiveAnswer, Membership, Miss};
 use indexwatch_core::work::TaskKind;
 use indexwatch_store::items::{LiveState, Site};
 

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use indexwatch_core::catalogue::Entry;
-use indexwatch_core::live::{LiveChanges, Panel, PanelDraw};
+use indexwatch_core::fetching::{Panel, PanelDraw};
+use indexwatch_core::live::LiveChanges;
 use indexwatch_core::segment::digest_of_named;
 use indexwatch_core::url::UrlId;
 use indexwatch_store::items::{LiveState, PanelHeader, Site};

@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_core::cause::Cause;
-use indexwatch_core::live::{
-    Allowance, Baseline, ChangedPage, Fault, LiveChanges, Look, Panel, Place,
-};
+use indexwatch_core::fetching::{Baseline, Panel, Place};
+use indexwatch_core::live::{Allowance, ChangedPage, Fault, LiveChanges, Look};
 use indexwatch_store::items::{LiveState, Suspect};
 
 use super::guest::Guest;

@@ -114,7 +114,7 @@ async fn seek_pull(
     let window = match finding.subject.trouble {
         Trouble::LiveChange(_) => SEEN_WITHIN,
         // A pull request cannot be blamed for what Google thinks of a page.
-        Trouble::Dropped(cause) if !indexwatch_core::live::is_worth_fetching(cause) => {
+        Trouble::Dropped(cause) if !indexwatch_core::fetching::is_worth_fetching(cause) => {
             DROPPED_WITHIN
         }
         _ => return Ok(()),

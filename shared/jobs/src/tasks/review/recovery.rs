@@ -91,7 +91,7 @@ async fn longest_unseen(
         let is_unseen =
             |trouble| facts.checked_at < recovering.get(&(trouble, entry.segment)).copied();
         if facts.like_this_since >= oldest
-            && Trouble::of_page(&row.url, &entry, &no_changes).any(is_unseen)
+            && Trouble::of_page(&row.url, entry.id, facts, &no_changes).any(is_unseen)
         {
             chosen.push((facts.known_on, Reverse(entry.clicks_at_stake()), entry.id));
             if chosen.len() > limit {

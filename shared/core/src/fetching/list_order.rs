@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use chrono::TimeDelta;
 
-use super::names::ListId;
 use crate::record::{ListStanding, Stamp};
 use crate::time::Time;
 use crate::url::UrlId;
+use crate::watchlist::ListId;
 
 /// One deploy can take a whole file of redirects with it, so a few sound ones are tried this often.
 pub const SPOT_CHECKS_EVERY: TimeDelta = TimeDelta::hours(1);

@@ -5,11 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::catalogue::Entry;
 use crate::cause::Cause;
 use crate::live::LiveChanges;
 use crate::record::Facts;
-use crate::url::digest;
+use crate::url::{UrlId, digest};
 use crate::watchlist::{Fix, Miss};
 
 const SEGMENT_DIGITS: usize = 8;
@@ -69,17 +68,21 @@ impl Trouble {
     }
 
     /// The troubles of one page. Counts and lists both go by this.
-    pub fn of_page(url: &str, entry: &Entry, live: &LiveChanges) -> impl Iterator<Item = Trouble> {
-        let facts = &entry.facts;
+    pub fn of_page(
+        url: &str,
+        id: UrlId,
+        facts: &Facts,
+        live: &LiveChanges,
+    ) -> impl Iterator<Item = Trouble> {
         let is_indexed = facts.cause.is_indexed();
         let is_active = facts.is_active();
-        let changed = live.pages.get(&entry.id);
+        let changed = live.pages.get(&id);
         let troubles = [
             Trouble::of_cause(facts),
             (is_indexed && facts.canonical_overruled).then_some(Trouble::CanonicalOverruled),
             (is_indexed && facts.rich_results_fail).then_some(Trouble::RichResultsFailing),
             changed.map(|page| Trouble::LiveChange(page.cause)),
-            live.blocks(entry.id)
+            live.blocks(id)
                 .then_some(Trouble::LiveChange(Cause::RobotsTxt)),
             live.has_failing_robots(url)
                 .then_some(Trouble::RobotsFailing),

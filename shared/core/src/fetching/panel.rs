@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::LiveChanges;
 use crate::catalogue::Entry;
 use crate::cause::Cause;
+use crate::live::LiveChanges;
 use crate::url::{UrlId, origin};
 
 const BUSIEST: usize = 2;
