@@ -1,6 +1,10 @@
 //! Finding and reading sitemaps, and what leaves them.
 
+use chrono::TimeDelta;
 use indexwatch_core::sitemap::file::{Source, walk};
+use indexwatch_core::work::TaskKind;
+use indexwatch_jobs::schedule::{self, Duty};
+use indexwatch_jobs::{Job, handle};
 use indexwatch_sandbox::{Reply, Service, site};
 use indexwatch_tests::{Rig, url};
 use serde_json::json;
@@ -254,6 +258,47 @@ async fn a_url_that_moves_between_the_readings_of_two_files_is_not_removed() {
     );
     rig.pass_after(60).await;
     assert_eq!(active(&rig).await, ["one", "three", "two"]);
+}
+
+#[tokio::test]
+async fn a_url_that_leaves_in_the_second_reading_waits_for_the_next_refresh_even_after_a_crash() {
+    let rig = two_files().await;
+    rig.list("b.xml", &["two"]);
+    rig.list("a.xml", &["two"]);
+    let first_reading = site::urlset([(url("one"), "2026-01-01"), (url("two"), "2026-01-01")]);
+    rig.world().fail(
+        Service::Site,
+        "a.xml",
+        1,
+        Reply::new(200, "", first_reading),
+    );
+    rig.host.clock.advance(TimeDelta::hours(1));
+    let context = rig.host.context();
+    let site = context.site("s").await.unwrap().unwrap();
+    let key = site.keys().tasks().key(TaskKind::Refresh);
+    schedule::tick(&context, Duty::Ingest).await.unwrap();
+    let mut last_reader = None;
+    loop {
+        let Some(message) = rig.host.queue.messages().pop_front() else {
+            break;
+        };
+        if matches!(message.job, Job::File { .. }) {
+            let task = context.store.get_or_default(&key).await.unwrap();
+            last_reader = Some((task, message.clone()));
+        }
+        handle(&context, message).await.unwrap();
+    }
+    assert_eq!(active(&rig).await, ["one", "two"]);
+
+    // As if the last reader had died after its decision, and before it gave up the lease.
+    let (mut task, message) = last_reader.unwrap();
+    task.fan_out.as_mut().unwrap().pending = 0;
+    context.store.put(&key, &task).await.unwrap();
+    handle(&context, message).await.unwrap();
+    assert_eq!(active(&rig).await, ["one", "two"]);
+
+    rig.pass_after(60).await;
+    assert_eq!(active(&rig).await, ["two"]);
 }
 
 fn news_sitemap(paths: &[&str]) -> String {

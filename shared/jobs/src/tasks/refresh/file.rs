@@ -13,7 +13,7 @@ use url::Url;
 use super::import::Imported;
 use super::patience;
 use super::reading::Reading;
-use super::round::RoundId;
+use super::round::{Round, RoundId};
 use crate::Context;
 use crate::download::{Download, TIME_LIMIT, Validators, download_if_prompt};
 use crate::sitemap_lists::Lists;
@@ -64,6 +64,9 @@ pub async fn read(
         guess: reached.guess,
         ..stored.clone().unwrap_or_else(new)
     };
+    if round.round == Round::First {
+        file.lists.late_removal_candidates = None;
+    }
     if site.state.clock_is_wrong {
         file.forget_age_of_failure();
     }

@@ -179,13 +179,12 @@ async fn settle_file(
     // Only now has each file that an index names had its first reading.
     settled.children_are_news |=
         file.has_baseline && (file.lists.children.is_some() || file.failure.is_some());
-    let late_removal_candidates = settled.lists.late_removal_candidates.take();
+    // Late ones stay marked until the next refresh, since a crash may have this decision made again.
+    if round == Round::First {
+        settled.lists.late_removal_candidates = None;
+    }
     if candidates_are_decided {
-        settled.lists.removal_candidates = if round == Round::Second {
-            late_removal_candidates
-        } else {
-            None
-        };
+        settled.lists.removal_candidates = settled.lists.late_removal_candidates.clone();
     }
     if settled != *file {
         Lists::of(context, site, file)
