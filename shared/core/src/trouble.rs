@@ -74,8 +74,10 @@ impl Trouble {
         facts: &Facts,
         live: &LiveChanges,
     ) -> impl Iterator<Item = Trouble> {
+        if !facts.is_active() {
+            return [None; 6].into_iter().flatten();
+        }
         let is_indexed = facts.cause.is_indexed();
-        let is_active = facts.is_active();
         let changed = live.pages.get(&id);
         let troubles = [
             Trouble::of_cause(facts),
@@ -87,7 +89,7 @@ impl Trouble {
             live.has_failing_robots(url)
                 .then_some(Trouble::RobotsFailing),
         ];
-        troubles.into_iter().flatten().filter(move |_| is_active)
+        troubles.into_iter().flatten()
     }
 
     /// The trouble that Google's reason alone stands for.

@@ -84,10 +84,12 @@ struct Expected {
 impl Simulation {
     pub(super) async fn play_lasting(&mut self) -> Outcome<Tally> {
         let clock_error = self.set_up_lasting().await?;
-        let troubles: Vec<Trouble> = Trouble::ALL
-            .into_iter()
-            .filter(|_| self.random.u8(..4) > 0)
-            .collect();
+        let mut troubles = Vec::new();
+        for trouble in Trouble::ALL {
+            if self.random.u8(..4) > 0 {
+                troubles.push(trouble);
+            }
+        }
         for trouble in &troubles {
             self.begin(*trouble).await;
             self.faults.note(trouble.name());

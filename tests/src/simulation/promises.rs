@@ -60,7 +60,10 @@ impl Simulation {
             }
         }
         let changed = std::mem::take(&mut self.faults.state().changed_sites);
-        for index in (0..SITES.len()).filter(|_| !changed.is_empty()) {
+        if changed.is_empty() {
+            return Ok(());
+        }
+        for index in 0..SITES.len() {
             let keys = self.site(index).await.keys();
             if changed.contains(keys.uid()) {
                 let records = self.records(index).await;

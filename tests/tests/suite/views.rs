@@ -2,7 +2,7 @@
 
 use chrono::TimeDelta;
 use indexwatch_sandbox::Coverage;
-use indexwatch_tests::{Rig, TOKEN, url};
+use indexwatch_tests::{Rig, url};
 use serde_json::json;
 
 use crate::sorted;
@@ -107,17 +107,9 @@ async fn the_portfolio_goes_by_clicks_at_risk_and_puts_sound_sites_last() {
         }
     }
 
-    let signed_in = rig
-        .request("POST", "/signin", &[], format!("token={TOKEN}"))
-        .await;
-    let cookie = signed_in.headers["set-cookie"]
-        .to_str()
-        .unwrap()
-        .split(';')
-        .next()
-        .unwrap();
+    let cookie = rig.cookie().await;
     let page = rig
-        .request("GET", "/", &[("cookie", cookie)], String::new())
+        .request("GET", "/", &[("cookie", &cookie)], String::new())
         .await
         .text;
     ids.sort_by_key(|id| page.find(&format!("href=\"/sites/{id}\"")).unwrap());
@@ -146,17 +138,9 @@ async fn a_site_is_not_called_sound_while_its_pages_stay_lost() {
         rig.crawl(&paths, Coverage::Indexed);
         rig.crawl(&paths[..lost], Coverage::Crawled);
         rig.daily_passes(20).await;
-        let signed_in = rig
-            .request("POST", "/signin", &[], format!("token={TOKEN}"))
-            .await;
-        let cookie = signed_in.headers["set-cookie"]
-            .to_str()
-            .unwrap()
-            .split(';')
-            .next()
-            .unwrap();
+        let cookie = rig.cookie().await;
         let page = rig
-            .request("GET", "/", &[("cookie", cookie)], String::new())
+            .request("GET", "/", &[("cookie", &cookie)], String::new())
             .await
             .text;
         assert!(page.contains(badge), "{page}");

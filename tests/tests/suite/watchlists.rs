@@ -50,7 +50,8 @@ fn events_of(bodies: &[Value]) -> Vec<String> {
 
 /// `old/pN` has just moved to `new/pN`, with sound redirects, and the list "move" says so.
 async fn migration(pages: usize) -> Rig {
-    let (old, new) = (numbered("old/p", pages), numbered("new/p", pages));
+    let old = numbered("old/p", pages);
+    let new = numbered("new/p", pages);
     let rig = watched(&old, json!({})).await;
     serve(
         &rig,

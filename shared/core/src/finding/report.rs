@@ -53,7 +53,11 @@ impl Report {
         let known = measure.map_or(Size::default(), |measure| measure.known);
         let estimate = measure.and_then(|measure| measure.estimate);
         let interval = estimate.filter(|estimate| estimate.low != estimate.high);
-        let live_measure = measure.filter(|_| trouble.kind() == FindingKind::LiveChange);
+        let live_measure = if trouble.kind() == FindingKind::LiveChange {
+            measure
+        } else {
+            None
+        };
         let words = match measure {
             Some(measure) => words::while_it_lasts(finding, measure),
             None => words::once_resolved(finding),

@@ -146,11 +146,10 @@ async fn fetch_once(context: &Context, site: &Site, wanted: Wanted) -> Result<Fe
     guest.leave(&mut state);
     let lists = &mut state.lists;
     let is_stuck = !pages.is_empty() && fetcher.answers == 0;
-    if !pages.is_empty() {
-        lists.refusal = guest
-            .refusal()
-            .filter(|_| is_stuck)
-            .map(|how| clip(how, 300));
+    if is_stuck {
+        lists.refusal = guest.refusal().map(|how| clip(how, 300));
+    } else if !pages.is_empty() {
+        lists.refusal = None;
     }
     let saw_a_new_break = fetcher.last_sound_before_break.is_some()
         && fetcher.last_sound_before_break >= lists.break_seen_at

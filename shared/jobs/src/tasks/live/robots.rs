@@ -188,7 +188,7 @@ impl Reader<'_> {
             }
             Reading::Failing(_) => self.stored_rules(origin).await?,
         };
-        if let Some(rules) = rules.filter(|_| !must_leave) {
+        if !must_leave && let Some(rules) = rules {
             self.guest.admit(origin, rules);
         }
         Ok(())
