@@ -2,6 +2,7 @@
 
 mod at_once;
 mod call;
+mod drop_samples;
 mod failures;
 mod outage;
 mod property_quota;
@@ -10,6 +11,7 @@ mod verdicts;
 mod window;
 
 pub use at_once::{Inspected, inspect_at_once};
+pub use drop_samples::inspect_drop_samples;
 pub use failures::Risk;
 pub use property_quota::{PropertyQuota, Purpose};
 pub use results::Results;

@@ -12,12 +12,12 @@ use indexwatch_core::work::{TaskKind, Trigger};
 use indexwatch_store::items::{Run, Site, Topic};
 
 use crate::day_plan::DayPlan;
-use crate::inspector::{Inspector, PROBE_CALLS, PropertyQuota, Results};
+use crate::inspector::{Inspector, PROBE_CALLS, PropertyQuota, Results, inspect_drop_samples};
 use crate::lease::Ending;
 use crate::quota::{self, Allowance};
 use crate::runs::pass;
 use crate::task::{Task, Tick, Turn};
-use crate::{Lane, access, planning};
+use crate::{Lane, access, findings, planning};
 use queue_work::QueueWork;
 
 const REST_AFTER_OUTAGE: TimeDelta = TimeDelta::minutes(30);
@@ -70,6 +70,9 @@ async fn inspect_queue(turn: Turn<'_>) -> Result<Ending> {
         context.store.get_or_default(&site.keys().plan()).await?
     };
     let plan = DayPlan::stored(header);
+    if site.state.open_incidents > 0 && !turn.is_requested() {
+        answer_drop_samples(turn).await?;
+    }
     let sites = context.sites().await?;
     let mut allowances =
         Allowance::of_properties(context, site, &site.property_names(), &sites).await?;
@@ -103,6 +106,15 @@ async fn inspect_queue(turn: Turn<'_>) -> Result<Ending> {
         return Ok(Ending::Rest(context.now() + REST_AFTER_OUTAGE));
     }
     Ok(ending)
+}
+
+/// They go before the queue and its pace, since an alert waits for the size that they show.
+async fn answer_drop_samples(turn: Turn<'_>) -> Result<()> {
+    let Turn { context, site, .. } = turn;
+    if inspect_drop_samples(context, site, turn.run_id()).await? > 0 {
+        findings::ask_for_review(context, site).await?;
+    }
+    Ok(())
 }
 
 /// Someone who asks for a pass gets the whole daily budget, and a probe at once; the timer waits its turn.

@@ -8,8 +8,7 @@ use indexwatch_core::catalogue::Entry;
 use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::finding::sampling::{LARGE_SEGMENT, SAMPLE_SIZE, Wanted};
 use indexwatch_core::finding::{Findings, Measure, Trouble};
-use indexwatch_core::quota::QuotaPart;
-use indexwatch_core::record::{DueReason, Stamp, Urgency, UrlRecord};
+use indexwatch_core::record::{DueReason, Stamp, Urgency};
 use indexwatch_core::segment::Segments;
 use indexwatch_core::text::thousands;
 use indexwatch_core::url::{UrlId, shared_folder};
@@ -17,9 +16,8 @@ use indexwatch_core::work::TaskKind;
 use indexwatch_store::Range;
 use indexwatch_store::items::{Incident, Site};
 
-use crate::inspector::{Purpose, inspect_at_once};
+use crate::inspector::inspect_drop_samples;
 use crate::lease::{self, Ending};
-use crate::quota::Allowance;
 use crate::task::Turn;
 use crate::{Context, catalogue, findings, traffic};
 
@@ -33,7 +31,7 @@ struct Draw {
     among: u64,
 }
 
-/// Draws and inspects the samples that are called for. True if it has drawn any.
+/// Draws the samples that are called for, and has them inspected. True if it has drawn any.
 pub async fn take(turn: Turn<'_>, segments: &Segments, findings: &Findings) -> Result<bool> {
     let Turn { context, site, .. } = turn;
     if site.state.properties.is_empty()
@@ -58,12 +56,15 @@ pub async fn take(turn: Turn<'_>, segments: &Segments, findings: &Findings) -> R
     if draws.is_empty() || !draw(context, site, segments, &mut draws).await? {
         return Ok(false);
     }
-    let mut pages = Vec::new();
     for (segment, draw) in draws {
-        pages.extend_from_slice(&draw.pages);
         open(context, site, segment, draw).await?;
     }
-    inspect(turn, &pages).await?;
+    if turn.is_requested() {
+        inspect_here(turn).await?;
+    } else {
+        // A review has four times the memory of an inspection, too dear to spend on waiting for Google.
+        lease::offer(context, site, TaskKind::Inspect, None).await?;
+    }
     Ok(true)
 }
 
@@ -130,41 +131,12 @@ async fn open(context: &Context, site: &Site, segment: &str, draw: Draw) -> Resu
 }
 
 /// If the inspect task is at work, it takes them itself: they are urgent.
-async fn inspect(turn: Turn<'_>, pages: &[UrlId]) -> Result<()> {
+async fn inspect_here(turn: Turn<'_>) -> Result<()> {
     let Turn { context, site, .. } = turn;
-    if pages.is_empty() {
-        return Ok(());
-    }
-    // The day on which a whole segment drops is the one on which the budget is spent. The size is
-    // worth more than as many confirmations, but must leave room for some.
-    let allowances = Allowance::of_site(context, site).await?;
-    let reserve: u32 = allowances
-        .iter()
-        .map(|allowance| allowance.room(QuotaPart::Confirmation))
-        .sum();
-    let purpose = if reserve as usize >= 2 * pages.len() {
-        Purpose::Confirmation
-    } else {
-        Purpose::Urgent
-    };
     let Some(token) = lease::acquire_here(context, site, TaskKind::Inspect).await? else {
         return Ok(());
     };
-    let inspect_all = async {
-        let stored = context.store.urls(&site.keys(), pages).await?;
-        let is_waiting = |record: &UrlRecord| {
-            record
-                .due_trigger
-                .is_some_and(|trigger| trigger.reason == DueReason::Neighbour)
-        };
-        let records: Vec<UrlRecord> = pages
-            .iter()
-            .filter_map(|id| stored.get(id).cloned())
-            .filter(is_waiting)
-            .collect();
-        inspect_at_once(context, site, &records, purpose, turn.run_id()).await
-    };
-    let outcome = inspect_all.await;
+    let outcome = inspect_drop_samples(context, site, turn.run_id()).await;
     lease::release(context, site, TaskKind::Inspect, &token, Ending::Done).await?;
     outcome.map(drop)
 }
