@@ -14,7 +14,7 @@ use indexwatch_store::items::AlertItem;
 use serde_json::Value;
 use strum::VariantArray;
 
-use crate::now;
+use crate::clock::now;
 
 /// The input is tried as a file, and its lines as records: no fuzzer would guess a checksum.
 pub fn backup(bytes: &[u8]) -> bool {

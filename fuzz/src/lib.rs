@@ -1,6 +1,7 @@
 //! What must hold of each parser on any input. `fuzz/run` searches for exceptions, and the tests replay `cases/`.
 
 mod backup;
+mod clock;
 mod sitemap;
 mod text;
 
@@ -18,10 +19,6 @@ pub const PARSERS: [(&str, Property); 9] = [
     ("watchlist", text::watchlist),
     ("backup", backup::backup),
 ];
-
-fn now() -> indexwatch_core::time::Time {
-    "2026-12-25T00:00:00Z".parse().unwrap()
-}
 
 #[cfg(test)]
 mod tests {

@@ -17,7 +17,7 @@ use indexwatch_service::watchlists::file;
 use indexwatch_service::watchlists::items::Rules;
 use strum::VariantArray;
 
-use crate::now;
+use crate::clock::now;
 
 fn arguments<const N: usize>(text: &str) -> [&str; N] {
     let mut lines = text.splitn(N, '\n');

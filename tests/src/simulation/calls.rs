@@ -1,32 +1,19 @@
 //! What the outside world has heard, held against the limits after each step.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 use indexwatch_core::quota::{Limits, QuotaKind};
 use indexwatch_core::status::Status;
-use indexwatch_core::time::{Day, Time, quota_day};
+use indexwatch_core::time::{Time, quota_day};
 use indexwatch_sandbox::{Call, Coverage, Service};
 use indexwatch_store::keys;
 use serde_json::Value;
 
+use super::outcome::{Outcome, Tally, promise};
 use super::outside::{INSPECTIONS_A_MINUTE, NOTICES_A_DAY};
-use super::{Outcome, Simulation, Tally, promise};
+use super::state::{Heard, Simulation};
 use crate::WEBHOOK;
-
-#[derive(Default)]
-pub struct Heard {
-    /// By property.
-    inspections: HashMap<String, Vec<Time>>,
-    /// Inspections that an injected fault answered.
-    pub faulted: usize,
-    notices: HashMap<Day, u32>,
-    /// Google's well-formed answers, by URL.
-    pub verdicts: HashMap<String, Vec<(Time, Status)>>,
-    pub by_indexnow: BTreeSet<String>,
-    /// The bodies of the alerts that the webhook acknowledged.
-    pub alerts: Vec<String>,
-}
 
 impl Heard {
     pub fn tally(&self) -> Tally {

@@ -9,7 +9,7 @@ use indexwatch_local::table::{Reply, Table, Tap, refusal};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use super::Tally;
+use super::outcome::Tally;
 
 /// A safeguard to take out, to show that the simulation would notice.
 #[derive(Clone, Copy, Debug, PartialEq)]

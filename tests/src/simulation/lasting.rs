@@ -11,8 +11,9 @@ use indexwatch_jobs::schedule::Duty;
 use indexwatch_sandbox::{Coverage, Reply, Service, site};
 use serde_json::{Value, json};
 
-use super::outside::{SITES, origin};
-use super::{Outcome, Simulation, Tally, promise};
+use super::outcome::{Outcome, Tally, promise};
+use super::outside::origin;
+use super::state::{SITES, Simulation};
 use crate::WEBHOOK;
 
 const DAYS: i64 = 9;

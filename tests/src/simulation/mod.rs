@@ -6,11 +6,12 @@
 mod calls;
 mod faults;
 mod lasting;
+mod outcome;
 mod outside;
 mod promises;
 mod silence;
+mod state;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,11 +22,13 @@ use indexwatch_core::time::next_reset;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Clock, Context, Message, handle};
 use indexwatch_local::stepped::SteppedClock;
-use indexwatch_store::Store;
 
 use crate::Rig;
 use crate::rig::{CLOCK_STRIDE, keep_clock_in_stride};
 pub use faults::Sabotage;
+pub use outcome::{BrokenPromise, Tally};
+use outcome::{Outcome, promise};
+use state::{Heard, Simulation};
 
 const FAULTY_DAYS: i64 = 30;
 /// The longest back-off is five days, and the slowest tier here a week.
@@ -40,34 +43,10 @@ pub enum Scenario {
     Lasting,
 }
 
-/// How often each kind of thing happened.
-pub type Tally = BTreeMap<&'static str, u64>;
-type Outcome<T = ()> = Result<T, BrokenPromise>;
-
-/// What the product did that it promises not to.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct BrokenPromise(String);
-
 #[derive(Clone)]
 enum Work {
     Tick(Duty),
     Message(Message),
-}
-
-struct Simulation {
-    rig: Rig,
-    /// The table without the faults.
-    store: Store,
-    faults: Arc<Faults>,
-    random: Rng,
-    faulty: bool,
-    inspections_a_day: u32,
-    totals_may_differ: bool,
-    sites: [outside::Pages; outside::SITES.len()],
-    /// Manual checks that were accepted and have not finished: the site, the id and the URL.
-    checks: Vec<(usize, String, String)>,
-    heard: calls::Heard,
 }
 
 /// Returns what was injected and done, or the first broken promise.
@@ -92,13 +71,6 @@ pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome
     })
 }
 
-fn promise(kept: bool, broken: impl FnOnce() -> String) -> Outcome {
-    if kept {
-        return Ok(());
-    }
-    Err(BrokenPromise(broken()))
-}
-
 impl Simulation {
     async fn new(seed: u64, sabotage: Option<Sabotage>) -> Self {
         let faults = Arc::new(Faults::new(!seed, sabotage));
@@ -117,7 +89,7 @@ impl Simulation {
             totals_may_differ: false,
             sites: Default::default(),
             checks: Vec::new(),
-            heard: calls::Heard::default(),
+            heard: Heard::default(),
         }
     }
 

@@ -1,19 +1,11 @@
 //! The simulated world: three sites that change, and services that fail.
 
-use std::collections::BTreeSet;
-
 use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
 use serde_json::json;
 
-use super::Simulation;
+use super::state::{Page, SITES, Simulation};
 use crate::WEBHOOK;
 
-/// Each site's id and property. The first two share one, and every limit is less than its sites want.
-pub const SITES: [(&str, &str); 3] = [
-    ("one", "sc-domain:example.test"),
-    ("two", "sc-domain:example.test"),
-    ("three", "http://three.other.test/"),
-];
 pub const INSPECTIONS_A_DAY: u32 = 12;
 pub const INSPECTIONS_A_MINUTE: u32 = 5;
 pub const NOTICES_A_DAY: u32 = 2;
@@ -21,21 +13,6 @@ pub const NOTICES_A_DAY: u32 = 2;
 pub const WEBHOOK_SECRET: &str = "c2VjcmV0LW9mLXRoZS1zaW11bGF0ZWQtd2ViaG9vaw==";
 const FIRST_PAGES: usize = 6;
 const MOST_PAGES: usize = 8;
-
-pub struct Page {
-    pub url: String,
-    pub file: usize,
-    pub lastmod: String,
-}
-
-#[derive(Default)]
-pub struct Pages {
-    pub listed: Vec<Page>,
-    /// Those that appeared after indexwatch had seen both files, so that IndexNow must hear of them.
-    pub news: BTreeSet<String>,
-    /// What the index names besides the two files of pages.
-    pub further_files: Vec<String>,
-}
 
 pub fn origin(site: usize) -> String {
     let (id, property) = SITES[site];

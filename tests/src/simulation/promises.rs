@@ -15,8 +15,9 @@ use indexwatch_sandbox::World;
 use indexwatch_store::items::Site;
 use indexwatch_store::{Range, keys};
 
-use super::outside::{SITES, WEBHOOK_SECRET, part};
-use super::{BrokenPromise, Outcome, Simulation, promise};
+use super::outcome::{BrokenPromise, Outcome, promise};
+use super::outside::{WEBHOOK_SECRET, part};
+use super::state::{SITES, Simulation};
 
 impl Simulation {
     pub(super) async fn site(&self, site: usize) -> Site {

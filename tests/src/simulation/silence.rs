@@ -3,8 +3,8 @@
 use indexwatch_sandbox::site;
 use serde_json::Value;
 
-use super::outside::SITES;
-use super::{Outcome, Simulation, promise};
+use super::outcome::{Outcome, promise};
+use super::state::{SITES, Simulation};
 
 impl Simulation {
     /// Google does not come to see it, so only live checks can.

@@ -201,7 +201,7 @@ fn circles_in(uses: &Uses) -> BTreeSet<String> {
     circles
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     std::fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -211,7 +211,10 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
 fn no_modules_import_each_other_in_a_circle() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let mut circles = Vec::new();
-    for folder in entries(&root.join("shared")).chain(entries(&root.join("functions"))) {
+    let crates = entries(&root.join("shared"))
+        .chain(entries(&root.join("functions")))
+        .chain([root.join("tests"), root.join("fuzz")]);
+    for folder in crates {
         let mut modules = Crate::default();
         modules.add_folder(&folder.join("src"), &[]);
         circles.extend(
