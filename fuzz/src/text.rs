@@ -3,6 +3,7 @@
 use indexwatch_api::settings;
 use indexwatch_clients::google::multipart;
 use indexwatch_core::audit::directives::{forbids_indexing, link_targets};
+use indexwatch_core::front_matter::FrontMatter;
 use indexwatch_core::patterns;
 use indexwatch_core::robots::Robots;
 use indexwatch_core::settings::Scope;
@@ -87,13 +88,14 @@ pub fn multipart(bytes: &[u8]) -> bool {
 pub fn routes(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let [pattern, url, file, source] = arguments(&text);
+    let front = FrontMatter::read(source);
     let matches = patterns::any_match(&[pattern.to_owned()], file);
     for preset in Preset::VARIANTS {
         Publish {
             preset: Some(*preset),
             ..Publish::default()
         }
-        .address_of(file, Some(source));
+        .guess(file, &front);
     }
     let route = Route {
         file: pattern.to_owned(),
@@ -102,10 +104,10 @@ pub fn routes(bytes: &[u8]) -> bool {
     if route.check().is_err() {
         return false;
     }
-    let address = route.address(file, Some(source));
+    let address = route.address(file, &front);
     assert_eq!(
         address.is_some(),
-        route.address(file, None).is_some(),
+        route.address(file, &FrontMatter::default()).is_some(),
         "front matter decides whether a route fits"
     );
     assert!(pattern.contains('{') || address.is_some() == (pattern == file && file.len() < 1000));

@@ -151,6 +151,9 @@ pub enum Request {
         /// Write and send nothing
         #[arg(long)]
         dry_run: bool,
+        /// Only show which pages the settings make of the last five merged pull requests
+        #[arg(long, conflicts_with = "dry_run")]
+        preview: bool,
     },
     /// Print a site's URLs as CSV
     Export {

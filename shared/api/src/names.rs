@@ -48,6 +48,8 @@ describe!(Cause, cause::Cause);
 describe!(ChangeKind, record::ChangeKind);
 describe!(Channel, record::submission::Channel);
 describe!(Class, publish::Class);
+describe!(PublishStage, publish::followed::Stage);
+describe!(PublishStanding, publish::followed::Standing);
 describe!(
     EventKind,
     event::EventKind,

@@ -14,6 +14,8 @@ use url::Url;
 use crate::http::{Http, HttpError, Reply};
 
 const MAX_PAGES: usize = 1000;
+/// A longer list of changed files is cut off here, with no sign of it.
+pub const MAX_FILES: usize = 3000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum GitHubError {
@@ -23,7 +25,9 @@ pub enum GitHubError {
     Unreachable(HttpError),
     #[error("GitHub refused the token; store a new one with `indexwatch credential add`")]
     TokenRefused,
-    #[error("GitHub's rate limit is spent; the next run reads what this one missed")]
+    #[error(
+        "GitHub's rate limit is spent (60 calls an hour without a token); the next run goes on from here"
+    )]
     RateLimited,
     #[error("GitHub answered 403; give the token read access to pull requests and contents")]
     Forbidden,
@@ -76,6 +80,25 @@ struct Listed {
     merged_at: Option<Time>,
     #[serde(default)]
     base: serde_json::Value,
+}
+
+fn merged_in_order(listed: Vec<Listed>) -> Vec<MergedPull> {
+    let merged = |it: Listed| {
+        let pull = Pull {
+            merged_at: it.merged_at?,
+            number: it.number,
+            title: clip(&it.title, 100),
+            link: clip(&it.html_url, 200),
+        };
+        Some(MergedPull {
+            pull,
+            base: it.base["sha"].as_str().map(str::to_owned),
+        })
+    };
+    let mut pulls: Vec<_> = listed.into_iter().filter_map(merged).collect();
+    pulls.sort_by_key(|MergedPull { pull, .. }| (pull.merged_at, pull.number));
+    pulls.dedup_by_key(|MergedPull { pull, .. }| pull.number);
+    pulls
 }
 
 impl GitHub {
@@ -169,40 +192,58 @@ impl Repository<'_> {
         Err(GitHubError::EndlessList)
     }
 
-    /// Oldest first.
-    /// The list is sorted by update, so old pull requests that were commented on turn up in it too.
-    pub async fn merged_since(&self, since: Time) -> Result<Vec<MergedPull>, GitHubError> {
-        let query = [
+    /// Closed pull requests, the latest update first, into `branch` or else into any.
+    async fn closed(
+        &self,
+        branch: Option<&str>,
+        enough: impl Fn(&Listed) -> bool,
+    ) -> Result<Vec<Listed>, GitHubError> {
+        let mut query = vec![
             ("state", "closed"),
-            ("base", self.branch),
             ("sort", "updated"),
             ("direction", "desc"),
             ("per_page", "100"),
         ];
-        let listed = self
-            .list(self.address(["pulls"], &query)?, |pull: &Listed| {
-                pull.updated_at < since
-            })
-            .await?;
-        let merged = |it: Listed| {
-            let merged_at = it.merged_at.filter(|at| *at >= since)?;
-            let pull = Pull {
-                merged_at,
-                number: it.number,
-                title: clip(&it.title, 100),
-                link: clip(&it.html_url, 200),
-            };
-            Some(MergedPull {
-                pull,
-                base: it.base["sha"].as_str().map(str::to_owned),
-            })
-        };
-        let mut pulls: Vec<_> = listed.into_iter().filter_map(merged).collect();
-        pulls.sort_by_key(|MergedPull { pull, .. }| (pull.merged_at, pull.number));
-        pulls.dedup_by_key(|MergedPull { pull, .. }| pull.number);
-        Ok(pulls)
+        query.extend(branch.map(|branch| ("base", branch)));
+        self.list(self.address(["pulls"], &query)?, enough).await
     }
 
+    /// Oldest first. `None` if the branch has never had a pull request, which is all that a wrong name shows.
+    /// The list is sorted by update, so old pull requests that were commented on turn up in it too.
+    pub async fn merged_since(&self, since: Time) -> Result<Option<Vec<MergedPull>>, GitHubError> {
+        let listed = self
+            .closed(Some(self.branch), |pull| pull.updated_at < since)
+            .await?;
+        if listed.is_empty() {
+            return Ok(None);
+        }
+        let mut pulls = merged_in_order(listed);
+        pulls.retain(|merged| merged.pull.merged_at >= since);
+        Ok(Some(pulls))
+    }
+
+    /// Those on the list's first page, oldest first.
+    pub async fn lately_merged(&self) -> Result<Vec<MergedPull>, GitHubError> {
+        Ok(merged_in_order(
+            self.closed(Some(self.branch), |_| true).await?,
+        ))
+    }
+
+    /// For a branch that has had no pull request: a warning, if they go to another.
+    pub async fn wrong_branch(&self) -> Result<Option<String>, GitHubError> {
+        let listed = self.closed(None, |_| true).await?;
+        let Some(other) = listed.iter().find_map(|pull| pull.base["ref"].as_str()) else {
+            return Ok(None);
+        };
+        Ok(Some(format!(
+            "The branch \"{}\" of {} has never had a pull request, and the latest went to \"{}\". Check `publish.github.branch`; until then pull requests wait unread",
+            self.branch,
+            self.name,
+            clip(other, 100)
+        )))
+    }
+
+    /// GitHub gives at most [`MAX_FILES`].
     pub async fn files(&self, number: u64) -> Result<Vec<ChangedFile>, GitHubError> {
         self.list(
             self.address(

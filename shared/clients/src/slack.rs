@@ -1,6 +1,7 @@
 //! Slack's Web API, whose failures mostly arrive as HTTP 200.
 
 use indexwatch_core::text::{clip, plain};
+use indexwatch_core::time::Time;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
@@ -17,6 +18,32 @@ pub struct SlackError {
     pub code: String,
     pub needed_scope: Option<String>,
     pub retry_after_seconds: Option<i64>,
+}
+
+impl SlackError {
+    /// Slack's own refusals are single words. The rest are outages, and so are these few.
+    fn may_pass(&self) -> bool {
+        let passing = [
+            "ratelimited",
+            "rate_limited",
+            "internal_error",
+            "fatal_error",
+        ];
+        let is_missing_method = self.code == "HTTP 404";
+        (self.code.contains(' ') && !is_missing_method) || passing.contains(&self.code.as_str())
+    }
+}
+
+/// Slack gives a message back with each address wrapped as `<address>` or `<address|label>`.
+fn without_links(message: &str) -> String {
+    let mut parts = message.split('<');
+    let mut bare = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (link, rest) = part.split_once('>').unwrap_or((part, ""));
+        bare += link.split_once('|').map_or(link, |(_, label)| label);
+        bare += rest;
+    }
+    bare
 }
 
 fn advice(code: &str, needed_scope: Option<&str>) -> String {
@@ -45,7 +72,7 @@ pub struct Posted {
     pub ts: String,
 }
 
-pub struct ThreadReply {
+pub struct Message {
     pub ts: String,
     /// `None` for a bot.
     pub user: Option<String>,
@@ -128,6 +155,37 @@ impl Slack {
         })
     }
 
+    /// Looks for a message of ours whose acknowledgement never came. `None` also if Slack does not let us look.
+    pub async fn find_posted(
+        &self,
+        token: &SecretString,
+        channel: &str,
+        message: &str,
+        thread: Option<&str>,
+        since: Time,
+    ) -> Result<Option<Posted>, SlackError> {
+        let oldest = since.timestamp().to_string();
+        let mut query = vec![("channel", channel), ("oldest", &oldest), ("limit", "200")];
+        let method = match thread {
+            Some(_) => "conversations.replies",
+            None => "conversations.history",
+        };
+        query.extend(thread.map(|thread| ("ts", thread)));
+        let messages = match self.messages(token, method, &query).await {
+            Ok(messages) => messages,
+            Err(error) if error.may_pass() => return Err(error),
+            Err(_) => return Ok(None),
+        };
+        let wanted = without_links(message);
+        let found = messages
+            .into_iter()
+            .find(|other| other.user.is_none() && without_links(&other.text) == wanted);
+        Ok(found.map(|found| Posted {
+            channel: channel.to_owned(),
+            ts: found.ts,
+        }))
+    }
+
     /// The channel for direct messages to a user.
     pub async fn open(&self, token: &SecretString, user: &str) -> Result<String, SlackError> {
         Ok(text(
@@ -159,24 +217,31 @@ impl Slack {
         token: &SecretString,
         channel: &str,
         ts: &str,
-    ) -> Result<Vec<ThreadReply>, SlackError> {
+    ) -> Result<Vec<Message>, SlackError> {
+        let query = [("channel", channel), ("ts", ts)];
+        self.messages(token, "conversations.replies", &query).await
+    }
+
+    async fn messages(
+        &self,
+        token: &SecretString,
+        method: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Vec<Message>, SlackError> {
         let mut replies = Vec::new();
         let mut cursor = String::new();
         for _ in 0..20 {
-            let query = [("channel", channel), ("ts", ts), ("cursor", &cursor)];
-            let page = self
-                .read(
-                    token,
-                    "conversations.replies",
-                    &query[..if cursor.is_empty() { 2 } else { 3 }],
-                )
-                .await?;
+            let mut query = query.to_vec();
+            if !cursor.is_empty() {
+                query.push(("cursor", &cursor));
+            }
+            let page = self.read(token, method, &query).await?;
             replies.extend(
                 page["messages"]
                     .as_array()
                     .into_iter()
                     .flatten()
-                    .map(|message| ThreadReply {
+                    .map(|message| Message {
                         ts: text(&message["ts"]),
                         user: if message["bot_id"].is_null() {
                             message["user"].as_str().map(str::to_owned)

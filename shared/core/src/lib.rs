@@ -11,6 +11,7 @@ pub mod estimate;
 pub mod event;
 pub mod fetching;
 pub mod finding;
+pub mod front_matter;
 pub mod health;
 pub mod holdout;
 pub mod live;

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use crate::routes::{Route, front_matter};
+use crate::front_matter::FrontMatter;
+use crate::routes::Route;
 
 /// Docusaurus orders `01-intro` by its number, and leaves that out of the address.
 fn without_number(segment: &str) -> &str {
@@ -31,7 +32,7 @@ impl Preset {
                     ("content/{path...}/index", "/{path}/"),
                     ("content/{path...}", "/{path}/"),
                 ],
-                page_endings: &["md", "html"],
+                page_endings: &["md", "markdown", "html"],
                 templates: &["layouts/**", "themes/**", "hugo.*", "config.*", "config/**"],
             },
             Preset::Jekyll => Layout {
@@ -40,9 +41,19 @@ impl Preset {
                         "_posts/{year}-{month}-{day}-{slug}",
                         "/{year}/{month}/{day}/{slug}.html",
                     ),
+                    (
+                        "_posts/{folders...}/{year}-{month}-{day}-{slug}",
+                        "/{year}/{month}/{day}/{slug}.html",
+                    ),
+                    (
+                        "{categories...}/_posts/{year}-{month}-{day}-{slug}",
+                        "/{categories}/{year}/{month}/{day}/{slug}.html",
+                    ),
                     ("index", "/"),
                     ("_pages/{path...}", "/{path}/"),
-                    ("{page}", "/{page}.html"),
+                    ("_{collection}/{path...}", "/{collection}/{path}.html"),
+                    ("{path...}/index", "/{path}/"),
+                    ("{path...}", "/{path}.html"),
                 ],
                 page_endings: &["md", "markdown", "html"],
                 templates: &["_layouts/**", "_includes/**", "_config.yml"],
@@ -71,10 +82,13 @@ impl Preset {
                         "blog/{year}-{month}-{day}-{slug}",
                         "/blog/{year}/{month}/{day}/{slug}",
                     ),
+                    ("blog/{path...}/index", "/blog/{path}"),
+                    ("blog/{path...}", "/blog/{path}"),
                     ("src/pages/index", "/"),
+                    ("src/pages/{path...}/index", "/{path}/"),
                     ("src/pages/{path...}", "/{path}"),
                 ],
-                page_endings: &["md", "mdx", "js", "tsx"],
+                page_endings: &["md", "mdx", "js", "jsx", "tsx"],
                 templates: &["src/theme/**", "src/components/**", "docusaurus.config.*"],
             },
             Preset::Nextjs => Layout {
@@ -85,7 +99,7 @@ impl Preset {
                     ("pages/{path...}/index", "/{path}"),
                     ("pages/{path...}", "/{path}"),
                 ],
-                page_endings: &["tsx", "jsx", "js", "mdx"],
+                page_endings: &["tsx", "jsx", "js", "md", "mdx"],
                 templates: &[
                     "**/app/**/layout.*",
                     "**/components/**",
@@ -96,65 +110,131 @@ impl Preset {
         }
     }
 
-    pub(crate) fn address(self, file: &str, source: Option<&str>) -> Option<String> {
-        let Layout {
-            routes,
-            page_endings,
-            ..
-        } = self.layout();
-        let file = if self == Preset::Nextjs {
-            file.strip_prefix("src/").unwrap_or(file)
-        } else {
-            file
-        };
-        let (stem, _) = file
-            .rsplit_once('.')
-            .filter(|(_, ending)| page_endings.contains(ending))?;
-        let numbered = self == Preset::Docusaurus && stem.starts_with("docs/");
-        let stem = &stem
-            .split('/')
-            .map(|segment| {
-                if numbered {
-                    without_number(segment)
-                } else {
-                    segment
-                }
-            })
-            .collect::<Vec<_>>()
-            .join("/");
-        let own = |key| source.and_then(|source| front_matter(source, key));
-        let address = match own("slug") {
-            Some(slug) if self == Preset::Docusaurus && file.starts_with("blog/") => {
-                format!("/blog/{}", slug.trim_start_matches('/'))
-            }
-            _ => routes.iter().find_map(|(file, url)| {
-                Route {
-                    file: (*file).into(),
-                    url: (*url).into(),
-                }
-                .address(stem, source)
-            })?,
-        };
-        // Dynamic routes, partials, API handlers and a repository's own notes are no pages.
-        let no_page = address.contains('[')
-            || address.contains("/_")
-            || address.starts_with("/api/")
-            || (!stem.contains('/') && *stem == stem.to_uppercase());
-        if no_page {
+    /// Where the generator puts the file's page unless it is told otherwise. `None` if the file is no page.
+    pub(crate) fn address(self, file: &str, front: &FrontMatter) -> Option<String> {
+        let (stem, ending) = file.rsplit_once('.')?;
+        if !self.layout().page_endings.contains(&ending) {
             return None;
         }
-        // Next.js leaves a folder in brackets out of the address.
-        let address = address
-            .split('/')
-            .filter(|segment| !segment.starts_with('('))
-            .collect::<Vec<_>>()
-            .join("/");
-        Some(if address.is_empty() {
-            "/".into()
-        } else {
-            address
+        match self {
+            Preset::Hugo => hugo_address(stem, front),
+            Preset::Jekyll => jekyll_address(stem, front),
+            Preset::Astro => astro_address(stem, front),
+            Preset::Docusaurus => docusaurus_address(stem, front),
+            Preset::Nextjs => nextjs_address(stem),
+        }
+    }
+
+    fn routed(self, stem: &str, front: &FrontMatter) -> Option<String> {
+        self.layout().routes.iter().find_map(|(file, url)| {
+            let route = Route {
+                file: (*file).into(),
+                url: (*url).into(),
+            };
+            route.address(stem, front)
         })
     }
+}
+
+/// A partial, which other pages include, or a dynamic route, which stands for many.
+fn is_no_page_of_its_own(stem: &str) -> bool {
+    stem.split('/')
+        .any(|segment| segment.starts_with('_') || segment.contains('['))
+}
+
+/// Such as `fr` or `pt-br`.
+fn is_language(text: &str) -> bool {
+    let code = text.split('-').next().unwrap_or_default();
+    code.len() == 2 && text.len() <= 7 && code.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
+fn hugo_address(stem: &str, front: &FrontMatter) -> Option<String> {
+    let (stem, prefix) = match stem.rsplit_once('.') {
+        Some((stem, language)) if is_language(language) => (stem, format!("/{language}")),
+        _ => (stem, String::new()),
+    };
+    let address = Preset::Hugo.routed(stem, front)?;
+    if front.address().is_some() {
+        return Some(address);
+    }
+    match &front.url {
+        Some(relative) if !relative.contains(':') => Some(format!("{prefix}/{relative}")),
+        _ => Some(prefix + &address.to_lowercase().replace(' ', "-")),
+    }
+}
+
+fn jekyll_address(stem: &str, front: &FrontMatter) -> Option<String> {
+    const NO_PAGES: [&str; 9] = [
+        "_data",
+        "_drafts",
+        "_includes",
+        "_layouts",
+        "_plugins",
+        "_sass",
+        "_site",
+        "node_modules",
+        "vendor",
+    ];
+    let (folder, _) = stem.split_once('/').unwrap_or_default();
+    let name = stem.rsplit('/').next()?;
+    // Such as README and LICENSE.
+    let is_note = name.contains(char::is_uppercase) && !name.contains(char::is_lowercase);
+    if NO_PAGES.contains(&folder) || folder.starts_with('.') || is_note || name == "404" {
+        return None;
+    }
+    Preset::Jekyll.routed(stem, front)
+}
+
+fn astro_address(stem: &str, front: &FrontMatter) -> Option<String> {
+    if is_no_page_of_its_own(stem) || stem == "src/pages/404" {
+        return None;
+    }
+    Preset::Astro.routed(stem, front)
+}
+
+fn docusaurus_address(stem: &str, front: &FrontMatter) -> Option<String> {
+    if is_no_page_of_its_own(stem) {
+        return None;
+    }
+    if let Some(slug) = &front.slug
+        && stem.starts_with("blog/")
+    {
+        return Some(format!("/blog/{}", slug.trim_start_matches('/')));
+    }
+    let Some(below_docs) = stem.strip_prefix("docs/") else {
+        return Preset::Docusaurus.routed(stem, front);
+    };
+    let mut folders: Vec<&str> = below_docs.split('/').map(without_number).collect();
+    let name = folders.pop()?;
+    let is_folders_own = ["index", "readme"]
+        .iter()
+        .chain(folders.last())
+        .any(|other| other.eq_ignore_ascii_case(name));
+    match &front.slug {
+        Some(slug) if slug.starts_with('/') => return Some(format!("/docs{slug}")),
+        Some(slug) => folders.push(slug),
+        None if is_folders_own => folders.push("index"),
+        None => folders.push(front.id.as_deref().unwrap_or(name)),
+    }
+    let stem = format!("docs/{}", folders.join("/"));
+    Preset::Docusaurus.routed(&stem, &FrontMatter::default())
+}
+
+fn nextjs_address(stem: &str) -> Option<String> {
+    let stem = stem.strip_prefix("src/").unwrap_or(stem);
+    // A slot or an intercepting route is shown inside another page.
+    let is_inset = stem
+        .split('/')
+        .any(|segment| segment.starts_with('@') || segment.starts_with("(."));
+    if is_inset || is_no_page_of_its_own(stem) || stem.starts_with("pages/api/") {
+        return None;
+    }
+    // A folder in brackets only groups routes.
+    let segments: Vec<&str> = stem
+        .split('/')
+        .filter(|segment| !segment.starts_with('('))
+        .collect();
+    Preset::Nextjs.routed(&segments.join("/"), &FrontMatter::default())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

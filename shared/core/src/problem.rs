@@ -39,6 +39,7 @@ pub enum ProblemCode {
     UnreadableSite,
     UnreadableItem,
     LiveChecksRefused,
+    PublishStalled,
 }
 
 impl ProblemCode {
@@ -73,6 +74,7 @@ impl ProblemCode {
             ProblemCode::UnreadableSite => "The site cannot be read",
             ProblemCode::UnreadableItem => "Stored data was unreadable",
             ProblemCode::LiveChecksRefused => "Live checks are refused",
+            ProblemCode::PublishStalled => "Publishing has stalled",
         }
     }
 

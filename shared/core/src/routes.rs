@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::front_matter::FrontMatter;
+
 const MAX_PLACEHOLDERS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -103,23 +105,17 @@ impl Route {
         Ok(())
     }
 
-    /// The page's address, if the route is for this file. `source` is the file's text, where it could be read.
-    pub fn address(&self, file: &str, source: Option<&str>) -> Option<String> {
+    /// The page's address, if the route is for this file.
+    pub fn address(&self, file: &str, front: &FrontMatter) -> Option<String> {
         let mut values = capture(&pieces(&self.file).ok()?, file)?;
         let url = pieces(&self.url).ok()?;
-        let own = |key| source.and_then(|source| front_matter(source, key));
-        if let Some(whole) = own("permalink")
-            .filter(|it| !it.contains(':') || it.contains("://"))
-            .or(own("url").filter(|it| it.starts_with('/')))
-        {
-            return Some(if whole.contains("://") || whole.starts_with('/') {
-                whole.to_owned()
-            } else {
-                format!("/{whole}")
-            });
+        if let Some(whole) = front.address() {
+            return Some(whole);
         }
         let last = placeholder_names(&url).pop();
-        let renamed = own("slug")
+        let renamed = front
+            .slug
+            .as_deref()
             .zip(values.iter().position(|value| Some(value.0) == last))
             .map(|(slug, place)| {
                 // A slug replaces the page's own segment; one that starts with a slash replaces its folders too.
@@ -148,28 +144,6 @@ impl Route {
     }
 }
 
-/// A top-level value of YAML or TOML front matter.
-pub fn front_matter<'a>(source: &'a str, key: &str) -> Option<&'a str> {
-    let mut lines = source.trim_start_matches('\u{feff}').lines();
-    let fence = lines
-        .next()
-        .map(str::trim_end)
-        .filter(|line| matches!(*line, "---" | "+++"))?;
-    let value = lines
-        .take_while(|line| line.trim_end() != fence && !line.starts_with('['))
-        .find_map(|line| {
-            line.strip_prefix(key)?
-                .trim_start()
-                .strip_prefix([':', '='])
-        })?
-        .trim();
-    let value = match value.chars().next() {
-        Some(quote @ ('"' | '\'')) => value[1..].split(quote).next()?,
-        _ => value.split(" #").next()?.trim(),
-    };
-    if value.is_empty() { None } else { Some(value) }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Route {
     pub file: String,
@@ -188,7 +162,11 @@ mod tests {
             file: "content/{path...}.md".into(),
             url: "/docs/{path}".into(),
         };
-        let address = |source| route.address("content/a/b.md", Some(source)).unwrap();
+        let address = |source| {
+            route
+                .address("content/a/b.md", &FrontMatter::read(source))
+                .unwrap()
+        };
         assert_eq!(address("slug: no front matter"), "/docs/a/b");
         assert_eq!(
             address("---\r\ntitle: x\r\nslug: 'c' # note\r\n---"),
@@ -200,7 +178,7 @@ mod tests {
                 file: "content/{slug}.md".into(),
                 ..route.clone()
             }
-            .address("content/a/b.md", None),
+            .address("content/a/b.md", &FrontMatter::default()),
             None
         );
         assert!(
@@ -246,7 +224,8 @@ mod tests {
                     preset: Some(preset),
                     ..Publish::default()
                 }
-                .address_of(file, None)
+                .guess(file, &FrontMatter::default())
+                .map(|guess| guess.address)
                 .as_deref(),
                 address,
                 "{file}"

@@ -9,6 +9,8 @@ use crate::{PullRequest, Reply, World};
 
 /// Far fewer than asked for, so that a client which does not follow `Link` misses some.
 const PAGE: usize = 5;
+const MAX_FILES: usize = 3000;
+const ANONYMOUS_CALLS_AN_HOUR: u32 = 60;
 
 fn paged(request: &Incoming, items: Vec<Value>) -> Reply {
     let page: usize = request
@@ -64,15 +66,31 @@ impl World {
         self.pull_requests.len()
     }
 
-    pub(crate) fn github(&self, request: &Incoming, path: &[&str]) -> Result<Reply, Reply> {
+    pub(crate) fn github(&mut self, request: &Incoming, path: &[&str]) -> Result<Reply, Reply> {
         let refuse = |status, message: &str| Reply::json(status, json!({"message": message}));
         if request.header("user-agent").is_empty() {
             return Err(refuse(403, "Request forbidden by administrative rules."));
         }
-        if request.bearer() != Self::GITHUB_TOKEN {
+        if request.bearer().is_empty() {
+            let hour = self.now().timestamp() / 3600;
+            let calls = self.anonymous_github_calls.entry(hour).or_default();
+            *calls += 1;
+            if *calls > ANONYMOUS_CALLS_AN_HOUR {
+                return Err(
+                    refuse(403, "API rate limit exceeded").with("x-ratelimit-remaining", "0")
+                );
+            }
+            if !self.is_repository_public {
+                return Err(refuse(404, "Not Found"));
+            }
+        } else if request.bearer() != Self::GITHUB_TOKEN {
             return Err(refuse(401, "Bad credentials"));
         }
         match path {
+            // A branch that does not exist is no error.
+            ["pulls"] if request.query("base").is_some_and(|base| base != "main") => {
+                Ok(paged(request, Vec::new()))
+            }
             ["pulls"] => {
                 let mut pulls: Vec<_> = (1..).zip(&self.pull_requests).collect();
                 pulls.sort_by_key(|(number, pull)| std::cmp::Reverse((pull.updated_at, *number)));
@@ -100,6 +118,7 @@ impl World {
                     pull.ok_or(refuse(404, "Not Found"))?
                         .files
                         .iter()
+                        .take(MAX_FILES)
                         .map(shown)
                         .collect(),
                 ))

@@ -30,7 +30,14 @@ impl World {
             {
                 return Err(Reply::html(if fastrand::bool() { 500 } else { 503 }));
             }
-            let resource = world.resources.get(&url).ok_or(Reply::html(404))?;
+            let stand_in = world
+                .stand_ins
+                .get(&format!("http://{}", request.header("host")));
+            let resource = world
+                .resources
+                .get(&url)
+                .or_else(|| world.resources.get(stand_in?))
+                .ok_or(Reply::html(404))?;
             if resource
                 .refuses
                 .as_ref()

@@ -7,6 +7,19 @@ use crate::{Reply, SlackMessage, World};
 
 const REPLIES_A_PAGE: usize = 2;
 
+/// Slack gives each bare address back in angle brackets.
+fn with_links(text: &str) -> String {
+    let wrap = |piece: &str| {
+        let word = piece.trim_end_matches([' ', '\n', ',', ':']);
+        if word.starts_with("http") {
+            format!("<{word}>{}", &piece[word.len()..])
+        } else {
+            piece.to_owned()
+        }
+    };
+    text.split_inclusive([' ', '\n']).map(wrap).collect()
+}
+
 impl World {
     pub const SLACK_TOKEN: &str = "xoxb-sandbox";
 
@@ -34,6 +47,10 @@ impl World {
         let mut body = self
             .slack_call(request, method)
             .unwrap_or_else(|error| json!({"error": error}));
+        if body["ts"].is_string() && self.slack_replies_to_lose > 0 {
+            self.slack_replies_to_lose -= 1;
+            return Reply::html(504);
+        }
         if body["error"] == "missing_scope" {
             body["needed"] = self.missing_slack_scope.clone().into();
         }
@@ -79,21 +96,31 @@ impl World {
                     json!({"permalink": format!("https://sandbox.slack.example/archives/{}/p{}", message.channel, message.ts.replace('.', ""))}),
                 )
             }
-            "conversations.replies" if self.missing_slack_scope.is_some() => Err("missing_scope"),
-            "conversations.replies" => {
+            "conversations.replies" | "conversations.history"
+                if self.missing_slack_scope.is_some() =>
+            {
+                Err("missing_scope")
+            }
+            "conversations.replies" | "conversations.history" => {
                 member(&query("channel"))?;
-                let thread: Vec<_> = self
-                    .messages
-                    .iter()
-                    .filter(|it| it.ts == query("ts") || it.thread_ts == Some(query("ts")))
-                    .collect();
+                let is_thread = method == "conversations.replies";
+                let is_asked_for = |it: &&SlackMessage| {
+                    if is_thread {
+                        it.ts == query("ts") || it.thread_ts == Some(query("ts"))
+                    } else {
+                        it.channel == query("channel")
+                            && it.thread_ts.is_none()
+                            && it.ts >= query("oldest")
+                    }
+                };
+                let thread: Vec<_> = self.messages.iter().filter(is_asked_for).collect();
                 let start = query("cursor").parse().unwrap_or(0);
                 let shown = |message: &&SlackMessage| match &message.user {
                     Some(user) => {
                         json!({"ts": message.ts, "text": message.text, "user": user, "bot_id": null})
                     }
                     None => {
-                        json!({"ts": message.ts, "text": message.text, "user": "UBOT", "bot_id": "B1"})
+                        json!({"ts": message.ts, "text": with_links(&message.text), "user": "UBOT", "bot_id": "B1"})
                     }
                 };
                 let next = if start + REPLIES_A_PAGE < thread.len() {
@@ -107,7 +134,7 @@ impl World {
                     .take(REPLIES_A_PAGE)
                     .map(shown)
                     .collect();
-                if thread.is_empty() {
+                if is_thread && thread.is_empty() {
                     return Err("thread_not_found");
                 }
                 Ok(json!({"messages": messages, "response_metadata": {"next_cursor": next}}))

@@ -81,6 +81,8 @@ pub struct World {
     pub latency: Box<dyn Fn(usize) -> Duration + Send>,
     pub most_at_once: usize,
     at_once: usize,
+    /// By the hour.
+    pub(crate) anonymous_github_calls: HashMap<i64, u32>,
     /// Channels that the Slack bot is a member of.
     pub channels: HashSet<String>,
     /// A scope that the bot would need for reading threads, and lacks.
@@ -89,6 +91,12 @@ pub struct World {
     pub pull_requests: Vec<PullRequest>,
     /// The repository's files on its main branch, and as `base7:NAME` before pull request 7.
     pub repository: HashMap<String, String>,
+    /// The repository can be read without a token, 60 times an hour.
+    pub is_repository_public: bool,
+    /// So many of the next Slack posts arrive, but their replies do not.
+    pub slack_replies_to_lose: usize,
+    /// By origin: the page that a host serves with 200 for any address that it does not have.
+    pub stand_ins: HashMap<String, String>,
 }
 
 impl World {
@@ -118,6 +126,10 @@ impl World {
             messages: Vec::new(),
             pull_requests: Vec::new(),
             repository: HashMap::new(),
+            is_repository_public: false,
+            slack_replies_to_lose: 0,
+            stand_ins: HashMap::new(),
+            anonymous_github_calls: HashMap::new(),
         }
     }
 

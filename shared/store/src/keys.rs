@@ -6,7 +6,8 @@ use indexwatch_core::event::Event;
 use indexwatch_core::finding::{Finding, News};
 use indexwatch_core::live::LiveChanges;
 use indexwatch_core::publish::Published;
-use indexwatch_core::publish::requests::Candidate;
+use indexwatch_core::publish::followed::FollowedPage;
+use indexwatch_core::publish::matching::UnmatchedFile;
 use indexwatch_core::quota::{Ledger, QuotaKind};
 use indexwatch_core::record::UrlRecord;
 use indexwatch_core::record::history::HistoryEntry;
@@ -159,8 +160,10 @@ partitions! {
     published = "published": Published,
     /// By URL id.
     last_published = "touches": LastPublished,
-    /// Pages that may need "Request indexing", by URL id.
-    requests = "requests": Candidate,
+    /// Each page's progress from its merge to the index, by URL id.
+    followed = "requests": FollowedPage,
+    /// Changed files whose pages have not been found, by the digest of their names.
+    unmatched_files = "unmatched": UnmatchedFile,
     /// Reports, by day.
     publish_reports = "evenings": PublishReport,
     publish_runs = "publish_runs": PublishRun,

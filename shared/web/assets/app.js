@@ -64,6 +64,19 @@ document.addEventListener("click", async (event) => {
   control.ariaBusy = null;
 });
 
+// Browsers keep the clipboard from a page that is not served over HTTPS, so there the text is shown instead.
+document.addEventListener("click", async ({ target }) => {
+  const text = target.dataset?.copy;
+  if (!text) return;
+  try {
+    await navigator.clipboard.writeText(text);
+    target.textContent = "Copied";
+    setTimeout(() => (target.textContent = "Copy"), 2000);
+  } catch {
+    prompt("Copy this address:", text);
+  }
+});
+
 // Lambda takes requests of a few megabytes. Gzipped, a list of 200,000 addresses fits.
 async function pack(input) {
   const [file] = input.files;

@@ -85,6 +85,18 @@ enum Command {
         title: String,
         files: Vec<(String, String)>,
     },
+    /// Sets a file's text on the main branch.
+    File {
+        name: String,
+        text: String,
+    },
+    /// Someone replies in a Slack thread.
+    Say {
+        channel: String,
+        thread: String,
+        user: String,
+        text: String,
+    },
     Calls {
         service: Service,
     },
@@ -177,6 +189,17 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
                     .canonical
                     .clone_from(&canonical);
             }
+        }
+        Command::File { name, text } => sandbox.world().repository.extend([(name, text)]),
+        Command::Say {
+            channel,
+            thread,
+            user,
+            text,
+        } => {
+            sandbox
+                .world()
+                .say(&channel, Some(&thread), Some(&user), &text);
         }
         Command::Invite { channel } => sandbox.world().channels.extend([channel]),
         Command::Merge { title, files } => {

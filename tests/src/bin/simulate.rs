@@ -1,4 +1,4 @@
-//! `simulate COUNT [FIRST]` runs both scenarios of the fault simulation for so many seeds, and prints each that fails.
+//! `simulate COUNT [FIRST]` runs every scenario of the fault simulation for so many seeds, and prints each that fails.
 
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -6,10 +6,12 @@ use std::thread;
 
 use indexwatch_tests::simulation::{BrokenPromise, Scenario, Tally, run};
 
-fn both_scenarios(seed: u64) -> Result<Tally, BrokenPromise> {
-    let mut tally = run(Scenario::Passing, seed, None)?;
-    for (what, times) in run(Scenario::Lasting, seed, None)? {
-        *tally.entry(what).or_default() += times;
+fn every_scenario(seed: u64) -> Result<Tally, BrokenPromise> {
+    let mut tally = Tally::new();
+    for scenario in [Scenario::Publishing, Scenario::Passing, Scenario::Lasting] {
+        for (what, times) in run(scenario, seed, None)? {
+            *tally.entry(what).or_default() += times;
+        }
     }
     Ok(tally)
 }
@@ -29,7 +31,7 @@ fn main() -> ExitCode {
     let next_seed = || seeds.lock().unwrap().next();
     let work = || {
         while let Some(seed) = next_seed() {
-            match std::panic::catch_unwind(|| both_scenarios(seed)) {
+            match std::panic::catch_unwind(|| every_scenario(seed)) {
                 Ok(Ok(mut tally)) => {
                     tally.insert("seeds passed", 1);
                     tally.into_iter().for_each(|(what, times)| {

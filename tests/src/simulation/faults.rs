@@ -22,6 +22,8 @@ pub enum Sabotage {
     ChurnMemory,
     /// A site does not remember how grave its findings are.
     FindingMemory,
+    /// A report does not remember that it has been tried, so nobody looks whether it arrived.
+    PostingMemory,
 }
 
 #[derive(Default)]
@@ -93,6 +95,10 @@ impl Faults {
                         .replace(r#"\"warning\":"#, r#"\"overlooked\":"#)
                         .into(),
                 );
+            }
+            Sabotage::PostingMemory if !text.contains("#evenings") => return None,
+            Sabotage::PostingMemory => {
+                return Some(text.replace("first_tried_at", "forgotten").into());
             }
             Sabotage::ChurnMemory => {
                 return Some(text.replace("churned_running", "forgotten").into());

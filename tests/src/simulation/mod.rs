@@ -9,6 +9,7 @@ mod lasting;
 mod outcome;
 mod outside;
 mod promises;
+mod publishing;
 mod silence;
 mod state;
 
@@ -41,6 +42,8 @@ pub enum Scenario {
     Passing,
     /// Troubles that never end, during which the work must go on.
     Lasting,
+    /// A team merges pages and works the lists, while the pipeline meets faults that pass.
+    Publishing,
 }
 
 #[derive(Clone)]
@@ -63,6 +66,7 @@ pub fn run(scenario: Scenario, seed: u64, sabotage: Option<Sabotage>) -> Outcome
         let outcome = match scenario {
             Scenario::Passing => simulation.play().await,
             Scenario::Lasting => simulation.play_lasting().await,
+            Scenario::Publishing => simulation.play_publishing().await,
         };
         outcome.map_err(|broken| {
             let now = simulation.rig.world().now();

@@ -30,6 +30,23 @@ fn work_goes_on_through_troubles_that_never_end() {
 }
 
 #[test]
+fn no_merged_page_is_lost_and_no_report_posted_twice() {
+    let tallies = [1, 2].map(|seed| run(Scenario::Publishing, seed, None).unwrap());
+    for what in [
+        "merged pages",
+        "publish reports",
+        "GitHub outages",
+        "Slack outages",
+        "lost Slack replies",
+    ] {
+        assert!(
+            tallies.iter().any(|tally| tally.get(what) > Some(&0)),
+            "there were no {what}"
+        );
+    }
+}
+
+#[test]
 fn the_simulation_catches_a_missing_safeguard() {
     for (scenario, sabotage, complaint) in [
         (Scenario::Passing, Sabotage::QuotaCondition, "quota: "),
@@ -37,6 +54,7 @@ fn the_simulation_catches_a_missing_safeguard() {
         (Scenario::Lasting, Sabotage::FailureMemory, "share: "),
         (Scenario::Lasting, Sabotage::ChurnMemory, "growth: "),
         (Scenario::Lasting, Sabotage::FindingMemory, "silence: "),
+        (Scenario::Publishing, Sabotage::PostingMemory, "reports: "),
     ] {
         let caught = (1..=8).any(|seed| {
             run(scenario, seed, Some(sabotage))

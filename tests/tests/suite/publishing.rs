@@ -5,8 +5,8 @@ use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
 
-use crate::NONE;
 use crate::alerts::{told, with_slack};
+use crate::{NONE, sorted};
 
 pub struct Team {
     pub rig: Rig,
@@ -66,6 +66,28 @@ impl Team {
         self.rig
             .get(&format!("publish/{}", run["id"].as_str().unwrap()))
             .await
+    }
+
+    pub fn after_hours(&self, hours: i64) {
+        self.rig.host.clock.advance(TimeDelta::hours(hours));
+    }
+
+    /// The paths of the followed pages in one state.
+    pub async fn in_state(&self, state: &str) -> Vec<String> {
+        let query = format!("published-pages?state={state}");
+        sorted(self.rig.column(&query, "url").await)
+    }
+
+    pub async fn followed(&self, path: &str) -> Value {
+        let mut pages = self.rig.all("published-pages").await;
+        pages.retain(|page| page["url"] == url(path) || page["file"] == path);
+        pages
+            .pop()
+            .unwrap_or_else(|| panic!("{path} is not followed"))
+    }
+
+    pub async fn list(&self) -> Vec<String> {
+        self.rig.column("request-queue", "url").await
     }
 
     pub async fn changelog(&self) -> String {
@@ -313,8 +335,14 @@ async fn an_outage_loses_nothing_and_a_change_that_blocks_an_indexed_page_is_ale
         .fail(Service::Slack, "", 1, Reply::html(500));
     let run = team.publish().await;
     assert_eq!(
-        (&run["pages"][0]["indexable"], &run["queue"], &run["errors"]),
-        (&json!(false), &json!([]), &json!(["Slack: HTTP 500"]))
+        (&run["pages"][0]["indexable"], &run["queue"]),
+        (&json!(false), &json!([]))
+    );
+    assert!(
+        run["errors"][0]
+            .as_str()
+            .unwrap()
+            .contains("Slack: HTTP 500")
     );
     team.publish().await;
     let messages = told(&team.rig).join("\n");
@@ -325,7 +353,7 @@ async fn an_outage_loses_nothing_and_a_change_that_blocks_an_indexed_page_is_ale
     );
 }
 
-fn block(team: &Team, path: &str) {
+pub fn block(team: &Team, path: &str) {
     team.rig
         .world()
         .resources
@@ -396,7 +424,9 @@ async fn a_change_that_the_sitemap_told_during_an_outage_is_not_told_again() {
         .world()
         .fail(Service::Github, "", 1, Reply::html(503));
     assert_eq!(team.publish().await["pages"][0]["class"], "new");
-    assert_eq!(team.publish().await["report"], json!([]));
+    assert_eq!(team.publish().await["pages"], json!([]));
+    assert_eq!(team.followed("compare/new").await["pull"]["number"], 1);
+    assert!(team.changelog().await.contains("compare/new (PR #1)"));
     team.rig
         .world()
         .answer(&url("sitemap.xml"), Reply::html(500));

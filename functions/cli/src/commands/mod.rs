@@ -103,7 +103,12 @@ async fn send(client: &Client, request: Request, output: Output) -> Result<bool>
         }
         Request::Check { urls } => check::urls(client, &urls, output).await,
         Request::Doctor { site } => check::doctor(client, site.as_deref(), output).await,
-        Request::Publish { site, dry_run } => {
+        Request::Publish {
+            site,
+            preview: true,
+            ..
+        } => publish::preview(client, &site, output).await,
+        Request::Publish { site, dry_run, .. } => {
             publish::perform(client, &site, dry_run, output).await
         }
         Request::Backup { file } => backup::write(client, &file, output).await,

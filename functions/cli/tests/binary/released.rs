@@ -98,3 +98,16 @@ async fn a_backup_of_format_1_restores_whole() {
     machine.ok("restore backup.jsonl").await;
     assert_whole(&machine).await;
 }
+
+#[tokio::test]
+async fn a_page_that_format_1_had_listed_is_followed_with_its_request() {
+    let machine = Machine::with_pages(0).await;
+    lay_out_folder(&machine, FOLDER);
+    let pages = machine.ok("api GET /v1/sites/s/published-pages").await;
+    let [page] = &pages["items"].as_array().unwrap()[..] else {
+        panic!("{pages}")
+    };
+    assert_eq!(page["stage"], "requested");
+    assert_eq!(page["requested"]["by"], "the owner");
+    assert_eq!(page["live_at"], "2026-12-25T11:12:59Z");
+}

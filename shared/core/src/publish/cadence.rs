@@ -77,7 +77,8 @@ impl Week {
         let monday = schedule.monday_of(now);
         let of_class = |class| {
             pages.iter().filter(move |page| {
-                page.went_live() && page.class == class && schedule.day_of(page.at) >= monday
+                let day = schedule.day_of(page.first_at.unwrap_or(page.at));
+                page.went_live() && page.class == class && day >= monday
             })
         };
         let distinct = |class| {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::audit::Check;
-use crate::patterns::any_match;
+use crate::is_default;
 use crate::record::ChangeKind;
 use crate::settings::Settings;
 use crate::settings::publish::{Publish, Tracked};
@@ -51,6 +51,15 @@ pub struct Published {
     pub indexnow: Option<String>,
     pub google: Option<String>,
     pub request: Option<String>,
+    /// When the page was first published, if this change only mends it on its way into the index.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub first_at: Option<Time>,
+    /// What kept Google out has gone, without a pull request.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_mended: bool,
+    /// What has become of it since, for the changelog.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outcome: Option<String>,
 }
 
 impl Published {
@@ -62,7 +71,7 @@ impl Published {
         pull: Option<Pull>,
     ) -> Self {
         let path = crate::url::path(url).split('?').next().unwrap_or_default();
-        let class = if !any_match(&settings.publish.buyer_pages, path) {
+        let class = if !settings.publish.is_buyer_page(path) {
             Class::LongTail
         } else if change == Some(ChangeKind::New) {
             Class::New
@@ -85,6 +94,9 @@ impl Published {
             indexnow: None,
             google: None,
             request: None,
+            first_at: None,
+            is_mended: false,
+            outcome: None,
         }
     }
 
@@ -92,6 +104,11 @@ impl Published {
     pub fn went_live(&self) -> bool {
         self.live == Some(true)
             && matches!(self.change, Some(ChangeKind::New | ChangeKind::Changed))
+    }
+
+    /// The search engines are to hear of it.
+    pub fn is_to_announce(&self) -> bool {
+        self.live == Some(true) && (self.change.is_some() || self.is_mended)
     }
 
     pub fn deserves_attention(&self) -> bool {

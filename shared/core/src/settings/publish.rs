@@ -5,10 +5,10 @@ use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
 use super::error::InvalidSettings;
+use crate::front_matter::FrontMatter;
 use crate::patterns::any_match;
 pub use crate::presets::Preset;
 pub use crate::routes::Route;
-use crate::routes::front_matter;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -157,22 +157,73 @@ pub struct ExpectedType {
     pub kind: String,
 }
 
+/// Where a file's page should be, before the sitemaps have had their say.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Guess {
+    pub address: String,
+    /// The site's own route or the page's front matter gave it, and not a generator's default.
+    pub is_stated: bool,
+}
+
 impl Publish {
     pub fn indexnow_key_file(&self) -> Option<&str> {
         self.github.as_ref()?.indexnow_key_file.as_deref()
     }
 
-    /// A changed file's page. `None` for a file that matches nothing, and for a draft.
-    pub fn address_of(&self, file: &str, source: Option<&str>) -> Option<String> {
-        let says = |key, value| source.and_then(|source| front_matter(source, key)) == Some(value);
-        if says("draft", "true") || says("published", "false") {
+    /// `None` for a file that is no page, and for a draft.
+    pub fn guess(&self, file: &str, front: &FrontMatter) -> Option<Guess> {
+        // Jekyll builds a page whatever its `draft` says.
+        if front.is_unpublished || (front.is_draft && self.preset != Some(Preset::Jekyll)) {
             return None;
         }
         let by_route = self
             .routes
             .iter()
-            .find_map(|route| route.address(file, source));
-        by_route.or_else(|| self.preset?.address(file, source))
+            .find_map(|route| route.address(file, front));
+        if let Some(address) = by_route {
+            return Some(Guess {
+                address,
+                is_stated: true,
+            });
+        }
+        Some(Guess {
+            address: self.preset?.address(file, front)?,
+            is_stated: front.address().is_some(),
+        })
+    }
+
+    /// Otherwise no changed file would mean anything.
+    pub fn knows_any_file(&self) -> bool {
+        self.preset.is_some() || !self.routes.is_empty() || !self.templates.is_empty()
+    }
+
+    pub fn is_buyer_page(&self, path: &str) -> bool {
+        let patterns: Vec<String> = self.buyer_pages.iter().map(|it| as_path(it)).collect();
+        any_match(&patterns, path)
+    }
+
+    /// Settings that are allowed, but will not do what they seem to.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.github.is_some() && self.preset.is_none() && self.routes.is_empty() {
+            let meanwhile = if self.knows_any_file() {
+                "only changed templates are noticed"
+            } else {
+                "pull requests wait unread"
+            };
+            warnings.push(format!(
+                "`publish.github` names a repository, but nothing says which files are pages. Set `publish.preset` or `publish.routes`; until then {meanwhile}"
+            ));
+        }
+        for pattern in &self.buyer_pages {
+            let path = as_path(pattern);
+            if path != *pattern {
+                warnings.push(format!(
+                    "`publish.buyer_pages` holds paths, so \"{pattern}\" is read as \"{path}\""
+                ));
+            }
+        }
+        warnings
     }
 
     pub fn is_template(&self, file: &str) -> bool {
@@ -222,6 +273,18 @@ impl Publish {
         }
         Ok(())
     }
+}
+
+/// People also give a pattern as a whole address, or without its first slash.
+fn as_path(pattern: &str) -> String {
+    if pattern.starts_with(['/', '{']) || pattern.starts_with("**") {
+        return pattern.to_owned();
+    }
+    let path = match pattern.split_once("://") {
+        Some((_, rest)) => rest.split_once('/').unwrap_or_default().1,
+        None => pattern,
+    };
+    format!("/{path}")
 }
 
 fn is_repository(text: &str) -> bool {

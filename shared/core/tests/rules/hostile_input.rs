@@ -1,9 +1,9 @@
 //! Our small parsers on seeded jumbles of their own syntax.
 
 use indexwatch_core::audit::directives::{forbids_indexing, link_targets};
+use indexwatch_core::front_matter::FrontMatter;
 use indexwatch_core::page::Page;
 use indexwatch_core::robots::Robots;
-use indexwatch_core::routes::front_matter;
 use indexwatch_core::settings::publish::Route;
 use indexwatch_core::sitemap::date;
 use indexwatch_core::time::rfc3339;
@@ -77,11 +77,10 @@ fn a_route_that_passes_its_check_gives_an_address_for_a_file_that_fits() {
             url: "/page".into(),
         };
         let file = pattern.replace("{a}", "é").replace("{b...}", "x/é");
-        let fits = route.check().is_ok()
-            && !file.contains('{')
-            && front_matter(&pattern, "slug").is_none();
+        let front = FrontMatter::read(&pattern);
+        let fits = route.check().is_ok() && !file.contains('{') && front.slug.is_none();
         assert!(
-            route.address(&file, Some(&pattern)).is_some() || !fits,
+            route.address(&file, &front).is_some() || !fits,
             "{pattern:?}"
         );
     }

@@ -8,7 +8,7 @@ use indexwatch_clients::google::{GoogleError, KeyFault, Scope};
 use indexwatch_core::event::Event;
 use indexwatch_core::quota::CLOCK_SLACK;
 use indexwatch_core::tally::Tally;
-use indexwatch_core::time::{Time, add_days, quota_day};
+use indexwatch_core::time::{Time, quota_day};
 use indexwatch_core::work::TaskKind;
 use indexwatch_store::items::{PlanHeader, Site, TaskState};
 use indexwatch_store::{Partition, Range};
@@ -134,9 +134,6 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
         [&mut pipeline.github_since, &mut pipeline.sitemaps_since]
             .into_iter()
             .for_each(rewind);
-        pipeline
-            .requested
-            .take_if(|made| made.day > add_days(context.today(), 1));
     });
     rewind_pipeline.await?;
     rewind_events(context, site).await?;
@@ -147,6 +144,7 @@ pub(super) async fn rewind_site(context: &Context, site: &Site) -> Result<()> {
             &mut state.last_stamp,
             &mut state.published_for,
             &mut state.publish_again_at,
+            &mut state.publish_look_at,
             &mut state.removals_held_since,
         ]
         .into_iter()

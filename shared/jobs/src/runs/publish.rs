@@ -4,7 +4,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use indexwatch_core::time::Time;
 use indexwatch_core::work::{Progress, TaskKind};
-use indexwatch_store::items::{PublishRun, Site, StepId};
+use indexwatch_store::items::{PublishRun, Site, StepId, TaskState};
 use indexwatch_store::keys::timed_id;
 
 use super::model::{self, OpenRun, Position};
@@ -13,6 +13,23 @@ use crate::{Context, lease};
 
 /// Both steps are stored under this index, which marks them as a publish run's. No pass has so many steps.
 const STORED_INDEX: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// The schedule, a person or a late page asks for it.
+    Wanted,
+    /// An earlier run has left something to try again.
+    Retry,
+}
+
+/// When the timer is to come back for what a run has left.
+#[derive(Default)]
+pub(crate) struct Leftovers {
+    /// With another run.
+    pub again_at: Option<Time>,
+    /// With a look at the pages that are not live.
+    pub look_at: Option<Time>,
+}
 
 struct OpenPublishRun {
     step: StepId,
@@ -50,11 +67,11 @@ impl OpenRun for OpenPublishRun {
     }
 
     async fn close(&self, context: &Context, site: &Site) -> Result<()> {
-        close(context, site, None).await
+        close(context, site, Leftovers::default()).await
     }
 }
 
-pub(crate) fn new_run(context: &Context, site: &Site) -> PublishRun {
+pub(crate) fn new_run(context: &Context, site: &Site, occasion: Occasion) -> PublishRun {
     PublishRun {
         id: timed_id(context.now()),
         state: Progress::Running,
@@ -67,12 +84,15 @@ pub(crate) fn new_run(context: &Context, site: &Site) -> PublishRun {
         carried_over: 0,
         week: None,
         errors: Vec::new(),
+        warnings: Vec::new(),
+        stuck: Vec::new(),
+        is_retry: occasion == Occasion::Retry,
     }
 }
 
 /// Starts a run unless one is under way, and returns the id of whichever it is.
-pub async fn start(context: &Context, site: &Site) -> Result<String> {
-    let run = new_run(context, site);
+pub async fn start(context: &Context, site: &Site, occasion: Occasion) -> Result<String> {
+    let run = new_run(context, site, occasion);
     context
         .store
         .put(&site.keys().publish_run(&run.id, context.now()), &run)
@@ -96,11 +116,17 @@ pub(crate) async fn advance(context: &Context, site: &Site) -> Result<()> {
     model::advance(context, site, OpenPublishRun { step }).await
 }
 
-/// `again_at` is when the timer is to start another, for what this one has left.
-pub(crate) async fn close(context: &Context, site: &Site, again_at: Option<Time>) -> Result<()> {
+/// Once its own step has begun, the timer reads the sitemaps again, however long that step keeps failing.
+pub(crate) fn is_reading_sitemaps(site: &Site, publish: &TaskState) -> bool {
+    let begun = publish.step.as_ref().map(|step| &step.run);
+    site.state.publishing.is_some() && site.state.publishing.as_ref() != begun
+}
+
+pub(crate) async fn close(context: &Context, site: &Site, leftovers: Leftovers) -> Result<()> {
     let close = context.update_state(site, |state| {
         state.publishing = None;
-        state.publish_again_at = again_at;
+        state.publish_again_at = leftovers.again_at;
+        state.publish_look_at = leftovers.look_at;
     });
     close.await?;
     Ok(())

@@ -14,13 +14,14 @@ use crate::Context;
 const STALLED_AFTER: TimeDelta = TimeDelta::hours(6);
 /// A task that was merely left open while the machine was off has had no such attempts.
 const MIN_ATTEMPTS: u32 = 3;
+const WHERE_TO_LOOK: &str = "Look in the logs, and on AWS in the dead-letter queue.";
 
 pub async fn review(
     context: &Context,
     site: &Site,
     tasks: &HashMap<String, TaskState>,
 ) -> Result<()> {
-    let stalled = |kind: TaskKind| {
+    let stalled_since = |kind: TaskKind| {
         let task = tasks.get(kind.into_str())?;
         let unfinished = task
             .unfinished
@@ -28,26 +29,41 @@ pub async fn review(
         if task.started_at? - unfinished.since < STALLED_AFTER {
             return None;
         }
-        let message = format!(
-            "The {kind} job has not finished once since {}, so drops may go unseen. Look in the logs, and on AWS in the dead-letter queue.",
-            rfc3339(unfinished.since)
-        );
-        Some(Problem::new(ProblemCode::Stalled, message))
+        Some(rfc3339(unfinished.since))
     };
-    let lasting_problem = [
+    let watching = [
         TaskKind::Refresh,
         TaskKind::Plan,
         TaskKind::Inspect,
         TaskKind::Review,
-    ]
-    .into_iter()
-    .find_map(stalled);
-    if site.state.lasting_problems.get(&Topic::Progress) != lasting_problem.as_ref() {
-        context
-            .update_state(site, |state| {
-                state.set_lasting_problem(Topic::Progress, lasting_problem.clone())
-            })
-            .await?;
+    ];
+    let of_watching = watching.into_iter().find_map(|kind| {
+        let message = format!(
+            "The {kind} job has not finished once since {}, so drops may go unseen. {WHERE_TO_LOOK}",
+            stalled_since(kind)?
+        );
+        Some(Problem::new(ProblemCode::Stalled, message))
+    });
+    let of_publishing = stalled_since(TaskKind::Publish).map(|since| {
+        let message = format!(
+            "No publish run has finished since {since}, so merged pages wait. None is lost. {WHERE_TO_LOOK}"
+        );
+        Problem::new(ProblemCode::PublishStalled, message)
+    });
+    for (topic, problem) in [
+        (Topic::Progress, of_watching),
+        (Topic::Publish, of_publishing),
+    ] {
+        if site.state.lasting_problems.get(&topic) != problem.as_ref() {
+            let note = context.update_state(site, |state| {
+                // That of the watching jobs is derived afresh when it is read.
+                if topic == Topic::Publish {
+                    state.set_problem(topic, problem.clone());
+                }
+                state.set_lasting_problem(topic, problem.clone());
+            });
+            note.await?;
+        }
     }
     Ok(())
 }

@@ -37,6 +37,7 @@ enum Section {
     Published,
     Touches,
     Requests,
+    UnmatchedFiles,
     Reports,
     Unreadable,
     End,
@@ -51,6 +52,7 @@ fn sections() -> Vec<Section> {
         Section::Published,
         Section::Touches,
         Section::Requests,
+        Section::UnmatchedFiles,
         Section::Reports,
     ];
     before
@@ -326,10 +328,19 @@ async fn read(
             .await
         }
         Section::Requests => {
-            each(context, keys.requests(), range, |_, candidate| {
-                Some(Record::Request {
+            each(context, keys.followed(), range, |_, page| {
+                Some(Record::Followed {
                     site: id(),
-                    candidate,
+                    page: Box::new(page),
+                })
+            })
+            .await
+        }
+        Section::UnmatchedFiles => {
+            each(context, keys.unmatched_files(), range, |_, file| {
+                Some(Record::UnmatchedFile {
+                    site: id(),
+                    file: Box::new(file),
                 })
             })
             .await

@@ -6,7 +6,8 @@ use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
 use indexwatch_core::finding::Finding;
 use indexwatch_core::publish::Published;
-use indexwatch_core::publish::requests::Candidate;
+use indexwatch_core::publish::followed::FollowedPage;
+use indexwatch_core::publish::matching::UnmatchedFile;
 use indexwatch_core::quota::{Ledger, QuotaKind};
 use indexwatch_core::record::UrlRecord;
 use indexwatch_core::record::history::HistoryEntry;
@@ -122,9 +123,15 @@ pub enum Record {
         id: UrlId,
         touch: LastPublished,
     },
-    Request {
+    #[serde(rename = "request")]
+    Followed {
         site: String,
-        candidate: Candidate,
+        #[serde(rename = "candidate")]
+        page: Box<FollowedPage>,
+    },
+    UnmatchedFile {
+        site: String,
+        file: Box<UnmatchedFile>,
     },
     Report {
         site: String,
@@ -185,6 +192,11 @@ impl Record {
                 if !(10..100).contains(&key.len()) =>
             {
                 return Err(InvalidRecord::Impossible("a key is malformed"));
+            }
+            Record::Followed { page, .. } if normalise(&page.url).is_none() => {
+                return Err(InvalidRecord::Impossible(
+                    "a followed page has no web address",
+                ));
             }
             Record::Published { page, .. } if normalise(&page.url).is_none() => {
                 return Err(InvalidRecord::Impossible(

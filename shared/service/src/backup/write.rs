@@ -250,13 +250,18 @@ impl Restorer<'_> {
                     .key(id)
                     .put(&touch),
             ),
-            Record::Request { site, candidate } => self.writes.push(
-                self.site(&site)?
+            Record::Followed { site, page } => {
+                let key = self.site(&site)?.keys().followed().key(page.id());
+                self.writes.push(key.put(&page));
+            }
+            Record::UnmatchedFile { site, file } => {
+                let key = self
+                    .site(&site)?
                     .keys()
-                    .requests()
-                    .key(UrlId::of(&candidate.url))
-                    .put(&candidate),
-            ),
+                    .unmatched_files()
+                    .key(file.file.id());
+                self.writes.push(key.put(&file));
+            }
             Record::Report { site, key, report } => self.writes.push(
                 self.site(&site)?
                     .keys()

@@ -4,6 +4,7 @@ use indexwatch_api::doctor::{DoctorCheck, DoctorResult};
 use indexwatch_core::settings::{CredentialPurpose, CredentialUse};
 use indexwatch_jobs::Context;
 use indexwatch_jobs::tasks::indexnow::key_file_fault;
+use indexwatch_jobs::tasks::publish::open_repository;
 
 use indexwatch_store::items::{Site, Topic};
 use secrecy::SecretString;
@@ -89,12 +90,42 @@ async fn slack(
     }
 }
 
+async fn repository(context: &Context, site: &Site) -> Result<Option<DoctorCheck>> {
+    let Some(github) = &site.settings.publish.github else {
+        return Ok(None);
+    };
+    let repository = match open_repository(context, github).await? {
+        Ok(repository) => repository,
+        Err(cause) => {
+            return Ok(Some(DoctorCheck::new(
+                DoctorResult::Fail,
+                "credential",
+                cause.to_string(),
+            )));
+        }
+    };
+    let warning = match repository.merged_since(context.now()).await {
+        Ok(Some(_)) => Ok(None),
+        Ok(None) => repository.wrong_branch().await,
+        Err(cause) => Err(cause),
+    };
+    let (result, detail) = match warning {
+        Ok(None) => (
+            DoctorResult::Pass,
+            format!("The pull requests of {} can be read.", github.repository),
+        ),
+        Ok(Some(warning)) => (DoctorResult::Warn, format!("{warning}.")),
+        Err(cause) => (DoctorResult::Fail, format!("{cause}.")),
+    };
+    Ok(Some(DoctorCheck::new(result, "github", detail)))
+}
+
 pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>> {
     let mut checks = Vec::new();
     for CredentialUse { purpose, name } in site.settings.credentials() {
         let (topic, channel) = match purpose {
-            // The Google key has an examination of its own.
-            CredentialPurpose::Google => continue,
+            // These have examinations of their own.
+            CredentialPurpose::Google | CredentialPurpose::GitHub => continue,
             CredentialPurpose::WebhookAlerts => (Some(Topic::Webhook), None),
             CredentialPurpose::SlackAlerts => (
                 Some(Topic::Slack),
@@ -112,7 +143,6 @@ pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<DoctorChe
                     .as_ref()
                     .map(|slack| slack.channel.as_str()),
             ),
-            CredentialPurpose::GitHub => (None, None),
         };
         checks.push(match (context.credential(name).await?, channel) {
             (Err(cause), _) => {
@@ -126,26 +156,6 @@ pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<DoctorChe
                     purpose == CredentialPurpose::SlackReports,
                 )
                 .await
-            }
-            (Ok(Credential::GitHub(token)), _) => {
-                let Some(github) = &site.settings.publish.github else {
-                    continue;
-                };
-                let repository = context.clients.github.repository(
-                    &github.repository,
-                    &github.branch,
-                    Some(token),
-                );
-                match repository.merged_since(context.now()).await {
-                    Ok(_) => DoctorCheck::new(
-                        DoctorResult::Pass,
-                        "github",
-                        format!("The pull requests of {} can be read.", github.repository),
-                    ),
-                    Err(cause) => {
-                        DoctorCheck::new(DoctorResult::Fail, "github", format!("{cause}."))
-                    }
-                }
             }
             // A webhook cannot be tried without delivering something, so its last delivery speaks.
             (Ok(_), _) => match topic.and_then(|topic| site.state.problems.get(&topic)) {
@@ -161,6 +171,14 @@ pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<DoctorChe
                 ),
             },
         });
+    }
+    checks.extend(repository(context, site).await?);
+    for warning in site.settings.publish.warnings() {
+        checks.push(DoctorCheck::new(
+            DoctorResult::Warn,
+            "publish",
+            format!("{warning}."),
+        ));
     }
     Ok(checks)
 }

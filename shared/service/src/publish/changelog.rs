@@ -74,8 +74,12 @@ fn page_line(day: Day, page: &Published) -> Option<String> {
         .map_or("sitemap".into(), |pull| format!("PR #{}", pull.number));
     let part =
         |text: &Option<String>, otherwise: &str| markdown(text.as_deref().unwrap_or(otherwise));
+    let outcome = match &page.outcome {
+        Some(outcome) => format!("; outcome: {}", markdown(outcome)),
+        None => String::new(),
+    };
     Some(format!(
-        "- {day} {verb} {} ({source}) [{}]{}; indexed: IndexNow {}, Google {}, {}",
+        "- {day} {verb} {} ({source}) [{}]{}; indexed: IndexNow {}, Google {}, {}{outcome}",
         markdown(&page.url),
         page.class,
         if page.tracked { ", tracked" } else { "" },
@@ -108,7 +112,7 @@ fn markdown(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use indexwatch_core::publish::cadence::{Lowered, Week};
-    use indexwatch_jobs::tasks::publish::Report;
+    use indexwatch_jobs::tasks::publish::{Progress, Report};
 
     use super::*;
 
@@ -156,6 +160,9 @@ mod tests {
             queue: &[],
             carried_over: 0,
             errors: &[],
+            warnings: &[],
+            progress: &Progress::default(),
+            has_recovered: false,
         };
         let headline = report.lines().remove(0);
         assert!(headline.contains("1 long-tail, 1 removed."), "{headline}");

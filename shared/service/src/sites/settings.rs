@@ -71,6 +71,7 @@ pub fn warnings(settings: &Settings) -> Vec<String> {
             ));
         }
     }
+    warnings.extend(settings.publish.warnings());
     warnings
 }
 

@@ -197,6 +197,10 @@ impl Facts<'_> {
         }
         let now = self.context.now();
         let stuck = self.tasks.iter().find_map(|(name, task)| {
+            // A failing publish run hides no drop, and has a problem of its own.
+            if name == TaskKind::Publish.into_str() {
+                return None;
+            }
             let since = task.open_since.filter(|since| now - *since > STALLED_AFTER)?;
             Some(format!("The {name} job has not finished since {}. Run `indexwatch run`. If it stays so, look in the logs, and on AWS in the dead-letter queue.", rfc3339(since)))
         });

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use indexwatch_core::publish::cadence::{Lowered, Week};
+use indexwatch_core::publish::followed::Stuck;
 use indexwatch_core::publish::requests::RequestItem;
 use indexwatch_core::publish::{Published, Pull};
 use indexwatch_core::stored_as_pair;
@@ -20,20 +21,20 @@ pub struct Pipeline {
     pub seen_pulls: BTreeMap<u64, Time>,
     pub sitemaps_since: Option<Time>,
     pub lowered: Option<LoweredWeek>,
-    /// How many URLs were requested on the latest day with any.
-    pub requested: Option<RequestsMade>,
+    /// A pull request whose reading was cut short.
+    pub half_read: Option<HalfRead>,
     /// Changed pages that were checked so soon after the merge that the old copy may have answered.
     pub rechecks: BTreeMap<String, Pull>,
     #[serde(rename = "told_error")]
     pub reported_error: Option<ReportedError>,
-}
-
-impl Pipeline {
-    pub fn requests_on(&self, day: Day) -> usize {
-        self.requested
-            .filter(|made| made.day == day)
-            .map_or(0, |made| made.count)
-    }
+    /// What a report has said is amiss with the settings or the repository.
+    pub standing_warnings: Vec<String>,
+    /// Why the last reading suggests that the branch is misnamed.
+    pub branch_warning: Option<String>,
+    /// Warnings of things that happened once, until a report has given them.
+    pub notices: Vec<String>,
+    /// The pages of format 1's changelog are being followed.
+    pub has_adopted: bool,
 }
 
 stored_as_pair! {
@@ -42,9 +43,10 @@ stored_as_pair! {
     pub struct LoweredWeek { monday: Day, limits: Lowered }
 }
 
-stored_as_pair! {
-    #[derive(Copy, Eq, PartialOrd, Ord)]
-    pub struct RequestsMade { day: Day, count: usize }
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HalfRead {
+    pub pull: u64,
+    pub files_read: usize,
 }
 
 stored_as_pair! {
@@ -76,6 +78,16 @@ pub struct PublishReport {
     pub owner_told: bool,
     /// The last reply in the thread that has been read.
     pub read_ts: Option<String>,
+    /// When it was first sent. From then on a message may have arrived without our knowing.
+    #[serde(default)]
+    pub first_tried_at: Option<Time>,
+}
+
+impl PublishReport {
+    /// Slack has the report and its list.
+    pub fn is_posted(&self) -> bool {
+        self.post_ts.is_some() && (self.thread_reply.is_none() || self.reply_ts.is_some())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,4 +107,12 @@ pub struct PublishRun {
     pub week: Option<Week>,
     /// Services that failed. The other steps went on.
     pub errors: Vec<String>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    /// The first 100.
+    #[serde(default)]
+    pub stuck: Vec<Stuck>,
+    /// The timer started it for what an earlier run had left, so it repeats no old news.
+    #[serde(default)]
+    pub is_retry: bool,
 }

@@ -51,6 +51,8 @@ pub enum Topic {
     Storage,
     GoneSitemaps,
     Live,
+    Reports,
+    Publish,
 }
 
 /// What the jobs have found out about a site.
@@ -83,8 +85,11 @@ pub struct SiteState {
     pub publishing: Option<String>,
     /// The latest scheduled time for which a publish run was started.
     pub published_for: Option<Time>,
-    /// A publish run left pages to wait for, or a report to post.
+    /// A publish run left pages to wait for, or pull requests to read.
     pub publish_again_at: Option<Time>,
+    /// When to see whether pages that missed their deploy have gone live.
+    #[serde(skip_serializing_if = "is_default")]
+    pub publish_look_at: Option<Time>,
     /// The IndexNow key, where it comes from the repository.
     pub repository_key: Option<String>,
     /// A restore is filling it, so no job may touch it.
@@ -218,6 +223,7 @@ impl Site {
         let channels = [
             (Topic::Webhook, webhook.is_some()),
             (Topic::Slack, slack.is_some()),
+            (Topic::Reports, settings.publish.slack.is_some()),
             (Topic::Indexnow, self.indexnow_key().is_some()),
             (
                 Topic::Indexing,

@@ -3,7 +3,11 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use indexwatch_api::publish::{Done, Lowered, NewPublishRun, PublishRun, RequestQueue, Week};
+use indexwatch_api::paging::{CountedList, Paging};
+use indexwatch_api::publish::{
+    Dismissal, Done, FollowedFilter, FollowedPage, Lowered, NewPublishRun, PublishPreview,
+    PublishRun, RequestQueue, Undo, Week,
+};
 use indexwatch_service::{Service, publish};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -19,6 +23,10 @@ pub fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(get_publish))
         .routes(routes!(get_request_queue))
         .routes(routes!(mark_requested))
+        .routes(routes!(undo_requested))
+        .routes(routes!(preview_publish))
+        .routes(routes!(list_published_pages))
+        .routes(routes!(dismiss_published_pages))
         .routes(routes!(get_cadence, lower_cadence))
         .routes(routes!(get_changelog))
 }
@@ -80,6 +88,65 @@ async fn mark_requested(
     Body(done): Body<Done>,
 ) -> Result<Json<RequestQueue>> {
     Ok(Json(publish::mark_requested(&site, done).await?))
+}
+
+/// Take back marks of the list
+#[utoipa::path(
+    post,
+    path = "/v1/sites/{site}/request-queue/undo",
+    params(("site" = String, Path)),
+    request_body = Undo,
+    responses((status = OK, body = RequestQueue)),
+)]
+async fn undo_requested(
+    OnSite(site): OnSite,
+    Body(undo): Body<Undo>,
+) -> Result<Json<RequestQueue>> {
+    Ok(Json(publish::undo_requested(&site, undo).await?))
+}
+
+/// Try the settings on the last five merged pull requests
+///
+/// It writes nothing, and uses none of them up.
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/publish-preview",
+    params(("site" = String, Path)),
+    responses((status = OK, body = PublishPreview)),
+)]
+async fn preview_publish(OnSite(site): OnSite) -> Result<Json<PublishPreview>> {
+    Ok(Json(publish::preview(&site).await?))
+}
+
+/// List the pages that the pipeline follows, stuck ones first
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/published-pages",
+    params(("site" = String, Path), FollowedFilter, Paging),
+    responses((status = OK, body = CountedList<FollowedPage>)),
+)]
+async fn list_published_pages(
+    OnSite(site): OnSite,
+    listing: Listing<FollowedFilter>,
+) -> Result<Json<CountedList<FollowedPage>>> {
+    let page = publish::pages(&site, &listing.filter, &listing.page).await?;
+    Ok(listing.counted_reply(page))
+}
+
+/// Take pages out of view, or bring them back
+#[utoipa::path(
+    post,
+    path = "/v1/sites/{site}/published-pages/dismiss",
+    params(("site" = String, Path)),
+    request_body = Dismissal,
+    responses((status = NO_CONTENT)),
+)]
+async fn dismiss_published_pages(
+    OnSite(site): OnSite,
+    Body(dismissal): Body<Dismissal>,
+) -> Result<StatusCode> {
+    publish::dismiss(&site, dismissal).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// Read this week's counts and limits

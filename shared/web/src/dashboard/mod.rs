@@ -9,6 +9,7 @@ mod frame;
 mod matrix;
 mod portfolio;
 mod publishing;
+mod publishing_setup;
 mod queue;
 mod segments;
 mod session;
@@ -89,6 +90,11 @@ pub fn router(service: &Service) -> Router<Service> {
         .route(
             "/sites/{site}/publishing",
             get(publishing::show).post(publishing::act),
+        )
+        .route("/sites/{site}/publishing/pages", get(publishing::pages))
+        .route(
+            "/sites/{site}/publishing/setup",
+            get(publishing_setup::show).post(publishing_setup::save),
         )
         .route("/sites/{site}/changelog.md", get(api::get_changelog))
         .route(

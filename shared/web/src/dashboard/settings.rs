@@ -8,7 +8,7 @@ use indexwatch_api::paging::PageRequest;
 use indexwatch_api::settings::Settings;
 use indexwatch_core::settings::{IndexingMode, InvalidSettings};
 use indexwatch_service::{credentials, doctor, sites};
-use serde_json::{Value, json};
+use serde_json::json;
 use strum::VariantArray;
 
 use super::form::Form;
@@ -24,18 +24,25 @@ struct SettingsPage {
     credentials: Vec<CredentialInfo>,
 }
 
+/// The stored credentials of those kinds, each with whether it is the chosen one.
+pub fn credential_choices(
+    credentials: &[CredentialInfo],
+    kinds: &[&str],
+    chosen: Option<&String>,
+) -> Vec<(String, bool)> {
+    let stored = credentials
+        .iter()
+        .filter(|it| kinds.contains(&it.kind.as_str()) && Some(&it.name) != chosen);
+    chosen
+        .map(|name| (name.clone(), true))
+        .into_iter()
+        .chain(stored.map(|it| (it.name.clone(), false)))
+        .collect()
+}
+
 impl SettingsPage {
-    /// The stored credentials of those kinds, each with whether it is the chosen one.
     fn choices(&self, kinds: &[&str], chosen: Option<&String>) -> Vec<(String, bool)> {
-        let stored = self
-            .credentials
-            .iter()
-            .filter(|it| kinds.contains(&it.kind.as_str()) && Some(&it.name) != chosen);
-        chosen
-            .map(|name| (name.clone(), true))
-            .into_iter()
-            .chain(stored.map(|it| (it.name.clone(), false)))
-            .collect()
+        credential_choices(&self.credentials, kinds, chosen)
     }
 
     fn slack_choices(&self) -> Vec<(String, bool)> {
@@ -57,10 +64,6 @@ impl SettingsPage {
             .and_then(|slack| slack.channel.as_deref())
             .unwrap_or_default()
     }
-
-    fn publish_json(&self) -> String {
-        serde_json::to_string_pretty(&self.settings.publish).unwrap_or_default()
-    }
 }
 
 pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
@@ -75,19 +78,6 @@ pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
     }))
 }
 
-/// The merge patch that turns `before` into `after`. It has to name what is left out, or that would stay.
-fn replacement(before: &Value, mut after: Value) -> Value {
-    if let (Some(old), Some(new)) = (before.as_object(), after.as_object_mut()) {
-        for (name, old_value) in old {
-            let value = new
-                .remove(name)
-                .map_or(Value::Null, |value| replacement(old_value, value));
-            new.insert(name.clone(), value);
-        }
-    }
-    after
-}
-
 pub async fn save(OnSite(site): OnSite, form: Form) -> Result<Response> {
     let lines = |name| {
         form.get(name)
@@ -96,8 +86,6 @@ pub async fn save(OnSite(site): OnSite, form: Form) -> Result<Response> {
             .collect::<Vec<_>>()
     };
     let number = |name| form.number::<u32>(name);
-    let publish: Value = serde_json::from_str(form.get("publish").unwrap_or("null"))
-        .map_err(|error| ApiError::invalid(format!("`publish` is not valid JSON: {error}")))?;
     let holdout = form.get("holdout").map(str::parse::<f64>).transpose();
     let holdout = holdout.map_err(|_| ApiError::invalid(InvalidSettings::Holdout))?;
     let patch = json!({
@@ -114,7 +102,6 @@ pub async fn save(OnSite(site): OnSite, form: Form) -> Result<Response> {
             "list_pages_per_hour": number("list_pages_per_hour")?,
         },
         "alerts": {"webhook": form.get("webhook"), "slack": form.get("slack").map(|name| json!({"credential": name, "channel": form.get("channel")}))},
-        "publish": replacement(&json!(sites::settings(&site)?.publish), publish),
     });
     let warnings = sites::patch(&site, patch).await?.warnings().to_vec();
     Ok(form.say(
@@ -140,23 +127,4 @@ pub async fn doctor(OnSite(site): OnSite, frame: Frame, form: Form) -> Result<Re
     } else {
         html(&page)
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_key_that_is_left_out_is_deleted_at_any_depth() {
-        let before = json!({"preset": "hugo", "github": {"repository": "a/b", "credential": "c"}, "slack": null});
-        let after =
-            json!({"github": {"repository": "a/c"}, "slack": {"channel": "C1"}, "enabled": true});
-        assert_eq!(
-            replacement(&before, after),
-            json!({
-                "preset": null, "github": {"repository": "a/c", "credential": null},
-                "slack": {"channel": "C1"}, "enabled": true,
-            })
-        );
-    }
 }

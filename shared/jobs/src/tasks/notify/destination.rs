@@ -24,6 +24,8 @@ const MAX_PARTS_FAILING: u32 = 2;
 pub enum Destination {
     Webhook,
     Slack,
+    /// The Slack channel of the publish pipeline, which gets no alerts.
+    Reports,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,10 +53,12 @@ impl SendError {
 }
 
 impl Destination {
+    /// Those that get the site's alerts.
     pub fn of(site: &Site) -> Vec<Destination> {
         Self::VARIANTS
             .iter()
             .copied()
+            .filter(|destination| *destination != Destination::Reports)
             .filter(|destination| destination.credential(site).is_some())
             .collect()
     }
@@ -68,6 +72,15 @@ impl Destination {
                 .slack
                 .as_ref()
                 .map(|slack| slack.credential.as_str()),
+            Destination::Reports => Some(&site.settings.publish.slack.as_ref()?.credential),
+        }
+    }
+
+    /// What its messages are called, and what carries them.
+    pub(super) fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Destination::Webhook | Destination::Slack => ("alert", self.into_str()),
+            Destination::Reports => ("publish report", "slack"),
         }
     }
 
@@ -76,6 +89,7 @@ impl Destination {
         match self {
             Destination::Webhook => Topic::Webhook,
             Destination::Slack => Topic::Slack,
+            Destination::Reports => Topic::Reports,
         }
     }
 

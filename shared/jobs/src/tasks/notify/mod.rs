@@ -8,6 +8,7 @@ mod explanation;
 mod finding_text;
 mod holding;
 mod outbox;
+pub(crate) mod reports;
 mod slack_text;
 mod webhook_parts;
 
@@ -82,7 +83,6 @@ impl Task for Notify {
 
 async fn notify(turn: Turn<'_>) -> Result<Ending> {
     let Turn { context, site, .. } = turn;
-    let destinations = Destination::of(site);
     // Someone who asks for a pass may not ask again for a day, so nothing is held back.
     let hurry = turn.is_requested();
     catch_up(context, site).await?;
@@ -90,7 +90,7 @@ async fn notify(turn: Turn<'_>) -> Result<Ending> {
         return Ok(Ending::OutOfTime);
     }
     for destination in Destination::VARIANTS {
-        if destinations.contains(destination) {
+        if destination.credential(site).is_some() {
             outbox::deliver(context, site, *destination, hurry).await?;
         } else {
             outbox::discard(context, site, *destination).await?;

@@ -11,7 +11,8 @@ use indexwatch_store::Range;
 use indexwatch_store::items::{AlertItem, Delivery, Expired, Outbox, Site};
 
 use super::alert::Alert;
-use super::destination::Destination;
+use super::destination::{Destination, SendError};
+use super::reports;
 use crate::{Context, repair};
 
 const SPACING: TimeDelta = TimeDelta::hours(1);
@@ -150,6 +151,13 @@ pub async fn deliver(
     round.finish(&passed_over).await
 }
 
+/// Whether a message that is given up raises an event.
+#[derive(Clone, Copy, PartialEq)]
+enum Expiry {
+    Told,
+    Silent,
+}
+
 /// One go at a destination's waiting messages.
 struct Round<'a> {
     context: &'a Context,
@@ -174,6 +182,12 @@ impl Round<'_> {
     async fn attempt(&mut self, mut delivery: Delivery) -> Result<()> {
         let context = self.context;
         let site = self.site;
+        if self.destination == Destination::Reports {
+            return match reports::send(context, site, &delivery.id).await? {
+                Ok(()) => self.arrived(&delivery).await,
+                Err(failure) => self.failed(delivery, &failure, Expiry::Told).await,
+            };
+        }
         let (message, told) = delivery
             .id
             .split_once(SEQUEL_MARK)
@@ -211,14 +225,30 @@ impl Round<'_> {
         else {
             return self.arrived(&delivery).await;
         };
+        // Otherwise one lost alert would be followed by another every month.
+        let expiry = if tells_only_of_expiry {
+            Expiry::Silent
+        } else {
+            Expiry::Told
+        };
+        self.failed(delivery, &failure, expiry).await
+    }
+
+    async fn failed(
+        &mut self,
+        mut delivery: Delivery,
+        failure: &SendError,
+        expiry: Expiry,
+    ) -> Result<()> {
+        let context = self.context;
+        let site = self.site;
         let now = context.now();
         self.cause = Some(failure.to_string());
         self.not_before = failure.not_before(now);
         self.failing.push(delivery.id.clone());
         let is_too_old = now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0;
         if is_too_old && !repair::clock_is_refused(context, site).await? {
-            // Otherwise one lost alert would be followed by another every month.
-            if tells_only_of_expiry {
+            if expiry == Expiry::Silent {
                 return self.discard(&delivery).await;
             }
             return self.give_up(&delivery, &failure.to_string()).await;
@@ -264,10 +294,10 @@ impl Round<'_> {
         let context = self.context;
         let keys = self.site.keys();
         let now = context.now();
+        let (what, carrier) = self.destination.words();
         let detail = format!(
-            "The alert of {} could not be delivered by {} ({cause}), and has been given up.",
+            "The {what} of {} could not be delivered by {carrier} ({cause}), and has been given up.",
             rfc3339(delivery.closed_at),
-            self.destination
         );
         let event = Event::new(EventKind::AlertExpired, None, detail, now);
         let count = context.update_state(self.site, |state| {
@@ -315,15 +345,18 @@ impl Round<'_> {
         if self.cause.is_none() && failing_since.is_some() {
             return Ok(());
         }
+        let (what, carrier) = self.destination.words();
+        let article = if what.starts_with('a') { "An" } else { "A" };
         let problem = self.cause.map(|cause| {
             let message = format!(
-                "An alert could not be delivered by {} ({cause}). Each is kept and tried again for 30 days. Check the receiver and its credential.",
-                self.destination
+                "{article} {what} could not be delivered by {carrier} ({cause}). Each is kept and tried again for 30 days. Check the receiver and its credential.",
             );
             Problem::new(ProblemCode::AlertFailed, message)
         });
         let has_lasted = failing_since.is_some_and(|since| now - since >= LASTING_FAILURE);
-        let can_be_told = Destination::of(self.site).len() > 1;
+        let can_be_told = Destination::of(self.site)
+            .iter()
+            .any(|other| *other != self.destination);
         let topic = self.destination.topic();
         let note = self.context.update_state(self.site, |state| {
             state.set_problem(topic, problem.clone());

@@ -14,6 +14,21 @@ pub(super) fn entry_key(day: Day, page: &Published) -> String {
     format!("{day}#{}#{}", page.at.timestamp(), UrlId::of(&page.url))
 }
 
+/// Changes those of the lines that are stored.
+pub(super) async fn edit(
+    context: &Context,
+    site: &Site,
+    entries: &[String],
+    mut change: impl FnMut(&mut Published),
+) -> Result<()> {
+    for entry in entries {
+        let key = site.keys().published().key(entry);
+        let edit = |line: &mut Option<Published>| line.iter_mut().for_each(&mut change);
+        context.store.update(&key, edit).await?;
+    }
+    Ok(())
+}
+
 /// `unlogged` are pages to count as well, for a dry run.
 pub async fn week(context: &Context, site: &Site, unlogged: &[Published]) -> Result<Week> {
     let publish = &site.settings.publish;
@@ -28,15 +43,7 @@ pub async fn week(context: &Context, site: &Site, unlogged: &[Published]) -> Res
         )
         .await?;
     pages.extend_from_slice(unlogged);
-    let lowered = match context
-        .store
-        .get_or_default(&keys.pipeline())
-        .await?
-        .lowered
-    {
-        Some(lowered) if lowered.monday == monday => lowered.limits,
-        _ => Lowered::default(),
-    };
+    let lowered = lowered(context, site).await?;
     Ok(Week::count(
         &pages,
         &publish.schedule,
@@ -44,4 +51,17 @@ pub async fn week(context: &Context, site: &Site, unlogged: &[Published]) -> Res
         lowered,
         now,
     ))
+}
+
+/// The limits that a person has lowered for this week.
+pub async fn lowered(context: &Context, site: &Site) -> Result<Lowered> {
+    let monday = site.settings.publish.schedule.monday_of(context.now());
+    let pipeline = context
+        .store
+        .get_or_default(&site.keys().pipeline())
+        .await?;
+    Ok(match pipeline.lowered {
+        Some(lowered) if lowered.monday == monday => lowered.limits,
+        _ => Lowered::default(),
+    })
 }

@@ -2,16 +2,24 @@
 //!
 //! Every step records that it is done, so a run can stop anywhere and be repeated.
 
-mod announce;
+mod addresses;
+mod adopt;
+mod conclude;
+pub mod followed;
 mod gather;
+mod list;
 mod log;
-mod pool;
+pub mod preview;
+mod pulls;
+mod relook;
+mod replies;
 mod report;
 pub mod requests;
 mod run;
 mod sightings;
 mod submit;
 mod verify;
+mod visitor;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -19,11 +27,13 @@ use indexwatch_core::time::Time;
 use indexwatch_core::work::TaskKind;
 use indexwatch_store::items::Site;
 
-use crate::lease::Ending;
+use crate::lease::{self, Ending};
+use crate::runs::publish::Occasion;
 use crate::task::{Task, Tick, Turn};
 use crate::{Lane, runs};
-pub use log::week;
-pub use report::Report;
+pub use log::{lowered, week};
+pub use pulls::open as open_repository;
+pub use report::{Progress, Report};
 pub use run::rehearse;
 
 pub(crate) struct Publish;
@@ -45,23 +55,27 @@ impl Task for Publish {
     /// Today's scheduled time has come, or an earlier run left something to try again.
     async fn has_work(&self, tick: &Tick<'_>) -> Result<bool> {
         let now = tick.context.now();
-        let is_retry_due = tick
-            .site
-            .state
-            .publish_again_at
-            .is_some_and(|time| time <= now);
-        Ok(is_retry_due || unserved_time(tick.site, now).is_some())
+        let state = &tick.site.state;
+        Ok(has_come(state.publish_again_at, now)
+            || has_come(state.publish_look_at, now)
+            || unserved_time(tick.site, now).is_some())
     }
 
     fn resumes_itself(&self) -> bool {
         true
     }
 
-    /// It works only as a step of a publish run.
     async fn start(&self, tick: &Tick<'_>) -> Result<()> {
         let Tick { context, site, .. } = *tick;
         let scheduled = unserved_time(site, context.now());
-        runs::publish::start(context, site).await?;
+        let occasion = if scheduled.is_some() {
+            Occasion::Wanted
+        } else if has_come(site.state.publish_again_at, context.now()) {
+            Occasion::Retry
+        } else {
+            return lease::offer(context, site, self.kind(), None).await;
+        };
+        runs::publish::start(context, site, occasion).await?;
         context
             .update_state(site, |state| {
                 state.published_for = state.published_for.max(scheduled)
@@ -70,9 +84,18 @@ impl Task for Publish {
         Ok(())
     }
 
+    /// Outside a run it only watches for late deploys.
     async fn work(&self, turn: Turn<'_>) -> Result<Ending> {
-        run::work(turn.context, turn.site).await
+        if turn.is_requested() {
+            return run::work(turn.context, turn.site).await;
+        }
+        relook::watch_deploys(turn.context, turn.site).await?;
+        Ok(Ending::Done)
     }
+}
+
+fn has_come(time: Option<Time>, now: Time) -> bool {
+    time.is_some_and(|time| time <= now)
 }
 
 /// Today's scheduled time, if it has come and no run has been started for it.

@@ -1,14 +1,17 @@
-//! The latest "Request indexing" list, as a person reads it and marks it done.
+//! A day's "Request indexing" list, as a person reads it, marks it done, and takes that back.
 
 use anyhow::Result;
-use indexwatch_core::publish::requests::{Candidate, Need, RequestItem, Requested};
+use indexwatch_core::publish::followed::{Requested, Standing};
+use indexwatch_core::publish::requests::RequestItem;
 use indexwatch_core::record::history::{HistoryEntry, HistoryKind};
 use indexwatch_core::text::clip;
 use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::UrlId;
 use indexwatch_store::Range;
-use indexwatch_store::items::{Pipeline, RequestsMade, Site};
+use indexwatch_store::items::{PublishReport, Site};
 
+use super::followed::{self, Followed};
+use super::log;
 use crate::Context;
 
 #[derive(Default)]
@@ -19,39 +22,22 @@ pub struct RequestList {
     pub carried_over: usize,
 }
 
-/// The latest list, less the pages that Google has since indexed or crawled.
-pub async fn current(context: &Context, site: &Site) -> Result<RequestList> {
-    let store = &context.store;
-    let keys = site.keys();
-    let now = context.now();
-    let Some(report) = store
-        .values(&keys.publish_reports(), Range::last(1))
-        .await?
-        .pop()
-    else {
+/// The latest list, less the pages that have since been indexed, got stuck or been dismissed.
+pub async fn current(context: &Context, site: &Site, followed: &Followed) -> Result<RequestList> {
+    let reports = site.keys().publish_reports();
+    let Some(report) = context.store.values(&reports, Range::last(1)).await?.pop() else {
         return Ok(RequestList::default());
     };
-    let records = store
-        .urls(
-            &keys,
-            &report
-                .queue
-                .iter()
-                .map(|item| UrlId::of(&item.url))
-                .collect::<Vec<_>>(),
-        )
-        .await?;
     let mut items = Vec::new();
     for item in report.queue {
-        let id = UrlId::of(&item.url);
-        let candidate = store
-            .get(&keys.requests().key(id))
-            .await?
-            .filter(|it| !matches!(it.need(records.get(&id), report.day, now), Need::None(_)));
-        items.extend(candidate.map(|candidate| RequestItem {
-            requested: candidate.requested,
-            ..item
-        }));
+        if let Some(page) = followed.find(&item.url)
+            && page.standing() == Standing::OnItsWay
+        {
+            items.push(RequestItem {
+                requested: page.requested.clone(),
+                ..item
+            });
+        }
     }
     Ok(RequestList {
         day: Some(report.day),
@@ -60,65 +46,83 @@ pub async fn current(context: &Context, site: &Site) -> Result<RequestList> {
     })
 }
 
-pub async fn mark(
-    context: &Context,
-    site: &Site,
-    urls: &[&String],
-    by: Option<&str>,
-    at: Time,
-) -> Result<()> {
-    let store = &context.store;
-    let keys = site.keys();
-    let publish = &site.settings.publish;
-    let by = clip(
-        by.or(publish
-            .slack
-            .as_ref()
-            .and_then(|slack| slack.owner_name.as_deref()))
-            .unwrap_or("the owner"),
-        60,
-    );
-    for url in urls {
-        let id = UrlId::of(url);
-        let Some(candidate) = store
-            .get(&keys.requests().key(id))
-            .await?
-            .filter(|it| it.requested.is_none() && it.changed_at <= Some(at))
-        else {
-            continue;
-        };
-        if let Some(entry) = &candidate.entry {
-            let note = format!("requested by {by} {}", publish.schedule.day_of(at));
-            store
-                .update(&keys.published().key(entry), |page| {
-                    page.iter_mut()
-                        .for_each(|page| page.request = Some(note.clone()))
-                })
-                .await?;
-        }
-        let candidate = Candidate {
-            requested: Some(Requested { by: by.clone(), at }),
-            ..candidate
-        };
-        let edit = store.edit_url(&keys, id, context.now(), |record, effects| {
-            record.iter_mut().for_each(|record| record.submitted(at));
-            effects.history.push(HistoryEntry::new(
-                at,
-                HistoryKind::Requested,
-                format!("Indexing requested by {by}"),
-            ));
-            effects.writes.push(keys.requests().key(id).put(&candidate));
-        });
-        edit.await?;
-        let day = publish.schedule.day_of(at);
-        let count = |pipeline: &mut Pipeline| {
-            let made = RequestsMade {
-                day,
-                count: pipeline.requests_on(day) + 1,
-            };
-            pipeline.requested = pipeline.requested.max(Some(made));
-        };
-        store.modify(&keys.pipeline(), count).await?;
+/// The reports of one day, oldest first. A later run of the same day may have drawn the list up again.
+pub async fn reports_of(context: &Context, site: &Site, day: Day) -> Result<Vec<PublishReport>> {
+    let reports = site.keys().publish_reports();
+    let of_day = Range::all().under(day.to_string());
+    Ok(context.store.values(&reports, of_day).await?)
+}
+
+/// Who has requested pages, when, and from which day's list.
+pub fn request(site: &Site, by: Option<&str>, at: Time, list: Day) -> Requested {
+    let slack = site.settings.publish.slack.as_ref();
+    let owner = slack.and_then(|slack| slack.owner_name.as_deref());
+    Requested {
+        by: clip(by.or(owner).unwrap_or("the owner"), 60),
+        at,
+        list: Some(list),
     }
-    Ok(())
+}
+
+/// A request from before the page's latest change does not count for that change.
+pub async fn mark(context: &Context, site: &Site, url: &str, request: &Requested) -> Result<()> {
+    let id = UrlId::of(url);
+    let marked = followed::edit(context, site, id, |page| {
+        if page.requested.is_none() && page.changed_at <= Some(request.at) {
+            page.requested = Some(request.clone());
+        }
+    });
+    let Some(page) = marked.await? else {
+        return Ok(());
+    };
+    if page.requested.as_ref() != Some(request) {
+        return Ok(());
+    }
+    let Requested { by, at, .. } = request;
+    let note = format!(
+        "requested by {by} {}",
+        site.settings.publish.schedule.day_of(*at)
+    );
+    log::edit(context, site, page.entry.as_slice(), |line| {
+        line.request = Some(note.clone())
+    })
+    .await?;
+    let keys = site.keys();
+    let edit = context
+        .store
+        .edit_url(&keys, id, context.now(), |record, effects| {
+            record.iter_mut().for_each(|record| record.submitted(*at));
+            let detail = format!("Indexing requested by {by}");
+            effects
+                .history
+                .push(HistoryEntry::new(*at, HistoryKind::Requested, detail));
+        });
+    Ok(edit.await?)
+}
+
+/// The page waits for its request again, and its list has room for it.
+pub async fn undo(context: &Context, site: &Site, id: UrlId) -> Result<()> {
+    let mut was_requested = false;
+    let undone = followed::edit(context, site, id, |page| {
+        was_requested = page.requested.take().is_some();
+    });
+    let Some(page) = undone.await? else {
+        return Ok(());
+    };
+    if !was_requested {
+        return Ok(());
+    }
+    log::edit(context, site, page.entry.as_slice(), |line| {
+        line.request = Some("SC request queued".to_owned())
+    })
+    .await?;
+    let keys = site.keys();
+    let now = context.now();
+    let edit = context.store.edit_url(&keys, id, now, |_, effects| {
+        let detail = "The mark \"requested\" was taken back";
+        effects
+            .history
+            .push(HistoryEntry::new(now, HistoryKind::Requested, detail));
+    });
+    Ok(edit.await?)
 }

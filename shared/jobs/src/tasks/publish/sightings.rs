@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use indexwatch_core::publish::{Class, Published, Pull, slash_twin};
+use indexwatch_core::publish::followed::FollowedPage;
+use indexwatch_core::publish::{Class, Published, Pull};
 use indexwatch_core::record::{ChangeKind, UrlRecord};
 use indexwatch_core::time::Time;
 use indexwatch_core::url::UrlId;
 use indexwatch_store::items::Site;
 
+use super::followed::Followed;
+use super::visitor::known_page;
 use crate::Context;
 
 /// One sign that a page has changed.
@@ -29,6 +32,10 @@ impl Sighting {
             at: pull.merged_at,
             pull: Some(pull),
         }
+    }
+
+    fn into_page(self, site: &Site) -> Published {
+        Published::new(&site.settings, &self.url, self.change, self.at, self.pull)
     }
 
     /// A pull request says more than the sitemap does, and a real change more than a template's.
@@ -62,48 +69,65 @@ impl Sighting {
     }
 }
 
-pub async fn merge(
-    context: &Context,
-    site: &Site,
-    pages: &mut BTreeMap<String, Published>,
-    mut sighting: Sighting,
-) -> Result<()> {
-    if sighting.pull.is_some()
-        && let Some(record) = known_page(context, site, &sighting.url).await?
-    {
-        if sighting.was_reported(&record) && !pages.contains_key(&record.url) {
-            return Ok(());
-        }
-        sighting.url = record.url;
-    }
-    let mut was_new = false;
-    if let Some(earlier) = pages.get(&sighting.url) {
-        if !sighting.adds_to(earlier) {
-            return Ok(());
-        }
-        sighting.change = sighting.change_after(earlier);
-        was_new = earlier.class == Class::New;
-    }
-    let Sighting {
-        url,
-        change,
-        at,
-        pull,
-    } = sighting;
-    let mut page = Published::new(&site.settings, &url, change, at, pull);
-    if page.class == Class::New && !was_new && was_published_before(context, site, &url).await? {
-        page.class = Class::Refresh;
-    }
-    pages.insert(url, page);
-    Ok(())
+/// The pages that await a report.
+pub struct Pending {
+    pub pages: BTreeMap<String, Published>,
+    /// Changes that have been reported already, and whose pull request has come to light only now.
+    pub attributed: Vec<Published>,
 }
 
-/// A route may differ from the sitemap by a final slash, and the sitemap knows best.
-async fn known_page(context: &Context, site: &Site, url: &str) -> Result<Option<UrlRecord>> {
-    let keys = site.keys();
-    match context.store.page(&keys, url).await? {
-        Some(record) => Ok(Some(record)),
-        None => Ok(context.store.page(&keys, &slash_twin(url)).await?),
+impl Pending {
+    pub async fn add(
+        &mut self,
+        context: &Context,
+        site: &Site,
+        followed: &Followed,
+        mut sighting: Sighting,
+    ) -> Result<()> {
+        if sighting.pull.is_some()
+            && let Some(record) = known_page(context, site, &sighting.url).await?
+        {
+            sighting.url.clone_from(&record.url);
+            if sighting.was_reported(&record) && !self.pages.contains_key(&record.url) {
+                self.attributed.push(sighting.into_page(site));
+                return Ok(());
+            }
+        }
+        let mut was_new = false;
+        if let Some(earlier) = self.pages.get(&sighting.url) {
+            if !sighting.adds_to(earlier) {
+                return Ok(());
+            }
+            sighting.change = sighting.change_after(earlier);
+            was_new = earlier.class == Class::New;
+        }
+        let mut page = sighting.into_page(site);
+        let under_way = followed.find(&page.url).filter(|it| it.is_open());
+        if let Some(under_way) = under_way
+            && under_way.is_new
+            && matches!(page.change, Some(ChangeKind::New | ChangeKind::Changed))
+        {
+            continue_as_new(&mut page, under_way);
+        } else if page.class == Class::New
+            && !was_new
+            && was_published_before(context, site, &page.url).await?
+        {
+            page.class = Class::Refresh;
+        }
+        self.pages.insert(page.url.clone(), page);
+        Ok(())
+    }
+}
+
+/// Until Google has indexed a new page, a change to it is part of publishing it.
+fn continue_as_new(page: &mut Published, under_way: &FollowedPage) {
+    if page.class == Class::Refresh {
+        page.class = under_way.class.min(page.class);
+    }
+    if under_way.live_at.is_some() {
+        page.first_at = under_way.merged_at;
+    } else if page.pull.is_none() {
+        page.pull.clone_from(&under_way.pull);
     }
 }
 

@@ -18,8 +18,7 @@ pub async fn notify_engines(
     site: &Site,
     pages: &mut [Published],
 ) -> Result<Vec<String>> {
-    let changed = |page: &Published| page.live == Some(true) && page.change.is_some();
-    if !pages.iter().any(changed) {
+    if !pages.iter().any(Published::is_to_announce) {
         return Ok(Vec::new());
     }
     let mut errors = Vec::new();
@@ -50,7 +49,7 @@ pub async fn notify_engines(
                 .collect::<Vec<_>>(),
         )
         .await?;
-    for page in pages.iter_mut().filter(|page| changed(page)) {
+    for page in pages.iter_mut().filter(|page| page.is_to_announce()) {
         let status = records
             .get(&UrlId::of(&page.url))
             .and_then(|record| record.indexnow_status);

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::audit::{Check, Evidence, GOOGLEBOT, Grade};
+use indexwatch_core::audit::{Grade, Response};
 use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::publish::{Class, Published, slash_twin};
 use indexwatch_core::record::history::{HistoryEntry, HistoryKind};
@@ -12,7 +12,7 @@ use indexwatch_core::url::UrlId;
 use indexwatch_store::items::{LastPublished, Site};
 use url::Url;
 
-use crate::audit::Auditor;
+use super::visitor::{Visitor, landing, own_check};
 use crate::submissions::queue_for_indexnow;
 use crate::{Context, admission, traffic};
 
@@ -27,7 +27,7 @@ pub async fn all(
     pages: &mut Vec<Published>,
     dry: bool,
 ) -> Result<bool> {
-    let mut auditor = Auditor::new(&context.clients.fetcher);
+    let mut visitor = Visitor::new(context, site);
     let mut long_tail = 0;
     for page in pages.iter_mut() {
         let minor = page.class == Class::LongTail && !page.tracked && page.pull.is_none();
@@ -45,7 +45,7 @@ pub async fn all(
         {
             page.live = Some(true);
         } else {
-            examine(context, site, &mut auditor, page, dry).await?;
+            examine(context, site, &mut visitor, page, dry).await?;
         }
         if !dry && !record(context, site, page, listed_as).await? {
             return Ok(false);
@@ -58,86 +58,43 @@ pub async fn all(
     Ok(true)
 }
 
-/// The sitemap's spelling of a page, which may be the only one that the site answers.
-async fn address(context: &Context, site: &Site, url: &str) -> Result<Url> {
-    let record = context.store.page(&site.keys(), url).await?;
-    Ok(Url::parse(record.as_ref().map_or(url, UrlRecord::address))?)
-}
-
-/// A quick look at a page that is not among this run's. `None` if time has run out, or the look was inconclusive.
-pub async fn is_blocked(context: &Context, site: &Site, url: &str) -> Option<bool> {
-    if context.out_of_time() {
-        return None;
-    }
-    let url = address(context, site, url).await.ok()?;
-    let evidence = Auditor::new(&context.clients.fetcher).look(&url).await;
-    let indexable = evidence
-        .judge(&site.settings.publish.checks, context.now())
-        .indexable?;
-    if is_walled(&evidence) {
-        return None;
-    }
-    Some(!indexable)
-}
-
-/// Every name was turned away, so a firewall may be refusing our address and not Google's.
-fn is_walled(evidence: &Evidence) -> bool {
-    landing(evidence).is_some_and(|(_, status)| matches!(status, 401 | 403))
-}
-
-fn own_check(id: &str, result: Grade, detail: &str) -> Check {
-    Check {
-        id: id.into(),
-        agent: GOOGLEBOT.into(),
-        result,
-        detail: detail.into(),
-    }
-}
-
-fn landing(evidence: &Evidence) -> Option<(&Url, u16)> {
-    let response = evidence
-        .googlebot_copy()
-        .or(evidence.as_crawlers.first()?.as_ref().ok())?;
-    Some((&response.url, response.status))
-}
-
 async fn examine(
     context: &Context,
     site: &Site,
-    auditor: &mut Auditor<'_>,
+    visitor: &mut Visitor<'_>,
     page: &mut Published,
     dry: bool,
 ) -> Result<()> {
     let publish = &site.settings.publish;
     let now = context.now();
-    let mut evidence = auditor
-        .look(&address(context, site, &page.url).await?)
-        .await;
+    let mut evidence = visitor.fetch(&page.url).await?;
     // A route may differ by a final slash, and a home page may send its visitors on to a language.
     let is_home = page.change.is_none() && page.url == site.settings.url;
-    let same = |url: &Url| {
-        url.as_str() == slash_twin(&page.url)
-            || (is_home && *url != evidence.url && site.settings.scope().contains(url))
-    };
-    if let Some((twin, _)) = landing(&evidence).filter(|(url, _)| page.pull.is_some() && same(url))
+    if page.pull.is_some()
+        && let Some(Response { url, .. }) = landing(&evidence)
+        && (url.as_str() == slash_twin(&page.url)
+            || (is_home && *url != evidence.url && site.settings.scope().contains(url)))
     {
-        page.url = twin.to_string();
-        evidence = auditor.look(&Url::parse(&page.url)?).await;
+        page.url = url.to_string();
+        evidence = visitor.auditor.look(&Url::parse(&page.url)?).await;
     }
-    let removed = page.change == Some(ChangeKind::Removed);
-    let deployed = match landing(&evidence) {
-        Some((url, status)) if removed => *url != evidence.url || matches!(status, 404 | 410),
-        Some((_, status)) => !matches!(status, 404 | 410 | 500..),
-        None => false,
-    };
-    let waited = now - *page.first_tried_at.get_or_insert(now)
+    let has_waited = now - *page.first_tried_at.get_or_insert(now)
         >= TimeDelta::minutes(publish.deploy_wait_minutes.into());
-    if deployed || waited || dry {
-        page.live = Some(deployed);
-    }
-    if removed {
+    let decide = |is_deployed: bool| {
+        if is_deployed || has_waited || dry {
+            Some(is_deployed)
+        } else {
+            None
+        }
+    };
+    if page.change == Some(ChangeKind::Removed) {
+        let has_left = landing(&evidence).is_some_and(|response| {
+            response.url != evidence.url || matches!(response.status, 404 | 410)
+        });
+        let is_gone = has_left || visitor.is_stand_in(&evidence).await?;
+        page.live = decide(is_gone);
         page.faults.clear();
-        if !deployed {
+        if !is_gone {
             page.faults.push(own_check(
                 "removed",
                 Grade::Warn,
@@ -146,23 +103,15 @@ async fn examine(
         }
         return Ok(());
     }
-    let record = context.store.page(&site.keys(), &page.url).await?;
-    auditor
-        .look_around(
-            &mut evidence,
-            Some(record.is_some_and(|record| record.sitemap.is_some())),
-        )
+    let is_listed = visitor.is_listed(&evidence).await?;
+    visitor
+        .auditor
+        .look_around(&mut evidence, Some(is_listed))
         .await;
-    let audit = evidence.judge(&publish.checks, now);
-    page.indexable = if is_walled(&evidence) {
-        None
-    } else {
-        audit.indexable
-    };
-    page.faults = audit.faults();
-    if !deployed && let Some(status) = page.faults.first_mut() {
-        status.detail = format!("is not live: it {}", status.detail);
-    }
+    let glance = visitor.judge(&evidence).await?;
+    page.live = decide(glance.is_live);
+    page.indexable = glance.indexable;
+    page.faults = glance.faults;
     if page.class == Class::New
         && !page.tracked
         && publish
@@ -269,6 +218,13 @@ async fn write_progress(
                     HistoryKind::LiveCheck,
                     format!("The live page {}", fault.detail),
                 ));
+            }
+            if let Some(record) = record
+                && page.is_mended
+                && page.indexable == Some(true)
+                && record.published(ChangeKind::Changed, page.at, now)
+            {
+                queue_for_indexnow(site, record, effects);
             }
             let Some((kind, live)) = page.change.zip(page.live) else {
                 return;

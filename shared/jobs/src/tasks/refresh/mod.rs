@@ -21,7 +21,7 @@ use indexwatch_core::work::TaskKind;
 use indexwatch_store::items::TaskState;
 
 use crate::lease::Ending;
-use crate::runs::pass;
+use crate::runs::{pass, publish};
 use crate::task::{Task, Tick, Turn};
 use crate::{Lane, access, repair};
 pub use discover::{home_redirect, sources};
@@ -45,7 +45,7 @@ impl Task for Refresh {
     /// A pass or a publish run reads the sitemaps as a step of its own.
     async fn can_start(&self, tick: &Tick<'_>) -> Result<bool> {
         Ok(pass::current_step(tick.site) != Some(TaskKind::Refresh)
-            && tick.site.state.publishing.is_none())
+            && !publish::is_reading_sitemaps(tick.site, &tick.state(TaskKind::Publish)))
     }
 
     async fn has_work(&self, tick: &Tick<'_>) -> Result<bool> {

@@ -1,13 +1,16 @@
-//! The publish pipeline: its runs, the Request-indexing list and the week's cadence.
+//! A run of the pipeline, and a preview of one.
 
 use chrono::{DateTime, NaiveDate, Utc};
 use indexwatch_core::audit::{self, Grade};
-use indexwatch_core::publish::{self, Class, cadence, requests};
+use indexwatch_core::publish::followed::Stuck;
+use indexwatch_core::publish::{self, Class};
 use indexwatch_core::record::ChangeKind;
 use indexwatch_core::work::Progress;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::cadence::Week;
+use super::lists::RequestItem;
 use crate::names;
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -35,6 +38,10 @@ pub struct PublishRun {
     pub week: Option<Week>,
     /// Services that failed. The other steps went on.
     pub errors: Vec<String>,
+    /// Files that match no page or several, and settings that cannot work.
+    pub warnings: Vec<String>,
+    /// The first 100 of all that are stuck, whichever run found them.
+    pub stuck: Vec<StuckPage>,
 }
 
 /// One page's way through one run.
@@ -119,123 +126,50 @@ impl From<audit::Check> for PageCheck {
     }
 }
 
-#[derive(Debug, Default, Serialize, ToSchema)]
-pub struct RequestQueue {
-    /// The day on which the list was drawn up.
-    pub day: Option<NaiveDate>,
-    pub items: Vec<RequestItem>,
-    pub carried_over: usize,
-    /// Always null: the list is short.
-    pub next_cursor: Option<String>,
-}
-
+/// A page that gets no further without a person.
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
-pub struct RequestItem {
+pub struct StuckPage {
     pub url: String,
-    pub reason: String,
-    /// Opens the page's result in Search Console, where the button is.
-    pub link: String,
-    pub requested: Option<Requested>,
+    /// The number of its pull request.
+    pub pull: Option<u64>,
+    pub cause: String,
 }
 
-impl From<requests::RequestItem> for RequestItem {
-    fn from(stored: requests::RequestItem) -> Self {
+impl From<Stuck> for StuckPage {
+    fn from(stored: Stuck) -> Self {
         Self {
-            url: stored.url,
-            reason: stored.reason,
-            link: stored.link,
-            requested: stored.requested.map(Into::into),
+            url: stored.subject,
+            pull: stored.pull,
+            cause: stored.cause,
         }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
-pub struct Requested {
-    pub by: String,
-    pub at: DateTime<Utc>,
+/// What the settings make of the last few merged pull requests.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PublishPreview {
+    /// Newest first.
+    pub pulls: Vec<PreviewedPull>,
+    pub warnings: Vec<String>,
+    /// Why GitHub could not be read.
+    pub errors: Vec<String>,
 }
 
-impl From<requests::Requested> for Requested {
-    fn from(stored: requests::Requested) -> Self {
-        Self {
-            by: stored.by,
-            at: stored.at,
-        }
-    }
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PreviewedPull {
+    pub pull: Pull,
+    pub files: Vec<PreviewedFile>,
+    pub files_left_out: usize,
 }
 
-#[derive(Default, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Done {
-    /// The whole list, unless given.
-    pub urls: Vec<String>,
-    /// These stay on the list.
-    pub failed: Vec<String>,
-    /// For the changelog; the owner's name by default.
-    pub by: Option<String>,
-}
-
-/// Limits that a person has lowered for one week.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Lowered {
-    pub new_per_week: Option<u32>,
-    pub refresh_per_week: Option<u32>,
-    pub long_tail_batches_per_week: Option<u32>,
-}
-
-impl From<Lowered> for cadence::Lowered {
-    fn from(request: Lowered) -> Self {
-        Self {
-            new_per_week: request.new_per_week,
-            refresh_per_week: request.refresh_per_week,
-            long_tail_batches_per_week: request.long_tail_batches_per_week,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
-pub struct Week {
-    pub monday: NaiveDate,
-    pub new: Usage,
-    pub refresh: Usage,
-    pub long_tail_batches: Usage,
-}
-
-impl From<cadence::Week> for Week {
-    fn from(stored: cadence::Week) -> Self {
-        Self {
-            monday: stored.monday,
-            new: stored.new.into(),
-            refresh: stored.refresh.into(),
-            long_tail_batches: stored.long_tail_batches.into(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ToSchema)]
-pub struct Usage {
-    pub used: u32,
-    pub limit: u32,
-}
-
-impl From<cadence::Usage> for Usage {
-    fn from(stored: cadence::Usage) -> Self {
-        Self {
-            used: stored.used,
-            limit: stored.limit,
-        }
-    }
-}
-
-/// Where the pipeline stands.
-#[derive(Debug)]
-pub struct PipelineStatus {
-    pub running: bool,
-    /// The latest report. Empty for a read-only token: it names failures of the operator's services.
-    pub report: Vec<String>,
-    /// Pages that are not live yet.
-    pub waiting: Vec<String>,
-    pub queue: RequestQueue,
-    pub week: Week,
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PreviewedFile {
+    pub file: String,
+    #[schema(value_type = Option<names::ChangeKind>)]
+    pub change: Option<ChangeKind>,
+    pub url: Option<String>,
+    #[schema(value_type = Option<names::Class>)]
+    pub class: Option<Class>,
+    /// Why it has no page.
+    pub note: Option<String>,
 }
