@@ -110,6 +110,15 @@ impl Preset {
         }
     }
 
+    /// Whether the generator builds the file's page whatever its `draft` says.
+    pub(crate) fn builds_draft(self, file: &str) -> bool {
+        match self {
+            Preset::Jekyll => true,
+            Preset::Astro => file.starts_with("src/pages/"),
+            Preset::Hugo | Preset::Docusaurus | Preset::Nextjs => false,
+        }
+    }
+
     /// Where the generator puts the file's page unless it is told otherwise. `None` if the file is no page.
     pub(crate) fn address(self, file: &str, front: &FrontMatter) -> Option<String> {
         let (stem, ending) = file.rsplit_once('.')?;
@@ -189,12 +198,34 @@ fn astro_address(stem: &str, front: &FrontMatter) -> Option<String> {
     if is_no_page_of_its_own(stem) || stem == "src/pages/404" {
         return None;
     }
+    // Only an entry of a collection can have a slug.
+    if stem.starts_with("src/pages/") {
+        return Preset::Astro.routed(stem, &FrontMatter::default());
+    }
     Preset::Astro.routed(stem, front)
+}
+
+/// The locale of a Docusaurus translation, and the file that it translates.
+fn translation(stem: &str) -> Option<(&str, String)> {
+    const ORIGINALS: [(&str, &str); 3] = [
+        ("docusaurus-plugin-content-docs/current/", "docs/"),
+        ("docusaurus-plugin-content-blog/", "blog/"),
+        ("docusaurus-plugin-content-pages/", "src/pages/"),
+    ];
+    let (locale, rest) = stem.strip_prefix("i18n/")?.split_once('/')?;
+    ORIGINALS.iter().find_map(|(plugin, folder)| {
+        let below = rest.strip_prefix(plugin)?;
+        Some((locale, format!("{folder}{below}")))
+    })
 }
 
 fn docusaurus_address(stem: &str, front: &FrontMatter) -> Option<String> {
     if is_no_page_of_its_own(stem) {
         return None;
+    }
+    if let Some((locale, original)) = translation(stem) {
+        let address = docusaurus_address(&original, front)?;
+        return Some(format!("/{locale}{address}"));
     }
     if let Some(slug) = &front.slug
         && stem.starts_with("blog/")
@@ -234,7 +265,9 @@ fn nextjs_address(stem: &str) -> Option<String> {
         .split('/')
         .filter(|segment| !segment.starts_with('('))
         .collect();
-    Preset::Nextjs.routed(&segments.join("/"), &FrontMatter::default())
+    // A folder whose name starts with `_` is private, so an address that does is written with an escape.
+    let stem = segments.join("/").replace("/%5F", "/_");
+    Preset::Nextjs.routed(&stem, &FrontMatter::default())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

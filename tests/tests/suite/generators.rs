@@ -112,18 +112,34 @@ fn misses(change: ChangeKind, is_alone: bool, shows_change: bool) -> Vec<String>
     misses
 }
 
+/// All but one become no page, for a reason that neither their names nor their front matter's keys show: a date
+/// that has passed or is to come, a leaf bundle, a collection without output. `marked-draft` has a `Slug`, which only
+/// Hugo reads in that case.
+const WARNED_OF: [&str; 7] = [
+    "hugo content/posts/withdrawn.md: warned of",
+    "hugo content/posts/river-trip/packing.md: warned of",
+    "hugo content/posts/far-ahead.md: warned of",
+    "jekyll _posts/2024-03-03-marked-draft.md: warned of",
+    "jekyll _posts/undated.md: warned of",
+    "jekyll _staff/warden.md: warned of",
+    "jekyll-baseurl _posts/2099-01-01-far-ahead.md: warned of",
+];
+
 #[test]
 fn a_new_file_finds_its_page() {
-    assert_eq!(misses(ChangeKind::New, true, true), [""; 0]);
-    assert_eq!(misses(ChangeKind::New, false, true), [""; 0]);
+    assert_eq!(misses(ChangeKind::New, true, true), WARNED_OF);
+    assert_eq!(misses(ChangeKind::New, false, true), WARNED_OF);
 }
 
 #[test]
 fn a_changed_file_finds_its_page_if_the_sitemap_shows_the_change() {
-    assert_eq!(misses(ChangeKind::Changed, true, true), [""; 0]);
+    assert_eq!(misses(ChangeKind::Changed, true, true), WARNED_OF);
 }
 
 #[test]
 fn without_dates_in_the_sitemap_no_file_is_given_a_wrong_page() {
-    assert_eq!(misses(ChangeKind::Changed, true, false), [""; 0]);
+    let mut warned_of = WARNED_OF.to_vec();
+    // Its page is under /learn/, so only its name speaks for it.
+    warned_of.push("astro src/content/guides/setup.md: warned of");
+    assert_eq!(misses(ChangeKind::Changed, true, false), warned_of);
 }

@@ -112,8 +112,8 @@ async fn a_folder_that_drops_is_one_incident() {
     rig.daily_passes(3).await;
     rig.crawl(&paths, Coverage::Noindex);
     rig.check(&["shop/p0"]).await;
-    for _ in 0..8 {
-        rig.tick_after(20).await;
+    for _ in 0..32 {
+        rig.tick_after(5).await;
     }
     let messages = told(&rig);
     assert!(

@@ -21,10 +21,16 @@ async fn a_report_that_slack_refuses_is_a_problem_and_only_the_latest_list_follo
         team.publish().await;
         team.after_hours(24);
     }
-    let problem = team.rig.problem("alert_failed").await.to_string();
+    let problems = team.rig.get("stats").await["problems"].take();
+    let is_of_report = |problem: &serde_json::Value| {
+        let message = problem["message"].as_str().unwrap();
+        problem["code"] == "alert_failed"
+            && message.contains("publish report")
+            && message.contains("/invite")
+    };
     assert!(
-        problem.contains("publish report") && problem.contains("/invite"),
-        "{problem}"
+        problems.as_array().unwrap().iter().any(is_of_report),
+        "{problems}"
     );
     team.rig.world().channels.insert("C1".into());
     team.rig.tick_for(6).await;

@@ -237,3 +237,29 @@ async fn a_file_without_a_page_is_a_warning_until_a_route_finds_it() {
     assert_eq!(team.followed("elsewhere/").await["pull"]["number"], 1);
     assert_eq!(team.in_state("stuck").await, NONE);
 }
+
+#[tokio::test]
+async fn pages_of_which_format_1_kept_only_changelog_lines_are_followed() {
+    let mut team = Team::at(Rig::START).await;
+    team.add("compare/blocked");
+    block(&team, "compare/blocked");
+    team.add("compare/requested");
+    team.publish().await;
+    team.rig.ok("POST", "request-queue/done", json!({})).await;
+
+    let store = &team.rig.host.services.store;
+    let keys = store.site("s").await.unwrap().unwrap().keys();
+    assert_eq!(store.clear_some(&keys.followed()).await.unwrap(), 2);
+    store
+        .modify(&keys.pipeline(), |pipeline| pipeline.has_adopted = false)
+        .await
+        .unwrap();
+
+    team.after_hours(24);
+    team.publish().await;
+    assert_eq!(team.in_state("stuck").await, ["compare/blocked"]);
+    assert_eq!(team.followed("compare/blocked").await["pull"]["number"], 1);
+    let requested = team.followed("compare/requested").await;
+    assert_eq!(requested["requested"]["by"], "Owner");
+    assert_eq!(team.list().await, NONE);
+}

@@ -330,9 +330,10 @@ async fn an_outage_loses_nothing_and_a_change_that_blocks_an_indexed_page_is_ale
             .contains("GitHub")
     );
     team.rig.host.clock.advance(TimeDelta::days(3));
+    // The alert and the report.
     team.rig
         .world()
-        .fail(Service::Slack, "", 1, Reply::html(500));
+        .fail(Service::Slack, "", 2, Reply::html(500));
     let run = team.publish().await;
     assert_eq!(
         (&run["pages"][0]["indexable"], &run["queue"]),

@@ -123,7 +123,7 @@ async fn yesterdays_list_marks_only_its_own_pages() {
                 .send("POST", "request-queue/done", body)
                 .await
                 .status,
-            422
+            400
         );
     }
 }

@@ -172,8 +172,8 @@ impl Publish {
 
     /// `None` for a file that is no page, and for a draft.
     pub fn guess(&self, file: &str, front: &FrontMatter) -> Option<Guess> {
-        // Jekyll builds a page whatever its `draft` says.
-        if front.is_unpublished || (front.is_draft && self.preset != Some(Preset::Jekyll)) {
+        let builds_draft = self.preset.is_some_and(|preset| preset.builds_draft(file));
+        if front.is_unpublished || (front.is_draft && !builds_draft) {
             return None;
         }
         let by_route = self

@@ -13,7 +13,7 @@ use indexwatch_store::items::{Run, Site, Topic};
 
 use crate::day_plan::DayPlan;
 use crate::inspector::{Inspector, PROBE_CALLS, PropertyQuota, Results, inspect_drop_samples};
-use crate::lease::Ending;
+use crate::lease::{self, Ending};
 use crate::quota::{self, Allowance};
 use crate::runs::pass;
 use crate::task::{Task, Tick, Turn};
@@ -113,6 +113,7 @@ async fn answer_drop_samples(turn: Turn<'_>) -> Result<()> {
     let Turn { context, site, .. } = turn;
     if inspect_drop_samples(context, site, turn.run_id()).await? > 0 {
         findings::ask_for_review(context, site).await?;
+        lease::offer(context, site, TaskKind::Review, None).await?;
     }
     Ok(())
 }

@@ -54,9 +54,9 @@ impl Task for Review {
 
     async fn work(&self, turn: Turn<'_>) -> Result<Ending> {
         let Turn { context, site, .. } = turn;
-        review(turn).await?;
+        let sizes = review(turn).await?;
         if !turn.is_requested() {
-            call_notify(context, site).await?;
+            call_notify(context, site, sizes).await?;
         }
         Ok(Ending::Done)
     }
@@ -72,20 +72,30 @@ struct Counting {
     progress: Progress,
 }
 
-async fn review(turn: Turn<'_>) -> Result<()> {
+/// Whether a review knows how large the drops are.
+#[derive(Clone, Copy, PartialEq)]
+enum Sizes {
+    Known,
+    /// It has drawn a sample, whose answers bring another review.
+    Awaited,
+}
+
+async fn review(turn: Turn<'_>) -> Result<Sizes> {
     let Turn { context, site, .. } = turn;
     let keys = site.keys();
     let last = context.store.get_or_default(&keys.reviewed()).await?;
     let plan = context.store.get_or_default(&keys.plan()).await?;
     let tally = context.store.tally(&keys).await?;
     if !due::is_outdated(context, site, &last, &plan, &tally) {
-        return Ok(());
+        return Ok(Sizes::Known);
     }
     let segments = segments::load(context, site).await?;
     let mut counting = count(context, site, &segments).await?;
+    let mut sizes = Sizes::Known;
     if let Some(Counting { findings, .. }) = &counting
         && sample::take(turn, &segments, findings).await?
     {
+        sizes = Sizes::Awaited;
         counting = count(context, site, &segments).await?;
     }
     // In a pass the alerts come next, and must not wait for it. The timer tries again.
@@ -98,7 +108,7 @@ async fn review(turn: Turn<'_>) -> Result<()> {
     }) = counting
     else {
         tracing::warn!("time ran out before the findings were counted");
-        return Ok(());
+        return Ok(sizes);
     };
     let segments_digest = digest(format!("{:?}", segments.list()).as_bytes());
     let mut standings = findings::standings(context, site, findings.measures.clone()).await?;
@@ -130,7 +140,8 @@ async fn review(turn: Turn<'_>) -> Result<()> {
             ..reviewed.clone()
         }
     });
-    Ok(note.await?)
+    note.await?;
+    Ok(sizes)
 }
 
 /// `None` if time ran out.
@@ -155,7 +166,7 @@ async fn count(context: &Context, site: &Site, segments: &Segments) -> Result<Op
 }
 
 /// Alerts have waited for the review, so they do not wait for the next tick too, unless more are on their way.
-async fn call_notify(context: &Context, site: &Site) -> Result<()> {
+async fn call_notify(context: &Context, site: &Site, sizes: Sizes) -> Result<()> {
     let keys = site.keys();
     let pending = context
         .store
@@ -168,7 +179,8 @@ async fn call_notify(context: &Context, site: &Site) -> Result<()> {
         .store
         .get_or_default(&keys.tasks().key(TaskKind::Inspect))
         .await?;
-    if first.is_urgent() || !lease::is_live(context, inspect.lease.as_ref()) {
+    let more_may_come = sizes == Sizes::Awaited || lease::is_live(context, inspect.lease.as_ref());
+    if first.is_urgent() || !more_may_come {
         lease::offer(context, site, TaskKind::Notify, None).await?;
     }
     Ok(())
