@@ -163,3 +163,10 @@ def watch(api):
 def site(website, watch):
     """/guides/0 to 2 are indexed, and /drafts/0 and 1 are not."""
     return watch(website, website.pages("guides", 3) + website.pages("drafts", 2, "crawled"))
+
+
+@pytest.fixture
+def repository(api, sandbox):
+    """One without pull requests, and its token as the credential "github"."""
+    sandbox.do("new_repository")
+    api.call("PUT", "/v1/credentials/github", {"kind": "github", "token": sandbox.github_token})

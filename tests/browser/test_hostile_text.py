@@ -6,6 +6,8 @@ The policy would stop an injected script, so these tests look for the injected e
 from urllib.parse import quote, unquote
 from xml.sax.saxutils import escape
 
+import pytest
+
 MARKUP = "\"'><img data-injected src=x onerror=alert(1)>"
 INJECTED = "[data-injected]"
 
@@ -53,8 +55,8 @@ def test_a_hostile_search_stays_text(admin, site):
     assert admin.all(INJECTED) == []
 
 
-def test_a_hostile_pull_request_and_page_stay_text(admin, api, sandbox, website, watch):
-    api.call("PUT", "/v1/credentials/github", {"kind": "github", "token": sandbox.github_token})
+@pytest.mark.usefixtures("repository")
+def test_a_hostile_pull_request_and_page_stay_text(admin, sandbox, website, watch):
     publish = {
         "github": {"credential": "github", "repository": "acme/site"},
         "routes": [{"file": "content/{path...}.md", "url": "/{path}"}],

@@ -15,9 +15,8 @@ def fits(admin):
     return admin.driver.execute_script("return document.documentElement.scrollWidth <= 360")
 
 
-@pytest.mark.usefixtures("phone")
+@pytest.mark.usefixtures("phone", "repository")
 def test_a_marketer_sets_up_publishing_and_works_the_list_on_a_phone(admin, api, sandbox, website, watch):
-    api.call("PUT", "/v1/credentials/github", {"kind": "github", "token": sandbox.github_token})
     site = watch(website, website.pages("guides", 1))
     names = ["one", "a-comparison-with-a-name-that-is-far-wider-than-a-phone", "blocked"]
     urls = [f"{website.url}versus/{name}/" for name in names]
@@ -76,7 +75,8 @@ def test_saving_either_form_unchanged_changes_no_setting(admin, api, site):
         "tracked": [{"url": "/a", "question": "This | or that?"}, {"url": "/b", "tier": 1}],
         "checks": {"brand": "Acme", "json_ld": [{"pages": "/a/**", "type": "Article"}]},
     }
-    before = api.call("PATCH", f"/v1/sites/{site.id}", {"publish": publish})["publish"]
+    api.call("PATCH", f"/v1/sites/{site.id}", {"publish": publish})
+    before = api.get(f"/v1/sites/{site.id}")["publish"]
     for page, button in [("settings", "Save settings"), ("publishing/setup", "Save and preview")]:
         admin.open(f"/sites/{site.id}/{page}")
         admin.press(button)

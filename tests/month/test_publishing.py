@@ -23,12 +23,12 @@ class Team:
         sandbox.do("crawl", urls=self.listed, coverage="indexed")
         sandbox.do("invite", channel=CHANNEL)
         credentials = {
-            "key": key,
+            "key": {"kind": "google", "key": key},
             "slack": {"kind": "slack", "token": sandbox.slack_token},
             "github": {"kind": "github", "token": sandbox.github_token},
         }
         for name, credential in credentials.items():
-            machine.command("api", "PUT", f"/v1/credentials/{name}", "--data", "-", given=credential)
+            machine.command("api", "PUT", f"/v1/credentials/{name}", "--data", "@-", given=credential)
         publish = {
             "github": {"credential": "github", "repository": "acme/site"},
             "preset": "hugo",
@@ -37,11 +37,11 @@ class Team:
             "slack": {"credential": "slack", "channel": CHANNEL, "owner_id": OWNER},
         }
         settings = {"id": "s", "url": self.site.url, "credential": "key", "publish": publish}
-        machine.command("api", "POST", "/v1/sites", "--data", "-", given=settings)
+        machine.command("api", "POST", "/v1/sites", "--data", "@-", given=settings)
         machine.command("run")
 
     def api(self, method, route, body=None):
-        data = ["--data", "-"] if body is not None else []
+        data = ["--data", "@-"] if body is not None else []
         return self.machine.command("api", method, f"/v1/sites/s/{route}", *data, given=body)
 
     def deploy(self, url):
@@ -59,7 +59,8 @@ class Team:
     def work_the_list(self, day):
         """In Slack if the list has come there, and otherwise in the dashboard."""
         latest = self.api("GET", "request-queue")
-        urls = [item["url"] for item in latest["items"] if not item["requested"]]
+        waiting = [item for item in latest["items"] if not item["requested"]]
+        urls = [item["url"] for item in waiting]
         if not urls:
             return
         threads = [message for message in self.sandbox.do("slack_messages") if 'Reply "done"' in message["text"]]
@@ -68,9 +69,10 @@ class Team:
             self.sandbox.do("say", channel=CHANNEL, thread=threads[-1]["thread_ts"], user=OWNER, text="All done!")
         else:
             self.api("POST", "request-queue/done", {"day": latest["day"], "urls": urls})
-        for url in urls:
-            assert url not in self.requested_on, f"{url} is listed again on day {day}"
-            self.requested_on[url] = day
+        for item in waiting:
+            if item["url"] in self.requested_on:
+                assert "Slack could not be read" in item["reason"], f"{item} is listed again on day {day}"
+            self.requested_on.setdefault(item["url"], day)
 
 
 def test_every_merged_page_ends_up_indexed_or_in_view(machine, sandbox):

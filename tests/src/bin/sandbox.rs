@@ -85,6 +85,8 @@ enum Command {
         title: String,
         files: Vec<(String, String)>,
     },
+    /// Forgets every pull request.
+    NewRepository,
     /// Sets a file's text on the main branch.
     File {
         name: String,
@@ -156,6 +158,7 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
                 },
             );
         }
+        Command::NewRepository => sandbox.world().pull_requests.clear(),
         Command::Mend => sandbox.world().faults.clear(),
         Command::Clock { ahead } => {
             sandbox.world().clock = Box::new(move || Utc::now() + TimeDelta::seconds(ahead))

@@ -12,6 +12,7 @@ use indexwatch_store::items::{Pipeline, PublishReport, PublishRun, ReportedError
 use super::addresses::{self, Unmatched};
 use super::followed::{self, Followed};
 use super::gather::Found;
+use super::replies::Threads;
 use super::report::{Progress, Report};
 use super::{list, log};
 use crate::Context;
@@ -85,6 +86,7 @@ pub async fn conclude(
     context: &Context,
     site: &Site,
     found: &mut Found,
+    threads: Threads,
     run: &mut PublishRun,
 ) -> Result<()> {
     let store = &context.store;
@@ -94,6 +96,9 @@ pub async fn conclude(
     }
     let mut followed = Followed::load(context, site).await?;
     list::draw_up(context, site, &mut followed, &mut found.pages, run).await?;
+    if threads == Threads::Unread {
+        list::warn_of_repeats(&followed, &mut run.queue);
+    }
     followed.save(context, site).await?;
     let lines = found.pages.iter().map(|page| {
         keys.published()

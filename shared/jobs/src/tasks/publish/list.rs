@@ -94,6 +94,18 @@ pub async fn draw_up(
     Ok(())
 }
 
+/// The owner may have requested these, and said so in a thread that could not be read.
+pub fn warn_of_repeats(followed: &Followed, items: &mut [RequestItem]) {
+    for item in items {
+        if followed
+            .find(&item.url)
+            .is_some_and(|page| page.listed_at.is_some())
+        {
+            item.reason += "; listed before, so only tick it if you have replied \"done\" (Slack could not be read)";
+        }
+    }
+}
+
 impl Drawing<'_> {
     /// Once a day Google is asked about every page that awaits a request or its effect.
     async fn bring_up_to_date(&mut self) -> Result<()> {

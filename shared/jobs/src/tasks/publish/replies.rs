@@ -18,6 +18,13 @@ const THREADS_READ: usize = 5;
 const REPORTS_SEARCHED: usize = 30;
 const MAX_NOTICES: usize = 5;
 
+/// Whether a run has seen the replies to earlier lists.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Threads {
+    Read,
+    Unread,
+}
+
 /// Returns what failed.
 pub async fn read(context: &Context, site: &Site) -> Result<Option<String>> {
     let Some(slack) = &site.settings.publish.slack else {

@@ -9,6 +9,7 @@ use indexwatch_store::items::{PublishRun, Site, Topic};
 
 use super::followed::Followed;
 use super::gather::{self, Found};
+use super::replies::Threads;
 use super::report::Report;
 use super::{adopt, conclude, list, log, relook, replies, requests, submit, verify};
 use crate::lease::Ending;
@@ -54,9 +55,13 @@ pub async fn work(context: &Context, site: &Site) -> Result<Ending> {
     let recheck_at = relook::plan_rechecks(context, site, &found.pages).await?;
     run.errors
         .extend(submit::notify_engines(context, site, &mut found.pages).await?);
+    let threads = match unread_thread {
+        Some(_) => Threads::Unread,
+        None => Threads::Read,
+    };
     run.errors.extend(unread_thread);
     if run.waiting.is_empty() {
-        conclude::conclude(context, site, &mut found, &mut run).await?;
+        conclude::conclude(context, site, &mut found, threads, &mut run).await?;
     }
     reports::hand_over(context, site).await?;
     // The report goes now, and so does word of a page that the change made unindexable.

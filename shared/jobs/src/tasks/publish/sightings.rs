@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use chrono::TimeDelta;
 use indexwatch_core::publish::followed::FollowedPage;
 use indexwatch_core::publish::{Class, Published, Pull};
 use indexwatch_core::record::{ChangeKind, UrlRecord};
@@ -13,6 +14,9 @@ use indexwatch_store::items::Site;
 use super::followed::Followed;
 use super::visitor::known_page;
 use crate::Context;
+
+/// GitHub's clock is not ours.
+const CLOCKS_DIFFER_BY: TimeDelta = TimeDelta::minutes(5);
 
 /// One sign that a page has changed.
 pub struct Sighting {
@@ -63,9 +67,15 @@ impl Sighting {
 
     /// While GitHub was down, the sitemap may have reported this very change.
     fn was_reported(&self, record: &UrlRecord) -> bool {
-        record.change.is_some_and(|change| {
-            change.reported && change.at > self.at && Some(change.kind) == self.change
-        })
+        let Some(change) = record.change else {
+            return false;
+        };
+        // A page is new only once, so here the two times need not be in order.
+        let earliest = match change.kind {
+            ChangeKind::New => self.at - CLOCKS_DIFFER_BY,
+            ChangeKind::Changed | ChangeKind::Removed => self.at,
+        };
+        change.reported && change.at > earliest && Some(change.kind) == self.change
     }
 }
 
