@@ -50,7 +50,7 @@ def test_a_marketer_sets_up_publishing_and_works_the_list_on_a_phone(admin, api,
         return [bool(item["requested"]) for item in api.get(f"/v1/sites/{site.id}/request-queue")["items"]]
 
     with admin.in_place():
-        admin.press("✓ Requested")
+        admin.press("Mark requested")
         admin.wait_for("Undo all")
         assert requested() == [True, False]
         admin.press("Undo")

@@ -202,3 +202,58 @@ async fn the_repositorys_key_is_not_used_once_the_settings_stop_naming_it() {
         assert_eq!(team.rig.asked(Service::Indexnow), NONE, "{github}");
     }
 }
+
+async fn hugo_team() -> Team {
+    let team = Team::at(Rig::START).await;
+    let publish = json!({"publish": {"preset": "hugo", "routes": []}});
+    team.rig.ok("PATCH", "", publish).await;
+    team
+}
+
+#[tokio::test]
+async fn a_late_page_is_not_taken_for_its_namesake_and_the_timer_sees_it_arrive() {
+    for (namesake, neighbours) in [("tags/jira/", 0), ("integrations/jira/", 3)] {
+        let mut team = hugo_team().await;
+        for number in 0..neighbours {
+            team.deploy(&format!("posts/{number}/"));
+        }
+        let files = [("added", "content/posts/jira.md")];
+        team.rig.world().merge("Jira", &files);
+        team.deploy(namesake);
+        team.after_hours(1);
+        let run = team.publish().await;
+        let warnings = run["warnings"].to_string();
+        assert!(warnings.contains("may not be deployed yet"), "{run}");
+
+        team.deploy("posts/jira/");
+        team.rig.tick_for(3).await;
+        assert_eq!(team.followed("posts/jira/").await["pull"]["number"], 1);
+    }
+}
+
+#[tokio::test]
+async fn a_page_on_its_way_is_listed_once_a_buyer_pattern_matches_it() {
+    let mut team = Team::at(Rig::START).await;
+    team.add("versus/a");
+    team.publish().await;
+    assert_eq!(team.list().await, [""; 0]);
+    let publish = json!({"publish": {"buyer_pages": ["/versus/**"]}});
+    team.rig.ok("PATCH", "", publish).await;
+    team.after_hours(24);
+    team.publish().await;
+    assert_eq!(team.list().await, ["versus/a"]);
+}
+
+#[test]
+fn patterns_on_a_site_in_a_folder_may_leave_the_folder_out() {
+    use indexwatch_core::publish::{is_buyer_page, tracked};
+
+    for prefix in ["", "/site"] {
+        let publish = json!({"buyer_pages": [format!("{prefix}/compare/**")], "tracked": [{"url": format!("{prefix}/pricing")}]});
+        let site = json!({"url": "https://a.test/site/", "publish": publish});
+        let settings = indexwatch_api::settings::read(site).unwrap();
+        assert!(is_buyer_page(&settings, "https://a.test/site/compare/x/"));
+        assert!(!is_buyer_page(&settings, "https://a.test/site/blog/x/"));
+        assert!(tracked(&settings, "https://a.test/site/pricing/").is_some());
+    }
+}

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::page::{Class, Published, Pull, tracked};
+use super::page::{Class, Published, Pull, is_buyer_page, tracked};
 use crate::audit::{Check, Grade};
 use crate::is_default;
 use crate::record::{ChangeKind, UrlRecord};
@@ -195,6 +195,23 @@ impl FollowedPage {
             self.checked_at = self.changed_at;
         }
         self
+    }
+
+    /// A page on its way becomes worth a request once the settings say so.
+    pub fn follow_settings(&mut self, settings: &Settings) {
+        if !self.is_open() {
+            return;
+        }
+        if self.class == Class::LongTail
+            && self.changed_at.is_some()
+            && is_buyer_page(settings, &self.url)
+        {
+            self.class = if self.is_new {
+                Class::New
+            } else {
+                Class::Refresh
+            };
+        }
     }
 
     pub fn id(&self) -> UrlId {
@@ -429,7 +446,9 @@ impl FollowedPage {
         let days = PATIENCE.num_days();
         Some(match status {
             _ if record.checked_at < self.changed_at => {
-                format!("has had no inspection in over {days} days; see the site's problems")
+                format!(
+                    "has had no inspection in over {days} days; long-tail pages get theirs from `run` or the timer, so see that one of them works"
+                )
             }
             Status::Indexed => format!("is indexed, but not crawled again in over {days} days"),
             _ => format!("is not indexed after over {days} days, and Google says: {says}"),

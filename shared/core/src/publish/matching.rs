@@ -15,6 +15,20 @@ use crate::url::{digest, path, readable, same_page};
 /// Some sites have thousands of pages of one name. Past this many, only fresh ones and the guess itself are kept.
 const MAX_NAMESAKES: usize = 200;
 
+/// With so many pages in the folder where a file is expected, that is where the site keeps them.
+const NEIGHBOURS_THAT_PROVE_A_FOLDER: usize = 3;
+/// Generators make these from other pages' front matter, and a tag often has a page's name.
+const LISTING_FOLDERS: [&str; 8] = [
+    "tag",
+    "tags",
+    "category",
+    "categories",
+    "author",
+    "authors",
+    "series",
+    "topics",
+];
+
 /// A page's source, as a pull request has left it or, for a removal, found it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceFile {
@@ -30,6 +44,9 @@ pub struct UnmatchedFile {
     pub file: SourceFile,
     /// Why, with the route to add.
     pub cause: String,
+    /// Where its page should turn up, if it matches none.
+    #[serde(default)]
+    pub expected: Option<String>,
     /// A report has named it.
     pub is_told: bool,
     pub dismissed_at: Option<Time>,
@@ -133,7 +150,7 @@ impl SourceFile {
         match found {
             Match::Page(_) | Match::NoPage => None,
             Match::Missing(guess) => Some(format!(
-                "matches no page in the sitemaps (expected {}). If it is deployed elsewhere, add the route {route}",
+                "matches no page in the sitemaps (expected {}). It may not be deployed yet. If it is, at another address, add the route {route}",
                 readable(path(guess))
             )),
             Match::Several(urls) => {
@@ -165,6 +182,12 @@ fn segments(url: &str) -> Vec<String> {
     segments
 }
 
+fn folders_of(url: &str) -> Vec<String> {
+    let mut folders = segments(url);
+    folders.pop();
+    folders
+}
+
 fn name_of(url: &str) -> String {
     segments(url).pop().unwrap_or_default()
 }
@@ -174,6 +197,8 @@ pub struct Matcher<'a> {
     settings: &'a Settings,
     by_name: HashMap<String, Vec<KnownUrl>>,
     guessed: HashSet<Vec<String>>,
+    /// How many listed URLs there are in each folder where a file is expected.
+    neighbours: HashMap<Vec<String>, usize>,
     earliest_merge: Option<Time>,
 }
 
@@ -181,7 +206,9 @@ impl<'a> Matcher<'a> {
     pub fn new(settings: &'a Settings, files: &[SourceFile]) -> Self {
         let mut by_name = HashMap::new();
         let mut guessed = HashSet::new();
+        let mut neighbours = HashMap::new();
         for wanted in files.iter().filter_map(|file| file.wanted(settings)) {
+            neighbours.insert(folders_of(&wanted.addresses[0]), 0);
             guessed.extend(wanted.addresses.iter().map(|address| segments(address)));
             by_name.extend(wanted.names.into_iter().map(|name| (name, Vec::new())));
         }
@@ -189,6 +216,7 @@ impl<'a> Matcher<'a> {
             settings,
             by_name,
             guessed,
+            neighbours,
             earliest_merge: files.iter().map(|file| file.pull.merged_at).min(),
         }
     }
@@ -197,7 +225,12 @@ impl<'a> Matcher<'a> {
         let Some(earliest_merge) = self.earliest_merge else {
             return;
         };
-        let Some(namesakes) = self.by_name.get_mut(&name_of(&known.url)) else {
+        let mut folders = segments(&known.url);
+        let name = folders.pop().unwrap_or_default();
+        if let Some(neighbours) = self.neighbours.get_mut(&folders) {
+            *neighbours += usize::from(known.is_listed);
+        }
+        let Some(namesakes) = self.by_name.get_mut(&name) else {
             return;
         };
         if namesakes.len() < MAX_NAMESAKES
@@ -229,6 +262,15 @@ impl<'a> Matcher<'a> {
         }
         // Where another file is expected, that file has the better claim.
         namesakes.retain(|known| !self.guessed.contains(&segments(&known.url)));
+        let expected_folders = folders_of(&expected);
+        if self.neighbours.get(&expected_folders) >= Some(&NEIGHBOURS_THAT_PROVE_A_FOLDER) {
+            namesakes.retain(|known| {
+                let folders = folders_of(&known.url);
+                expected_folders
+                    .iter()
+                    .all(|folder| folders.contains(folder))
+            });
+        }
         let mut best = best_fits(file, &wanted, &namesakes);
         match best.len() {
             0 => Match::Missing(expected),
@@ -272,11 +314,15 @@ fn fit(file: &SourceFile, wanted: &Wanted, known: &KnownUrl) -> Option<Fit> {
         ChangeKind::Changed => known.is_listed,
         ChangeKind::Removed => known.is_listed || is_fresh,
     };
-    let mut folders = segments(&known.url);
-    folders.pop();
-    let (explained, foreign): (Vec<String>, Vec<String>) = folders
+    let (explained, foreign): (Vec<String>, Vec<String>) = folders_of(&known.url)
         .into_iter()
         .partition(|folder| wanted.folders.contains(folder));
+    if foreign
+        .iter()
+        .any(|folder| LISTING_FOLDERS.contains(&folder.as_str()))
+    {
+        return None;
+    }
     // Without a sign of change, a name alone is too little to go by.
     if !is_possible || (!is_fresh && explained.len() < foreign.len()) {
         return None;

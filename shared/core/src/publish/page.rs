@@ -10,7 +10,7 @@ use crate::record::ChangeKind;
 use crate::settings::Settings;
 use crate::settings::publish::{Publish, Tracked};
 use crate::time::Time;
-use crate::url::normalise;
+use crate::url::{normalise, path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,8 +70,7 @@ impl Published {
         at: Time,
         pull: Option<Pull>,
     ) -> Self {
-        let path = crate::url::path(url).split('?').next().unwrap_or_default();
-        let class = if !settings.publish.is_buyer_page(path) {
+        let class = if !is_buyer_page(settings, url) {
             Class::LongTail
         } else if change == Some(ChangeKind::New) {
             Class::New
@@ -128,11 +127,26 @@ pub fn slash_twin(url: &str) -> String {
         .map_or(format!("{url}/"), str::to_owned)
 }
 
+/// On a site in a folder, a pattern may be written with that folder or without.
+pub fn is_buyer_page(settings: &Settings, url: &str) -> bool {
+    let whole = path(url).split('?').next().unwrap_or_default();
+    let below_base = whole.strip_prefix(path(&settings.url).trim_end_matches('/'));
+    settings.publish.is_buyer_path(whole)
+        || below_base.is_some_and(|path| settings.publish.is_buyer_path(path))
+}
+
+/// The URLs that a tracked page's address may stand for.
+pub fn spellings(settings: &Settings, tracked: &Tracked) -> Vec<String> {
+    let below_base = tracked.url.trim_start_matches('/');
+    let urls = [tracked.url.as_str(), below_base]
+        .into_iter()
+        .filter_map(|address| own_url(settings, address));
+    urls.flat_map(|url| [slash_twin(url.as_str()), url.into()])
+        .collect()
+}
+
 pub fn tracked<'a>(settings: &'a Settings, url: &str) -> Option<&'a Tracked> {
-    let is_it = |tracked: &&Tracked| {
-        own_url(settings, &tracked.url)
-            .is_some_and(|own| own.as_str() == url || own.as_str() == slash_twin(url))
-    };
+    let is_it = |tracked: &&Tracked| spellings(settings, tracked).iter().any(|own| own == url);
     settings.publish.tracked.iter().find(is_it)
 }
 

@@ -11,12 +11,15 @@ const FILLERS: &str = "a all already also and are been both everything have i i'
     now of ok okay pages that that's the them these they they're this those today today's url urls was we we've were \
     with yep yes yeah only";
 const THANKS: &str = "thanks thank thx cheers";
-const EXCEPTIONS: &str = "except but failed failing fails error errors errored apart minus";
+const EXCEPTIONS: &str = "except but apart minus";
+const FAILURES: &str = "failed failing fails error errors errored";
 
 #[derive(Debug, PartialEq)]
 pub enum Reply {
     /// The places on the list, from 0, of the pages that have been requested.
     Done(BTreeSet<usize>),
+    /// It corrects an earlier "done".
+    Failed(BTreeSet<usize>),
     /// It speaks of being done, but not plainly.
     Unclear,
     Chatter,
@@ -50,7 +53,7 @@ impl Token {
 pub fn read(text: &str, listed: &[String]) -> Reply {
     let mut tokens = tokens(text, listed);
     if !tokens.iter().any(|token| token.is_among(DONE)) {
-        return Reply::Chatter;
+        return correction(&tokens, listed.len()).map_or(Reply::Chatter, Reply::Failed);
     }
     // "Thanks" may have a name after it.
     if let Some(place) = tokens.iter().position(|token| token.is_among(THANKS)) {
@@ -66,6 +69,14 @@ pub fn read(text: &str, listed: &[String]) -> Reply {
         tokens.remove(place + 1);
     }
     requested(&tokens, listed.len()).map_or(Reply::Unclear, Reply::Done)
+}
+
+/// Such as "oops, 3 failed". Listing a page again costs little, so this need not be as plain as "done".
+fn correction(tokens: &[Token], listed: usize) -> Option<BTreeSet<usize>> {
+    if !tokens.iter().any(|token| token.is_among(FAILURES)) {
+        return None;
+    }
+    places(tokens, listed)
 }
 
 fn requested(tokens: &[Token], listed: usize) -> Option<BTreeSet<usize>> {
@@ -84,9 +95,15 @@ fn requested(tokens: &[Token], listed: usize) -> Option<BTreeSet<usize>> {
     if first.is_name() && head.last()?.is_among("with only") {
         let is_naming = |token: &&Token| token.is_name() || token.is_among("and");
         let length = tail.iter().take_while(is_naming).count();
-        return places(&tail[..length], listed);
+        let (named, after) = tail.split_at(length);
+        // In "done with 1, 2 failed" the last that is named belongs to what follows.
+        let next_word = after.iter().find(|token| !token.is_among("the"));
+        if next_word.is_some_and(|word| !word.is_among("rest others remaining")) {
+            return None;
+        }
+        return places(named, listed);
     }
-    let is_exception = |token: &Token| token.is_among(EXCEPTIONS);
+    let is_exception = |token: &Token| token.is_among(EXCEPTIONS) || token.is_among(FAILURES);
     let names_failures = is_exception(first) || (first.is_name() && tail.iter().any(is_exception));
     // The list's own instructions ask for the addresses that failed, straight after "done".
     let is_addresses = tail.iter().all(|token| matches!(token, Token::Page(_)));
@@ -231,9 +248,20 @@ mod tests {
             "2 of 3 done",
             "done 2",
             "all 2 done",
+            "done with 1, 2 failed",
+            "done with 1, 2 tomorrow",
         ] {
             assert_eq!(read_under_three(text), Reply::Unclear, "{text}");
         }
         assert_eq!(read_under_three("abandoned"), Reply::Chatter);
+    }
+
+    #[test]
+    fn a_failure_can_be_told_afterwards() {
+        assert_eq!(
+            read_under_three("oops, 3 failed"),
+            Reply::Failed([2].into())
+        );
+        assert_eq!(read_under_three("the build failed"), Reply::Chatter);
     }
 }

@@ -197,7 +197,7 @@ impl Publish {
         self.preset.is_some() || !self.routes.is_empty() || !self.templates.is_empty()
     }
 
-    pub fn is_buyer_page(&self, path: &str) -> bool {
+    pub(crate) fn is_buyer_path(&self, path: &str) -> bool {
         let patterns: Vec<String> = self.buyer_pages.iter().map(|it| as_path(it)).collect();
         any_match(&patterns, path)
     }

@@ -120,6 +120,10 @@ fn lines<'a>(form: &'a Form, name: &str) -> Vec<&'a str> {
 /// Lines such as `left -> right`, as objects with those two fields.
 fn pairs(form: &Form, name: &str, fields: [&str; 2], example: &str) -> Result<Vec<Value>> {
     let pair = |line: &str| {
+        // Reports give the route to add as JSON.
+        if let Ok(object @ Value::Object(_)) = serde_json::from_str(line) {
+            return Ok(object);
+        }
         let (left, right) = line.split_once(ARROW).ok_or_else(|| {
             ApiError::invalid(format!("\"{line}\" lacks its arrow; write it as {example}"))
         })?;

@@ -89,6 +89,10 @@ impl Unmatched {
         let unmatched = UnmatchedFile {
             file,
             cause,
+            expected: match found {
+                Match::Missing(guess) => Some(guess),
+                _ => None,
+            },
             is_told,
             dismissed_at: None,
         };

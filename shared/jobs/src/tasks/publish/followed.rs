@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use indexwatch_core::publish::followed::{End, FollowedPage, KEPT_AFTER_END};
-use indexwatch_core::publish::{Class, Published, own_url, slash_twin};
+use indexwatch_core::publish::{Class, Published, slash_twin, spellings};
 use indexwatch_core::record::{ChangeKind, UrlRecord};
 use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::UrlId;
@@ -65,6 +65,9 @@ impl Followed {
         let now = context.now();
         let mut pages = stored.clone();
         pages.retain(|_, page| page.ended_at().is_none_or(|at| now - at < KEPT_AFTER_END));
+        for page in pages.values_mut() {
+            page.follow_settings(&site.settings);
+        }
         let mut followed = Followed {
             stored,
             pages,
@@ -187,13 +190,13 @@ impl Followed {
     ) -> Result<()> {
         let mut page_ids = Vec::new();
         for tracked in &site.settings.publish.tracked {
-            if tracked.tier.is_some_and(|tier| tier <= 2)
-                && let Some(url) = own_url(&site.settings, &tracked.url)
-            {
-                page_ids.push(UrlId::of_page(url.as_str()));
-                page_ids.push(UrlId::of_page(&slash_twin(url.as_str())));
+            if tracked.tier.is_some_and(|tier| tier <= 2) {
+                let urls = spellings(&site.settings, tracked);
+                page_ids.extend(urls.iter().map(|url| UrlId::of_page(url)));
             }
         }
+        page_ids.sort();
+        page_ids.dedup();
         let records = context.store.pages(&site.keys(), &page_ids).await?;
         for record in records.into_values().filter(UrlRecord::is_active) {
             let fresh = FollowedPage::new(&site.settings, &record.url, Class::LongTail, day);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use indexwatch_clients::github::{GitHubError, Repository};
 use indexwatch_core::front_matter::FrontMatter;
 use indexwatch_core::publish::matching::{KnownUrl, Match, Matcher, SourceFile};
-use indexwatch_core::publish::{Class, Published, Pull};
+use indexwatch_core::publish::{Class, Published, Pull, is_buyer_page};
 use indexwatch_core::record::ChangeKind;
 use indexwatch_store::items::Site;
 
@@ -78,13 +78,19 @@ pub async fn preview(context: &Context, site: &Site) -> Result<Preview> {
         Err(fault) => preview.errors.push(fault.to_string()),
     }
     let mut matcher = Matcher::new(&site.settings, &sources);
+    let mut has_buyer_page = false;
     let mut scan = context.store.every_url(site.keys());
     while !sources.is_empty()
         && let Some(records) = scan.next_page().await?
     {
         for record in &records {
             matcher.offer(KnownUrl::of(record));
+            has_buyer_page = has_buyer_page || is_buyer_page(&site.settings, &record.url);
         }
+    }
+    if !sources.is_empty() && !publish.buyer_pages.is_empty() && !has_buyer_page {
+        let warning = "None of the site's URLs matches `publish.buyer_pages` yet. A pattern is a whole path, such as /compare/**";
+        preview.warnings.push(warning.to_owned());
     }
     let matches = addresses::find_pages(context, site, &matcher, &sources).await?;
     for (source, found) in sources.iter().zip(matches).rev() {

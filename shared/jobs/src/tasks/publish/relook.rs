@@ -10,6 +10,7 @@ use indexwatch_core::record::ChangeKind;
 use indexwatch_core::time::Time;
 use indexwatch_store::items::{Pipeline, Site};
 
+use super::addresses::Unmatched;
 use super::followed::{self, Followed};
 use super::sightings::Sighting;
 use super::visitor::{Visitor, known_page};
@@ -146,24 +147,37 @@ async fn take_up(context: &Context, site: &Site, page: &FollowedPage) -> Result<
     Ok(published)
 }
 
-fn watched(pages: Vec<FollowedPage>, now: Time) -> Vec<(String, TimeDelta)> {
-    let late = pages.into_iter().filter(FollowedPage::is_awaiting_deploy);
-    late.filter_map(|page| Some((page.url, now - page.fault?.since)))
-        .filter(|(_, waited)| waited.abs() < WATCH_DEPLOYS_FOR)
-        .collect()
+/// The addresses at which late pages should appear, each with how long it has been late.
+async fn watched(context: &Context, site: &Site) -> Result<Vec<(String, TimeDelta)>> {
+    let now = context.now();
+    let mut watched = Vec::new();
+    for page in followed::stored(context, site).await? {
+        if page.is_awaiting_deploy()
+            && let Some(fault) = page.fault
+        {
+            watched.push((page.url, now - fault.since));
+        }
+    }
+    for unmatched in Unmatched::load(context, site).await?.open() {
+        if let Some(expected) = &unmatched.expected {
+            watched.push((expected.clone(), now - unmatched.file.pull.merged_at));
+        }
+    }
+    watched.retain(|(_, waited)| waited.abs() < WATCH_DEPLOYS_FOR);
+    Ok(watched)
 }
 
 /// When to look whether a late page has gone live. The gaps grow with the wait.
 pub async fn next_watch(context: &Context, site: &Site) -> Result<Option<Time>> {
     let now = context.now();
-    let watched = watched(followed::stored(context, site).await?, now);
+    let watched = watched(context, site).await?;
     let shortest_wait = watched.into_iter().map(|(_, waited)| waited).min();
     Ok(shortest_wait.map(|waited| now + (waited / 2).clamp(SHORTEST_WATCH_GAP, LONGEST_WATCH_GAP)))
 }
 
 /// Between runs: starts one if a late page has gone live. A run reads the whole site, and this only a few pages.
 pub async fn watch_deploys(context: &Context, site: &Site) -> Result<()> {
-    let mut watched = watched(followed::stored(context, site).await?, context.now());
+    let mut watched = watched(context, site).await?;
     fastrand::shuffle(&mut watched);
     let next = next_watch(context, site).await?;
     context

@@ -6,6 +6,7 @@ use indexwatch_clients::slack::Message;
 use indexwatch_core::publish::reply::{self, Reply};
 use indexwatch_core::text::clip;
 use indexwatch_core::time::Time;
+use indexwatch_core::url::UrlId;
 use indexwatch_store::Range;
 use indexwatch_store::items::{PublishReport, Site};
 
@@ -98,9 +99,14 @@ async fn obey(
                 requests::mark(context, site, &listed[place], &request).await?;
             }
         }
+        Reply::Failed(places) => {
+            for place in places {
+                requests::undo(context, site, UrlId::of(&listed[place])).await?;
+            }
+        }
         Reply::Unclear => {
             let notice = format!(
-                "The reply \"{}\" marked nothing on the list of {}. When the work is done, reply just \"done\"",
+                "The reply \"{}\" marked nothing on the list of {}. Reply just \"done\", or \"done with 1-3\", or \"done except 2\"",
                 clip(&message.text, 60),
                 report.day
             );
