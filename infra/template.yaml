@@ -80,6 +80,10 @@ Parameters:
     Type: String
     Default: "false"
     AllowedValues: ["false", "true"]
+  GoogleAuthUrl:
+    Description: Google's consent page. Empty for the real one.
+    Type: String
+    Default: ""
   GoogleTokenUrl:
     Description: Google's token endpoint. Empty for the real one.
     Type: String
@@ -630,6 +634,7 @@ Resources:
       Environment:
         Variables:
           INDEXWATCH_ADMIN_SECRET: !Ref AdminToken
+          INDEXWATCH_GOOGLE_AUTH_URL: !Ref GoogleAuthUrl
           INDEXWATCH_QUEUE_CHECK: !Ref CheckQueue
           INDEXWATCH_QUEUE_PUBLISH: !Ref PublishQueue
 

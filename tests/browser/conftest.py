@@ -6,6 +6,7 @@ import re
 import secrets
 import signal
 import subprocess
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,18 +62,17 @@ def sandbox():
         yield Sandbox(process)
 
 
-@pytest.fixture(scope="session")
-def api(sandbox, tmp_path_factory):
+@contextmanager
+def serving(sandbox, folder, *options):
     wait.for_a_steady_quota_day()
     token = secrets.token_hex(24)
     variables = {
         **sandbox.variables,
-        "INDEXWATCH_DATA": str(tmp_path_factory.mktemp("data")),
+        "INDEXWATCH_DATA": str(folder),
         "INDEXWATCH_TOKEN": token,
         "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1",
     }
-    # Without the timer, nothing changes unless a test asks for it.
-    command = [BINARIES / "indexwatch", "serve", "--listen", "127.0.0.1:0", "--no-schedule", "--json"]
+    command = [BINARIES / "indexwatch", "serve", "--listen", "127.0.0.1:0", "--json", *options]
     with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
         try:
             greeting = json.loads(process.stdout.readline())
@@ -80,6 +80,23 @@ def api(sandbox, tmp_path_factory):
             yield Api(greeting["url"].rstrip("/"), token)
         finally:
             process.kill()
+
+
+@pytest.fixture(scope="session")
+def api(sandbox, tmp_path_factory):
+    # Without the timer, nothing changes unless a test asks for it.
+    with serving(sandbox, tmp_path_factory.mktemp("data"), "--no-schedule") as api:
+        yield api
+
+
+@pytest.fixture
+def empty_server(sandbox, browser, tmp_path):
+    """Another server, with its timer and an empty data folder. The browser is signed in to it."""
+    with serving(sandbox, tmp_path / "data") as api:
+        browser.url = api.url
+        browser.sign_in(api.token)
+        yield api
+        browser.driver.get("about:blank")
 
 
 @pytest.fixture(scope="session")

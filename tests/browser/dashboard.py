@@ -20,10 +20,10 @@ class Dashboard:
         self.driver = driver
         self.url = url
 
-    def until(self, what, probe):
+    def until(self, what, probe, seconds=PATIENCE):
         """Returns the first truthy result of `probe`."""
-        wait = WebDriverWait(self.driver, PATIENCE, 0.1, [StaleElementReferenceException])
-        return wait.until(lambda _: probe(), f"waited {PATIENCE} s for {what}")
+        wait = WebDriverWait(self.driver, seconds, 0.1, [StaleElementReferenceException])
+        return wait.until(lambda _: probe(), f"waited {seconds} s for {what}")
 
     def open(self, path):
         self.driver.get(self.url + path)
@@ -80,6 +80,23 @@ class Dashboard:
 
     def _mark(self):
         self.driver.execute_script("window.marked = true")
+
+    def unfold(self, selector):
+        """Opens a `details`, and returns it."""
+        self.find(f"{selector} > summary").click()
+        return self.find(selector)
+
+    def refusal(self):
+        """The name of the field that is marked, and what is said beside it."""
+        return self.find("[aria-invalid]").get_attribute("name"), self.text("#refusal")
+
+    @contextmanager
+    def other_tab(self):
+        first = self.driver.current_window_handle
+        self.driver.switch_to.new_window("tab")
+        yield
+        self.driver.close()
+        self.driver.switch_to.window(first)
 
     def sign_in(self, token):
         self.open("/signin")

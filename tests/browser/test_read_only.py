@@ -8,13 +8,14 @@ import pytest
 from harness.api import Api
 from harness.sandbox import Website
 
-ROUTER = Path(__file__).parents[2] / "shared/web/src/dashboard/mod.rs"
+DASHBOARD = Path(__file__).parents[2] / "shared/web/src/dashboard"
 SERVICES = ["token", "sites", "inspect", "sitemaps", "analytics", "metadata", "github", "site"]
 
 
 def dashboard_routes():
     """Read from the router, so that a new page is tried without anyone remembering to list it."""
-    source = ROUTER.read_text().split("session::require")[0]
+    setup = (DASHBOARD / "setup/mod.rs").read_text().replace("google::CALLBACK", '"/setup/google/callback"')
+    source = setup + (DASHBOARD / "mod.rs").read_text().split("session::require")[0]
     routes = re.findall(r'\.route\(\s*"([^"]+)",(.*?)(?=\.route)', source, re.DOTALL)
     assert len(routes) == source.count(".route(") > 10
     return [(method.upper(), path) for path, calls in routes for method in re.findall(r"\b(get|post)\(", calls)]
@@ -33,12 +34,11 @@ def other(sandbox, key, watch):
 @pytest.fixture
 def token(admin, site, other):
     """Made in the dashboard, for `site` alone."""
-    admin.open("/setup")
+    admin.open("/setup/tokens")
     admin.fill("[placeholder=client-name]", site.id)
-    admin.find(f"[name=site][value='{site.id}']").click()
+    admin.find(f"#new [name=site][value='{site.id}']").click()
     admin.press("Make a token")
-    admin.wait_for("Copy the token now", ".result")
-    token = admin.texts(".result p")[-1]
+    token = admin.find("#made code").text
     admin.follow("Sign out")
     return token
 
@@ -50,9 +50,10 @@ def reader(browser, token):
 
 
 def test_a_reader_sees_results_and_no_controls(reader, site):
-    assert reader.texts("tbody th a") == [site.id]
+    name = site.website.url.removeprefix("http://").rstrip("/")
+    assert reader.texts("tbody th a") == [name]
     assert reader.texts("header nav a") == ["Portfolio"]
-    reader.follow(site.id)
+    reader.follow(name)
     assert "60.0%" in reader.text(".tiles")
     tabs = ["Overview", "Findings", "URLs", "Segments", "Watchlists", "Time to index"]
     tabs += ["Sitemaps", "Activity", "Queue", "Publishing"]
@@ -74,6 +75,7 @@ def test_no_route_leads_to_another_site(door, reader, token, api, sandbox, key, 
         "findings": api.get(f"/v1/sites/{other.id}/findings")["items"][0]["id"],
         "runs": start("runs"),
         "publish": start("publish"),
+        "notes": api.call("POST", f"/v1/sites/{other.id}/notes", {"day": "2026-03-02", "text": "confidential"}).json()["id"],
     }
     api.call("PUT", f"/v1/sites/{other.id}/watchlists/google", {"expect": "indexed", "items": [{"url": url}]})
     # With a genuine form token, a refusal is about the caller and not about the form.
@@ -113,4 +115,19 @@ def test_revoking_a_token_ends_its_session(reader, api, site):
     assert reader.path == "/"
     api.call("DELETE", f"/v1/tokens/{site.id}")
     reader.open(f"/sites/{site.id}")
-    assert reader.path == "/signin"
+    assert reader.path.startswith("/signin")
+
+
+def test_an_editor_sees_only_controls_that_work(browser, api, site):
+    made = api.call("POST", "/v1/tokens", {"name": "colleague", "role": "editor", "sites": [site.id]})
+    browser.sign_in(made.json()["token"])
+    browser.open(f"/sites/{site.id}")
+    assert browser.texts("main form button") == ["Pause"]
+    assert "Settings" not in browser.texts(".tabs a")
+    browser.open(site.page_of(site.website.url + "guides/0"))
+    assert "Ask the Indexing API" not in browser.text()
+    browser.follow("Archive")
+    assert "by colleague" in browser.text(".timeline")
+    browser.follow("Activity")
+    browser.follow("Changes")
+    assert [row for row in browser.texts(".log tr") if "colleague" in row and "Archived" in row]

@@ -1,11 +1,92 @@
-"""Keys, new sites, settings and the doctor."""
+"""From an empty data folder to a working agency, and the forms on the way."""
 
 import json
 
+from harness import mail
+from harness.api import Api
 from harness.sandbox import Website
 
+USER = "ann@agency.test"
 
-def test_from_a_key_file_to_verdicts(admin, sandbox, tmp_path):
+
+def make_token(admin, name, role, sites):
+    admin.fill("#new [name=name]", name)
+    admin.find(f"#new [value={role}]").click()
+    for site in sites:
+        admin.find(f"#new [name=site][value='{site}']").click()
+    admin.press("Make a token")
+    admin.wait_for(f"The token {name} ", "#made")
+    return admin.text("#made code")
+
+
+def test_a_newcomer_sets_up_an_agency_in_the_browser_alone(browser, empty_server, sandbox, tmp_path):
+    admin, user = browser, sandbox.do("user", email=USER)
+    for website in [Website(sandbox, user) for _ in range(30)]:
+        website.sitemap(website.pages("guides", 2))
+    sandbox.do("invite", channel="C0ALERTS")
+
+    admin.follow("Set up the first site")
+    client = sandbox.do("oauth_client", project="agency", redirect_uris=[admin.text("#redirect-uri")])
+    (tmp_path / "client.json").write_text(json.dumps(client))
+    admin.find("[data-fills=client]").send_keys(str(tmp_path / "client.json"))
+    admin.until("the file to be read", lambda: admin.value("[name=client]"))
+    admin.follow("Connect Google")
+    admin.follow("Allow")
+    assert "7 days" in admin.text()
+    admin.follow("Add the ticked sites")
+    assert "Added 30 sites" in admin.text()
+
+    with mail.serving(auth_required=True) as mailbox:
+        form = admin.unfold("#add-slack")
+        admin.fill("#add-slack [name=token]", sandbox.slack_token)
+        admin.follow("Try and store", form)
+        form = admin.unfold("#add-mail")
+        server = {"host": "127.0.0.1", "port": mailbox.port, "user": mail.USER, "password": mail.PASSWORD}
+        for name, text in (server | {"from": mail.USER}).items():
+            admin.fill(f"#add-mail [name={name}]", str(text))
+        admin.follow("Try and store", form)
+        admin.fill("[name=channel]", "C0ALERTS")
+        admin.fill("[name=to]", "team@agency.test")
+        admin.press("Set, and send a test message")
+        admin.wait_for("Set for 30 sites.")
+        [message] = mailbox.take()
+    assert "Test message" in message["subject"]
+    [posted] = [message for message in sandbox.do("slack_messages") if message["channel"] == "C0ALERTS"]
+    assert "Test message" in posted["text"]
+    assert admin.text("#sites").count("E-mail to team@agency.test") == 30
+    assert "untried" not in admin.text("#sites")
+
+    admin.follow("3. People")
+    ids = [box.get_attribute("value") for box in admin.all("#new [name=site]")]
+    colleague = Api(empty_server.url, make_token(admin, "colleague", "editor", ids[:2]))
+    customer = Api(empty_server.url, make_token(admin, "client", "viewer", ids[2:3]))
+    assert [site["id"] for site in customer.get("/v1/sites")["items"]] == ids[2:3]
+    assert colleague.request("POST", f"/v1/sites/{ids[0]}/notes", {"day": "2026-03-02", "text": "x"}).status == 201
+
+    admin.follow("Portfolio")
+    with admin.in_place():
+        admin.until("every site's verdicts", lambda: admin.text().count("100.0%") == 30, seconds=150)
+
+    sandbox.do("revoke_sign_ins")
+    empty_server.run(ids[0])
+    admin.open("/")
+    assert len(admin.all(".refused")) == 1
+    admin.follow("Reconnect")
+    admin.follow("Allow")
+    admin.until("the problem's end", lambda: empty_server.get(f"/v1/sites/{ids[0]}/stats")["problems"] == [])
+
+
+def test_cancelling_at_google_stores_nothing(admin, api, sandbox):
+    before = api.get("/v1/credentials")
+    admin.open("/setup")
+    admin.fill("[name=client]", json.dumps(sandbox.do("oauth_client", project="agency")))
+    admin.follow("Connect Google")
+    admin.follow("Cancel")
+    assert "Access was not given" in admin.text()
+    assert api.get("/v1/credentials") == before
+
+
+def test_from_a_key_file_to_verdicts(admin, api, sandbox, tmp_path):
     key = sandbox.do("account", name="agency", project="browser-test")
     picked, other = Website(sandbox, key), Website(sandbox, key)
     picked.sitemap(picked.pages("guides", 3) + picked.pages("drafts", 1, "crawled"))
@@ -13,71 +94,94 @@ def test_from_a_key_file_to_verdicts(admin, sandbox, tmp_path):
     key_file.write_text(json.dumps(key))
 
     admin.follow("Set-up")
-    admin.fill("[action='/setup/credentials'] [name=name]", "agency")
-    admin.find("[type=file]").send_keys(str(key_file))
-    admin.until("the file to be read", lambda: admin.value("[name=secret]"))
-    admin.follow("Store")
-    assert key["client_email"] in admin.text()
+    form = admin.unfold("#add-google")
+    admin.fill("#add-google [name=name]", "agency")
+    admin.find("[data-fills=key]").send_keys(str(key_file))
+    admin.until("the file to be read", lambda: admin.value("[name=key]"))
+    admin.follow("Try and store", form)
     assert "PRIVATE KEY" not in admin.driver.page_source
-
-    admin.press("Pick properties", admin.find("tr:has([href*='/agency/'])"))
-    admin.wait_for(other.url, "#properties")
-    admin.find(f"#properties [value='{picked.url}']").click()
+    admin.find(f"[name=site][value*='{other.url}']").click()
     admin.follow("Add the ticked sites")
-    listed = admin.texts("tbody th small")
-    assert picked.url in listed
-    assert other.url not in listed
+    ids = {site["url"]: site["id"] for site in api.get("/v1/sites")["items"]}
+    assert other.url not in ids
 
-    admin.follow(admin.texts("tbody th a")[listed.index(picked.url)])
+    admin.open(f"/sites/{ids[picked.url]}")
     assert "No URLs yet" in admin.text()
     admin.follow("Run now")
     admin.wait_for("75.0%", ".tiles")
 
 
-def test_typed_addresses_are_added_and_a_bad_one_is_named(admin, api, website):
+def test_a_credential_is_tried_replaced_only_after_a_question_and_deleted(admin, api, sandbox, site):
+    def stored():
+        return {it["name"]: it["updated_by"] for it in api.get("/v1/credentials")["items"]}
+
+    admin.open("/setup/credentials")
+    form = admin.unfold("#add-slack")
+    admin.fill("#add-slack [name=name]", "Team bot")
+    admin.fill("#add-slack [name=token]", "xoxb-mistyped")
+    admin.press("Try and store", form)
+    admin.wait_for("invalid_auth")
+    assert "team-bot" not in stored()
+    admin.follow("Store it anyway")
+    alerts = {"slack": {"credential": "team-bot", "channel": "C1"}}
+    api.call("PATCH", f"/v1/sites/{site.id}", {"name": "Acme", "alerts": alerts})
+
+    form = admin.unfold("#add-slack")
+    admin.fill("#add-slack [name=name]", "team-bot")
+    admin.fill("#add-slack [name=token]", sandbox.slack_token)
+    admin.press("Try and store", form)
+    admin.wait_for("Replacing it affects 1 site: Acme.")
+    sandbox.do("invite", channel="C1")
+    assert not api.call("POST", f"/v1/sites/{site.id}/alerts/test").json()["items"][0]["ok"]
+    admin.follow("Replace it")
+    assert api.call("POST", f"/v1/sites/{site.id}/alerts/test").json()["items"][0]["ok"]
+
+    api.call("PATCH", f"/v1/sites/{site.id}", {"alerts": {"slack": None}})
+    admin.open("/setup/credentials")
+    admin.find("[aria-label='Delete team-bot']").click()
+    admin.driver.switch_to.alert.accept()
+    admin.until("the deletion", lambda: "team-bot" not in stored())
+
+
+def test_a_pasted_table_is_previewed_and_its_sitemaps_are_no_sites(admin, api, website):
+    before = len(api.get("/v1/sites")["items"])
     admin.open("/setup")
-    admin.fill("textarea[name=address]", f"{website.url}\nnonsense")
+    admin.fill("[name=list]", f"Acme Ltd,{website.url},{website.url}map/sitemap.xml\nnonsense")
     admin.choose("select[name=credential]", "google")
-    admin.press("Add sites")
-    admin.wait_for('"nonsense" is not a site address')
-    assert "1 added" in admin.text()
-    [added] = [site for site in api.get("/v1/sites")["items"] if site["url"] == website.url]
-    assert added["credential"] == "google"
+    admin.press("Preview")
+    admin.wait_for("1 new site. Nothing is added yet.")
+    assert "Line 2: This line has no site's address" in admin.text()
+    assert len(api.get("/v1/sites")["items"]) == before
+    admin.follow("Add the ticked sites")
+    [added] = [site for site in api.get("/v1/sites")["items"] if site["url"].startswith(website.url)]
+    assert (added["name"], added["credential"]) == ("Acme Ltd", "google")
+    assert added["sitemaps"] == [f"{website.url}map/sitemap.xml"]
 
 
-def test_settings_are_saved(admin, api, site):
-    before = api.get(f"/v1/sites/{site.id}")
-    admin.open(f"/sites/{site.id}/settings")
-    admin.fill("[name=daily_limit]", "500")
-    admin.find("[name=resubmit_sitemaps]").click()
-    admin.press("Save settings")
-    admin.wait_for("Saved.", ".result")
-
-    changed = {"inspection": before["inspection"] | {"daily_limit": 500}, "resubmit_sitemaps": True}
-    assert api.get(f"/v1/sites/{site.id}") == before | changed
-    admin.open(f"/sites/{site.id}/settings")
-    assert admin.value("[name=daily_limit]") == "500"
+def test_a_second_token_gets_none_of_the_firsts_sites_and_a_double_click_keeps_its_secret(admin, api, website):
+    for site in ["first", "second"]:
+        api.add_site(site, website, name=site.title())
+    admin.open("/setup/tokens")
+    make_token(admin, "one", "editor", ["first"])
+    admin.fill("#new [name=name]", "two")
+    admin.find("#new [value=second]").click()
+    admin.driver.execute_script("const it = arguments[0]; it.click(); it.click()", admin.find("[value=create]"))
+    admin.wait_for("The token two is for a viewer of Second.", "#made")
+    assert [site["id"] for site in Api(api.url, admin.text("#made code")).get("/v1/sites")["items"]] == ["second"]
 
 
-def test_a_refused_setting_is_explained_in_place(admin, api, site):
-    admin.open(f"/sites/{site.id}/settings")
-    admin.choose("[name=mode]", "All")
-    with admin.in_place():
-        admin.press("Save settings")
-        admin.wait_for("JobPosting", ".result")
-    assert api.get(f"/v1/sites/{site.id}")["indexing_api"]["mode"] == "off"
+def test_an_older_tab_gives_a_token_no_site_back(admin, api, website):
+    for site in ["kept", "taken", "given"]:
+        api.add_site(site, website)
+    api.call("POST", "/v1/tokens", {"name": "changed", "sites": ["kept", "taken"], "role": "editor"})
+    admin.open("/setup/tokens")
+    api.call("PATCH", "/v1/tokens/changed", {"sites": ["kept"], "role": "viewer"})
+    form = admin.unfold("#token-changed details")
+    admin.find("#token-changed [name=site][value=given]").click()
+    admin.follow("Save", form)
+    [token] = [token for token in api.get("/v1/tokens")["items"] if token["name"] == "changed"]
+    assert (token["sites"], token["role"]) == (["kept", "given"], "viewer")
 
-
-def test_doctor_finds_a_fault_and_sees_it_mended(admin, api, key, site):
-    indexnow_key = "0123456789abcdef"
-    api.call("PATCH", f"/v1/sites/{site.id}", {"indexnow": {"key": indexnow_key}})
-    admin.open(f"/sites/{site.id}/settings")
-    admin.press("Run doctor")
-    admin.wait_for(f"Google accepts the key of {key['client_email']}", ".result")
-    [failure] = admin.texts(".result tr:has(.fail)")
-    assert f"{site.website.url}{indexnow_key}.txt is missing" in failure
-
-    site.website.serve(f"{indexnow_key}.txt", indexnow_key)
-    admin.press("Run doctor")
-    admin.wait_for("holds the key", ".result")
-    assert admin.all(".result .fail") == []
+    admin.press("Revoke", admin.find("#token-changed"))
+    admin.driver.switch_to.alert.accept()
+    admin.until("the token to go", lambda: not admin.all("#token-changed"))

@@ -20,6 +20,13 @@ class Machine:
         self.sandbox = sandbox
         self.home = home
         self.ahead = 0
+        self.variables = {
+            **sandbox.variables,
+            "INDEXWATCH_DATA": str(home / "data"),
+            "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        }
+        self.exit_status = None
         # The next morning, Pacific time, so that a day's runs fall on one quota day.
         self.start = datetime.now(UTC).replace(hour=17, minute=0, second=0, microsecond=0) + timedelta(days=1)
 
@@ -30,21 +37,16 @@ class Machine:
     def command(self, *arguments, given=None, clock_error=timedelta()):
         """The command's JSON. Its own clock may differ from the world's."""
         offset = self.ahead + int(clock_error.total_seconds())
-        environment = {
-            **self.sandbox.variables,
-            "INDEXWATCH_DATA": str(self.home / "data"),
-            "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        }
         ran = subprocess.run(
             [shutil.which("faketime"), "-m", "-f", f"{offset:+}", BINARIES / "indexwatch", "--json", *arguments],
             input=json.dumps(given),
-            env=environment,
+            env=self.variables,
             capture_output=True,
             text=True,
             timeout=300,
             check=False,
         )
+        self.exit_status = ran.returncode
         document = json.loads(ran.stdout)
         assert "error" not in document, ran.stderr
         return document

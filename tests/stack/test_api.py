@@ -1,8 +1,11 @@
 """The API function behind API Gateway."""
 
+from urllib.parse import parse_qsl, urlsplit
+
 import pytest
 
 from harness.api import Api
+from harness.sandbox import Website, answer_consent
 from harness.stack import NAME
 
 
@@ -33,3 +36,19 @@ def test_a_credential_is_created_replaced_and_deleted_in_secrets_manager(stack, 
     api.call("DELETE", "/v1/credentials/passing")
     with pytest.raises(secrets.exceptions.ResourceNotFoundException):
         secrets.get_secret_value(SecretId=name)
+
+
+def test_a_google_user_signs_in_and_the_workers_use_that(stack, api, sandbox):
+    website = Website(sandbox, sandbox.do("user", email="ann@agency.test"))
+    website.sitemap(website.pages("docs", 3))
+    back = f"{stack.url}/setup/google/callback"
+    client = sandbox.do("oauth_client", project="agency", redirect_uris=[back])
+    start = api.call("POST", "/v1/google-sign-ins", {"client": client, "redirect_uri": back}).json()
+    form = {"answer": "allow", "user": "ann@agency.test", "webmasters.readonly": "on"}
+    query = dict(parse_qsl(urlsplit(answer_consent(start["address"], **form)).query))
+    answer = {"ticket": start["ticket"], "state": query["state"], "code": query["code"]}
+    name = api.call("POST", "/v1/google-sign-ins/finish", answer).json()["name"]
+
+    api.add_site("signed-in", website, credential=name)
+    api.run("signed-in")
+    assert api.get("/v1/sites/signed-in/stats")["by_status"]["indexed"] == 3

@@ -66,7 +66,7 @@ pub enum Request {
         /// A site's address, which is added if it is new, or its id
         #[arg(value_name = "SITE_URL")]
         site: Option<String>,
-        /// A service account's JSON key
+        /// A service account's JSON key, or a Google user's file from gcloud
         #[arg(long, value_name = "FILE")]
         key: Option<PathBuf>,
         #[command(flatten)]
@@ -78,6 +78,11 @@ pub enum Request {
     /// Manage credentials
     #[command(subcommand)]
     Credential(CredentialCommand),
+    /// Sign in as a Google user, and store that as a credential
+    Login(LoginArguments),
+    /// Try a site's alerts
+    #[command(subcommand)]
+    Alert(AlertCommand),
     /// Show health, totals, quota and problems
     Status {
         site: Option<String>,
@@ -224,7 +229,7 @@ pub enum SiteCommand {
 
 #[derive(Subcommand)]
 pub enum CredentialCommand {
-    /// Store a service account's JSON key, or any credential in the API's JSON form
+    /// Store a Google key or user's file, or any credential in the API's JSON form
     Add {
         name: String,
         /// Standard input by default
@@ -235,6 +240,30 @@ pub enum CredentialCommand {
     List,
     /// Delete a credential that no site uses
     Remove { name: String },
+}
+
+#[derive(Args)]
+pub struct LoginArguments {
+    /// The JSON file of your own OAuth client, from Google Cloud
+    pub client_file: PathBuf,
+    /// The credential's name; by default it is made from your address
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Only print the address to open
+    #[arg(long)]
+    pub no_browser: bool,
+    /// Also ask to resubmit sitemaps, as publishing does
+    #[arg(long)]
+    pub sitemaps: bool,
+    /// Also ask to use the Indexing API
+    #[arg(long)]
+    pub indexing: bool,
+}
+
+#[derive(Subcommand)]
+pub enum AlertCommand {
+    /// Send a marked test message to each destination
+    Test { site: String },
 }
 
 #[derive(Subcommand)]

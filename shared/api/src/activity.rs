@@ -1,8 +1,9 @@
-//! What has been done for a site: its passes, manual checks, events and submissions.
+//! What has been done for a site: its passes, manual checks, events, submissions and people's changes.
 
 use chrono::{DateTime, Utc};
 use indexwatch_core::cause::Cause;
 use indexwatch_core::event::{self, EventKind};
+use indexwatch_core::people::{self, Subject};
 use indexwatch_core::record::submission::{self, Channel, SubmissionOutcome};
 use indexwatch_core::status::Status;
 use indexwatch_core::work::{Progress, TaskKind, Trigger};
@@ -126,6 +127,27 @@ impl From<submission::Submission> for Submission {
             outcome: stored.outcome,
             status: stored.status,
             reply: stored.reply,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
+pub struct Change {
+    pub at: DateTime<Utc>,
+    /// The name of the token that made it. The installation's own is `admin`.
+    pub by: String,
+    #[schema(value_type = names::ChangeSubject)]
+    pub kind: Subject,
+    pub detail: String,
+}
+
+impl From<people::Change> for Change {
+    fn from(stored: people::Change) -> Self {
+        Self {
+            at: stored.at,
+            by: stored.by,
+            kind: stored.kind,
+            detail: stored.detail,
         }
     }
 }

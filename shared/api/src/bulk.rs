@@ -19,6 +19,19 @@ pub enum BulkAction {
 }
 
 impl BulkAction {
+    /// For the record of changes, before what it was done to.
+    pub fn in_the_past(self) -> String {
+        match self {
+            BulkAction::Recheck => "Asked for a check of".into(),
+            BulkAction::Prioritise(priority) => format!("Gave priority {priority} to"),
+            BulkAction::ClearPriority => "Cleared the priority of".into(),
+            BulkAction::Archive => "Archived".into(),
+            BulkAction::Retire => "Retired".into(),
+            BulkAction::Revive => "Revived".into(),
+            BulkAction::Reset => "Set back to automatic".into(),
+        }
+    }
+
     /// `None` for an action that sets no override.
     pub fn patch(self) -> Option<UrlPatch> {
         let none = UrlPatch::default();

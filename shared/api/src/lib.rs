@@ -6,6 +6,7 @@
 
 pub mod access;
 pub mod activity;
+pub mod alerts;
 pub mod backup;
 pub mod breakdown;
 pub mod bulk;
@@ -15,11 +16,13 @@ pub mod findings;
 pub mod json;
 pub mod log_query;
 mod names;
+pub mod notes;
 pub mod paging;
 pub mod publish;
 pub mod queue;
 pub mod segments;
 pub mod settings;
+pub mod sign_in;
 pub mod sites;
 pub mod stats;
 pub mod time_to_index;

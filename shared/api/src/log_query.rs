@@ -12,7 +12,7 @@ use crate::json::{InvalidJson, read_names};
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct LogQuery {
-    /// One or more, with commas, of an event's `kind`, a run's `trigger` or a submission's `channel`.
+    /// One or more, with commas, of an event's or a change's `kind`, a run's `trigger` or a submission's `channel`.
     #[arg(long, help = "One or more, with commas, such as dropped,recovered")]
     pub kind: Option<String>,
     /// The first day in UTC, such as 2026-03-02, or an RFC 3339 time.

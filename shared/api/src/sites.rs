@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::settings::Settings;
+use crate::settings::{NamedSegment, Settings};
 
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
@@ -21,8 +21,21 @@ pub enum SiteView {
         #[schema(required = false)]
         unreadable: bool,
     },
-    /// What a read-only token sees.
-    Named { id: String, url: String },
+    /// What an editor sees.
+    Editable {
+        id: String,
+        url: String,
+        name: Option<String>,
+        paused: bool,
+        segments: Vec<NamedSegment>,
+    },
+    /// What a viewer sees.
+    Named {
+        id: String,
+        url: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        name: Option<String>,
+    },
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -47,18 +60,37 @@ pub struct RowError {
     pub error: String,
 }
 
+/// What one row of a list of sites would come to.
+pub struct PlannedSite {
+    pub line: u64,
+    pub outcome: PlannedOutcome,
+}
+
+pub enum PlannedOutcome {
+    New(Box<Settings>),
+    /// With the name of the site that has its address.
+    Existing(String),
+    Refused(String),
+}
+
+/// A site among those to choose from.
+pub struct SiteName {
+    pub id: String,
+    pub name: String,
+}
+
 impl SiteView {
     pub fn id(&self) -> &str {
         match self {
             SiteView::Whole { settings, .. } => &settings.id,
-            SiteView::Named { id, .. } => id,
+            SiteView::Editable { id, .. } | SiteView::Named { id, .. } => id,
         }
     }
 
     pub fn warnings(&self) -> &[String] {
         match self {
             SiteView::Whole { warnings, .. } => warnings,
-            SiteView::Named { .. } => &[],
+            SiteView::Editable { .. } | SiteView::Named { .. } => &[],
         }
     }
 }

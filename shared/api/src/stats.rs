@@ -202,6 +202,7 @@ impl From<property::Suggestion> for Suggestion {
 /// A site's stats with its recent days.
 #[derive(Debug)]
 pub struct SiteSummary {
+    pub name: String,
     pub url: String,
     pub stats: Stats,
 

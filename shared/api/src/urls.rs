@@ -182,6 +182,9 @@ pub struct HistoryEntry {
     /// Google's whole reply, for a verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<serde_json::Value>,
+    /// The name of the token, if a person did it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
 }
 
 impl From<history::HistoryEntry> for HistoryEntry {
@@ -193,6 +196,7 @@ impl From<history::HistoryEntry> for HistoryEntry {
             order: stored.order,
             status: stored.status,
             reply: stored.reply,
+            by: stored.by,
         }
     }
 }

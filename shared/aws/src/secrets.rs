@@ -92,6 +92,11 @@ impl Secrets for Credentials {
         }
     }
 
+    async fn forget(&self, name: &str) {
+        let name = format!("{}{name}", self.prefix);
+        self.vault.cache.lock().await.remove(&name);
+    }
+
     async fn delete(&self, name: &str) -> Result<()> {
         let name = format!("{}{name}", self.prefix);
         self.vault.cache.lock().await.remove(&name);

@@ -3,20 +3,19 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use indexwatch_core::text::clip;
-use indexwatch_core::url::{digest, normalise};
-use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use indexwatch_core::url::normalise;
 use secrecy::{SecretSlice, SecretString};
 use serde_json::{Value, json};
 use url::Url;
 
-const GET_A_KEY: &str =
-    "download a JSON key for a service account from Google Cloud (IAM, Service accounts, Keys)";
+use crate::google::{Account, GET_A_KEY, InvalidKey};
+use crate::mail::{InvalidMailServer, MailServer};
 
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidCredential {
     #[error("the file is not valid JSON (line {line}, column {column}); {GET_A_KEY}")]
     NotJson { line: usize, column: usize },
-    #[error("`kind` must be google, slack, github or webhook")]
+    #[error("`kind` must be google, slack, github, webhook or smtp")]
     Kind,
     #[error("unknown field `{name}`; a {kind} credential has `{}`", .fields.join("` and `"))]
     UnknownField {
@@ -28,36 +27,37 @@ pub enum InvalidCredential {
     TooLarge,
     #[error("`token` must be the token as text, without spaces")]
     Token,
-    #[error("this is an OAuth client's file, not a service account's key; {GET_A_KEY}")]
-    OAuthClient,
-    #[error("the key is malformed: it has no `{0}`; {GET_A_KEY}")]
-    MissingField(&'static str),
-    #[error("the key is malformed: `private_key` is not a whole RSA key; {GET_A_KEY}")]
-    PrivateKey,
-    #[error("the key is malformed: `client_email` is no address")]
-    ClientEmail,
+    #[error(transparent)]
+    Key(#[from] InvalidKey),
+    #[error(transparent)]
+    MailServer(#[from] InvalidMailServer),
     #[error("`url` must be an http or https address")]
     WebhookUrl,
     #[error("`secret` must be whsec_ and then base64; `openssl rand -base64 32` makes some")]
     WebhookSecret,
 }
 
-#[derive(Clone)]
-pub enum Credential {
-    Google(ServiceAccount),
-    Slack(SecretString),
-    GitHub(SecretString),
-    Webhook(Webhook),
+impl InvalidCredential {
+    /// The field at fault, if it is one.
+    pub fn field(&self) -> Option<&'static str> {
+        match self {
+            Self::Kind | Self::UnknownField { .. } | Self::TooLarge => None,
+            Self::NotJson { .. } | Self::Key(_) => Some("key"),
+            Self::Token => Some("token"),
+            Self::WebhookUrl | Self::MailServer(InvalidMailServer::Address) => Some("url"),
+            Self::WebhookSecret => Some("secret"),
+            Self::MailServer(InvalidMailServer::Sender) => Some("from"),
+        }
+    }
 }
 
 #[derive(Clone)]
-pub struct ServiceAccount {
-    pub email: String,
-    pub project: String,
-    /// Tells keys apart in the token cache.
-    pub(crate) fingerprint: String,
-    key_id: Option<String>,
-    key: EncodingKey,
+pub enum Credential {
+    Google(Account),
+    Slack(SecretString),
+    GitHub(SecretString),
+    Webhook(Webhook),
+    Smtp(MailServer),
 }
 
 #[derive(Clone)]
@@ -73,6 +73,7 @@ impl Credential {
             "google" => &["key"],
             "slack" | "github" => &["token"],
             "webhook" => &["url", "secret"],
+            "smtp" => &["url", "from"],
             _ => return Err(InvalidCredential::Kind),
         };
         if let Some(name) = value
@@ -101,14 +102,15 @@ impl Credential {
                 .ok_or(InvalidCredential::Token)
         };
         Ok(match kind {
-            "google" => Credential::Google(ServiceAccount::read(&value["key"])?),
+            "google" => Credential::Google(Account::read(&value["key"])?),
             "slack" => Credential::Slack(token()?),
             "github" => Credential::GitHub(token()?),
+            "smtp" => Credential::Smtp(MailServer::read(value)?),
             _ => Credential::Webhook(Webhook::read(value)?),
         })
     }
 
-    /// A credential from a file's bytes: one in the API's form, or a service account's key as Google gives it.
+    /// A credential from a file's bytes: one in the API's form, or a Google key or user's file as it is.
     pub fn from_file(bytes: &[u8]) -> Result<Value, InvalidCredential> {
         let text = indexwatch_core::text::decode(bytes);
         let value: Value =
@@ -129,50 +131,8 @@ impl Credential {
             Credential::Slack(_) => "slack",
             Credential::GitHub(_) => "github",
             Credential::Webhook(_) => "webhook",
+            Credential::Smtp(_) => "smtp",
         }
-    }
-}
-
-impl ServiceAccount {
-    fn read(key: &Value) -> Result<Self, InvalidCredential> {
-        if key.get("installed").or(key.get("web")).is_some() || key["type"] == "authorized_user" {
-            return Err(InvalidCredential::OAuthClient);
-        }
-        let field = |name: &str| {
-            key[name]
-                .as_str()
-                .map(str::trim)
-                .filter(|text| !text.is_empty())
-        };
-        let required = |name| field(name).ok_or(InvalidCredential::MissingField(name));
-        let email = required("client_email")?;
-        // Keys that passed through an environment variable often have their line breaks escaped twice.
-        let pem = required("private_key")?.replace("\\n", "\n");
-        let domain = match email.split_once('@') {
-            Some((_, domain)) if email.len() < 255 => domain,
-            _ => return Err(InvalidCredential::ClientEmail),
-        };
-        let account = Self {
-            email: indexwatch_core::text::plain(email),
-            project: indexwatch_core::text::clip(
-                field("project_id").unwrap_or(domain.trim_end_matches(".iam.gserviceaccount.com")),
-                100,
-            ),
-            fingerprint: digest(format!("{email}{pem}").as_bytes()),
-            key_id: field("private_key_id").map(str::to_owned),
-            key: EncodingKey::from_rsa_pem(pem.as_bytes())
-                .map_err(|_| InvalidCredential::PrivateKey)?,
-        };
-        account
-            .sign(&json!({}))
-            .ok_or(InvalidCredential::PrivateKey)?;
-        Ok(account)
-    }
-
-    pub(crate) fn sign(&self, claims: &Value) -> Option<String> {
-        let mut header = Header::new(Algorithm::RS256);
-        header.kid = self.key_id.clone();
-        jsonwebtoken::encode(&header, claims, &self.key).ok()
     }
 }
 

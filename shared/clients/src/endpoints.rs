@@ -2,12 +2,14 @@
 
 use indexwatch_core::url::normalise;
 
+const CONSENT_URL: &str = "INDEXWATCH_GOOGLE_AUTH_URL";
 const PUBLIC_URL: &str = "INDEXWATCH_PUBLIC_URL";
 
 #[derive(Clone, Debug)]
 pub struct Endpoints {
     /// Pinned here: the `token_uri` in an uploaded key is never trusted.
     pub google_token: String,
+    pub google_consent: url::Url,
     pub search_console: String,
     pub indexing: String,
     pub indexnow: String,
@@ -43,7 +45,11 @@ impl Endpoints {
         let root = |name, default| {
             address(name, default).map(|value| value.trim_end_matches('/').to_owned())
         };
+        let consent = address(CONSENT_URL, "https://accounts.google.com/o/oauth2/v2/auth")?;
         Ok(Self {
+            google_consent: normalise(&consent).ok_or(InvalidEndpoint {
+                variable: CONSENT_URL.to_owned(),
+            })?,
             google_token: address(
                 "INDEXWATCH_GOOGLE_TOKEN_URL",
                 "https://oauth2.googleapis.com/token",

@@ -102,6 +102,16 @@ fn merged_in_order(listed: Vec<Listed>) -> Vec<MergedPull> {
 }
 
 impl GitHub {
+    /// Finds out whether GitHub knows the token. Asking for the rate limit needs no permission, and spends nothing.
+    pub async fn probe_token(&self, token: SecretString) -> Result<(), GitHubError> {
+        let url =
+            Url::parse(&format!("{}/rate_limit", self.root)).map_err(|_| GitHubError::Endpoint)?;
+        self.repository("", "", Some(token))
+            .get(url)
+            .await
+            .map(drop)
+    }
+
     pub fn repository<'a>(
         &'a self,
         name: &'a str,

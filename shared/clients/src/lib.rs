@@ -10,6 +10,7 @@ pub mod github;
 pub mod google;
 mod http;
 pub mod indexnow;
+pub mod mail;
 pub mod slack;
 pub mod webhook;
 
@@ -21,6 +22,7 @@ pub struct Clients {
     pub github: github::GitHub,
     pub google: google::Google,
     pub indexnow: indexnow::IndexNow,
+    pub mailer: mail::Mailer,
     pub slack: slack::Slack,
     pub public_url: Option<String>,
 }
@@ -30,6 +32,7 @@ impl Clients {
         let http = http::Http::default();
         Self {
             fetcher: fetch::Fetcher::new(&endpoints),
+            mailer: mail::Mailer::new(&endpoints),
             public_url: endpoints.public_url.clone(),
             indexnow: indexnow::IndexNow {
                 http: http.clone(),

@@ -259,6 +259,20 @@ impl Slack {
         Ok(replies)
     }
 
+    /// Finds out whether Slack knows the token. It looks at that before anything else.
+    pub async fn probe_token(&self, token: &SecretString) -> Result<(), SlackError> {
+        const REFUSALS: [&str; 4] = [
+            "not_authed",
+            "invalid_auth",
+            "account_inactive",
+            "token_revoked",
+        ];
+        match self.permalink(token, "C0", "1.000000").await {
+            Err(error) if REFUSALS.contains(&error.code.as_str()) || error.may_pass() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     /// Finds out whether the bot may post, without posting: an empty message is refused last of all.
     pub async fn probe_posting(
         &self,

@@ -18,6 +18,7 @@ pub mod live;
 pub mod page;
 mod pair;
 pub mod patterns;
+pub mod people;
 pub mod plan;
 pub mod presets;
 pub mod problem;

@@ -46,7 +46,7 @@ impl ProblemCode {
     pub fn label(self) -> &'static str {
         match self {
             ProblemCode::NoCredential => "No Google key",
-            ProblemCode::CredentialRejected => "Google refuses the key",
+            ProblemCode::CredentialRejected => "Google refuses the credential",
             ProblemCode::ApiDisabled => "The API is disabled",
             ProblemCode::NoProperty => "No property found",
             ProblemCode::AccessLost => "Access lost",

@@ -1,7 +1,7 @@
 //! Finds the Search Console properties that a site's key may use, and says why when there are none.
 
 use anyhow::Result;
-use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::Account;
 use indexwatch_clients::google::{GoogleError, KeyFault};
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{self, MAX_PROPERTIES, Permission, Property};
@@ -18,22 +18,32 @@ pub struct Access {
     pub problem: Option<Problem>,
 }
 
-pub fn api_disabled(api: &str, account: &ServiceAccount) -> String {
-    format!(
+pub fn api_disabled(api: &str, account: &Account) -> String {
+    let mut message = format!(
         "The {api} is disabled in the Cloud project {} of {}. Enable it under APIs & Services, Library, and wait a few minutes.",
-        account.project, account.email
-    )
+        account.project, account.name
+    );
+    if account.is_sign_in() {
+        message += " A file from gcloud also needs a project of yours as its `quota_project_id`.";
+    }
+    message
 }
 
-pub fn how_to_grant(account: &ServiceAccount, level: &str) -> String {
+pub fn how_to_grant(account: &Account, level: &str) -> String {
     format!(
         "In Search Console, open Settings, Users and permissions, and add {} with {level} permission.",
-        account.email
+        account.name
     )
 }
 
 /// Asks Google and stores the answer. A passing failure changes nothing that is known.
 pub async fn review(context: &Context, site: &Site) -> Result<Site> {
+    // Someone may have stored a better credential a moment ago.
+    if site.state.problems.contains_key(&Topic::Access)
+        && let Some(name) = &site.settings.credential
+    {
+        context.secrets.forget(name).await;
+    }
     let account = context.account(site).await?;
     let without = |code, message: String| {
         let lost = site
@@ -60,10 +70,7 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
             Ok(access) => access,
             Err(GoogleError::Key(fault)) => {
                 clock_is_wrong = fault == KeyFault::ClockSkew;
-                without(
-                    ProblemCode::CredentialRejected,
-                    fault.explain(&account.email),
-                )
+                without(ProblemCode::CredentialRejected, fault.explain(account))
             }
             Err(GoogleError::ApiDisabled) => without(
                 ProblemCode::ApiDisabled,
@@ -110,7 +117,7 @@ pub async fn review(context: &Context, site: &Site) -> Result<Site> {
 pub async fn survey(
     context: &Context,
     site: &Site,
-    account: &ServiceAccount,
+    account: &Account,
 ) -> Result<Access, GoogleError> {
     let google = &context.clients.google;
     let mut listed = google.properties(account, context.now()).await?;
@@ -200,12 +207,12 @@ fn keep_what_matters(site: &Site, access: &mut Access) {
 
 fn diagnose(
     site: &Site,
-    account: &ServiceAccount,
+    account: &Account,
     access: &Access,
     listed: &[Property],
     too_low: bool,
 ) -> Option<Problem> {
-    let email = &account.email;
+    let email = &account.name;
     let grant = how_to_grant(account, "Full");
     let lost = access.lost.join(", ");
     if too_low {
@@ -245,7 +252,7 @@ fn what_it_sees(listed: &[Property]) -> String {
 pub async fn confirm_loss(
     context: &Context,
     site: &Site,
-    account: &ServiceAccount,
+    account: &Account,
     name: &str,
     ever_answered: bool,
 ) -> Result<bool> {
@@ -262,9 +269,9 @@ pub async fn confirm_loss(
     let message = match permission {
         Some(_) => format!(
             "The permission of {} on {name} is too low to inspect.",
-            account.email
+            account.name
         ),
-        None => format!("{} has no access to {name}.", account.email),
+        None => format!("{} has no access to {name}.", account.name),
     };
     let problem = Problem::new(
         ProblemCode::AccessLost,

@@ -8,7 +8,8 @@ use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::Clients;
 use indexwatch_clients::credential::Credential;
-use indexwatch_clients::credential::{InvalidCredential, ServiceAccount};
+use indexwatch_clients::credential::InvalidCredential;
+use indexwatch_clients::google::Account;
 use indexwatch_core::event::{self, Event};
 use indexwatch_core::problem::Problem;
 use indexwatch_core::time::{Day, Time, quota_day};
@@ -43,8 +44,8 @@ pub struct Services {
 #[derive(Debug, thiserror::Error)]
 pub enum CredentialFault {
     #[error(
-        "The site has no Google key, so nothing is inspected. In Google Cloud, enable the Search Console API, create \
-         a service account and download its JSON key. In Search Console, add its address as a Full user. Then: \
+        "The site has no Google key, so nothing is inspected. Connect Google in the dashboard, or with `indexwatch login`. \
+         Or, in Google Cloud, enable the Search Console API, create a service account and download its JSON key. In Search Console, add its address as a Full user. Then: \
          indexwatch run {site_url} --key key.json"
     )]
     NoGoogleKey { site_url: String },
@@ -218,7 +219,7 @@ impl Context {
         Ok(credential.map_err(|cause| CredentialFault::Malformed { name, cause }))
     }
 
-    pub async fn account(&self, site: &Site) -> Result<Result<ServiceAccount, CredentialFault>> {
+    pub async fn account(&self, site: &Site) -> Result<Result<Account, CredentialFault>> {
         let Some(name) = &site.settings.credential else {
             return Ok(Err(CredentialFault::NoGoogleKey {
                 site_url: site.settings.url.clone(),

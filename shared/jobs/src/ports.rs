@@ -17,6 +17,8 @@ pub trait Secrets: Send + Sync {
     async fn put(&self, name: &str, value: &str) -> anyhow::Result<()>;
     /// Deleting what is not there is no error.
     async fn delete(&self, name: &str) -> anyhow::Result<()>;
+    /// Has the next `get` pass over any cache.
+    async fn forget(&self, _name: &str) {}
 }
 
 #[async_trait]

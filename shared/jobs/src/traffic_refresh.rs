@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::Account;
 use indexwatch_clients::google::{ANALYTICS_PAGE_ROWS, GoogleError};
 use indexwatch_core::property::covers;
 use indexwatch_core::time::{Day, add_days, day_number};
@@ -91,7 +91,7 @@ async fn without_record(
 async fn update(
     context: &Context,
     site: &Site,
-    account: &ServiceAccount,
+    account: &Account,
     traffic: &mut Traffic,
 ) -> Result<Addresses, GoogleError> {
     let mut days = Vec::new();
@@ -123,7 +123,7 @@ async fn update(
 async fn query(
     context: &Context,
     site: &Site,
-    account: &ServiceAccount,
+    account: &Account,
     days: (Day, Day),
 ) -> Result<Report, GoogleError> {
     let names = site.property_names();

@@ -67,6 +67,11 @@ impl World {
         };
         let form: HashMap<String, String> =
             serde_urlencoded::from_bytes(&request.body).unwrap_or_default();
+        match form.get("grant_type").map(String::as_str) {
+            Some("authorization_code") => return self.redeem_code(&form),
+            Some("refresh_token") => return self.refresh_sign_in(&form),
+            _ => {}
+        }
         let is_jwt = form
             .get("grant_type")
             .is_some_and(|it| it == "urn:ietf:params:oauth:grant-type:jwt-bearer");
@@ -109,6 +114,7 @@ impl World {
             email: text(&claims["iss"]).to_owned(),
             scopes: scopes.ok_or(refuse("invalid_scope", "Invalid OAuth scope"))?,
             expires: now + 3599,
+            client: None,
         };
         let token = format!("ya29.{:032x}{}", fastrand::u128(..), ".".repeat(987));
         self.grants.insert(token.clone(), grant);
@@ -144,7 +150,10 @@ impl World {
                 "Request had insufficient authentication scopes.",
             ));
         }
-        let account = self.accounts.get(&grant.email).cloned().unwrap_or_default();
+        let mut account = self.accounts.get(&grant.email).cloned().unwrap_or_default();
+        if let Some(client) = &grant.client {
+            account.project = self.project_to_charge(request, client)?;
+        }
         let (api, disabled) = match scopes {
             ["indexing"] => ("Web Search Indexing API", account.indexing_disabled),
             _ => ("Google Search Console API", account.search_console_disabled),

@@ -3,6 +3,7 @@
 //! It shares no code with the clients, and is meant to be as awkward as the real services.
 //! Internal to indexwatch: this API may change in any release.
 
+mod consent;
 mod github;
 mod google;
 mod http;
@@ -27,7 +28,7 @@ use tokio::task::JoinSet;
 
 use http::Incoming;
 pub use http::Reply;
-pub use records::{Account, Coverage, Known, PullRequest, Resource, SlackMessage};
+pub use records::{Account, Coverage, Known, OAuth, PullRequest, Resource, SlackMessage};
 pub use world::{Call, Fault, Service, World};
 
 type Shared = Arc<Mutex<World>>;
@@ -68,6 +69,7 @@ impl Sandbox {
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         let paths = [
             ("INDEXWATCH_GOOGLE_TOKEN_URL", "token"),
+            ("INDEXWATCH_GOOGLE_AUTH_URL", "consent"),
             ("INDEXWATCH_SEARCH_CONSOLE_URL", ""),
             ("INDEXWATCH_INDEXING_URL", ""),
             ("INDEXWATCH_INDEXNOW_URL", "indexnow"),

@@ -1,5 +1,7 @@
 //! What the simulated services hold: accounts, Google's copies of pages, web resources, pull requests and messages.
 
+use std::collections::HashMap;
+
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +29,46 @@ pub(crate) struct Grant {
     pub email: String,
     pub scopes: Vec<String>,
     pub expires: i64,
+    /// For a user's token, the id of its OAuth client.
+    pub client: Option<String>,
+}
+
+/// Google's side of users' sign-ins.
+#[derive(Default)]
+pub struct OAuth {
+    /// The addresses of those who can sign in.
+    pub(crate) users: Vec<String>,
+    pub(crate) clients: HashMap<String, OAuthClient>,
+    pub(crate) codes: HashMap<String, Code>,
+    /// By refresh token.
+    pub(crate) sign_ins: HashMap<String, SignIn>,
+    /// Apps are in Testing, so a sign-in lasts seven days.
+    pub is_testing: bool,
+    /// The users' organisation asks them to sign in again.
+    pub asks_for_reauthentication: bool,
+}
+
+pub(crate) struct OAuthClient {
+    pub secret: String,
+    /// `None` for gcloud's own client, which Search Console refuses to charge.
+    pub project: Option<String>,
+    /// `None` for a desktop client.
+    pub redirect_uris: Option<Vec<String>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct SignIn {
+    pub user: String,
+    pub client: String,
+    pub scopes: Vec<String>,
+    pub at: DateTime<Utc>,
+}
+
+pub(crate) struct Code {
+    pub sign_in: SignIn,
+    pub redirect_uri: String,
+    pub challenge: String,
+    pub gives_refresh_token: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]

@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::http::{Incoming, Reply};
-use crate::records::{Account, Grant, Known, PullRequest, Resource, SlackMessage};
+use crate::records::{Account, Grant, Known, OAuth, PullRequest, Resource, SlackMessage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -67,6 +67,7 @@ pub struct World {
     /// By address.
     pub accounts: HashMap<String, Account>,
     pub(crate) grants: HashMap<String, Grant>,
+    pub oauth: OAuth,
     /// Each property's users, with their `permissionLevel`.
     pub properties: BTreeMap<String, HashMap<String, String>>,
     /// What Google has stored. Any other URL is unknown to it.
@@ -111,6 +112,7 @@ impl World {
             site_failure_rate: 0.0,
             accounts: HashMap::new(),
             grants: HashMap::new(),
+            oauth: OAuth::default(),
             properties: BTreeMap::new(),
             index: BTreeMap::new(),
             known_sitemaps: Vec::new(),
@@ -234,6 +236,16 @@ impl World {
             ("POST", ["token"]) => self.logged(request, Service::Token, ("", ""), |world| {
                 world.issue_token(request)
             }),
+            ("GET", ["consent"]) => self.consent_page(request).unwrap_or_else(|refusal| refusal),
+            ("POST", ["consent"]) => self
+                .answer_consent(request)
+                .unwrap_or_else(|refusal| refusal),
+            ("GET", ["rate_limit"]) if request.bearer() == Self::GITHUB_TOKEN => {
+                Reply::json(200, serde_json::json!({"rate": {"limit": 5000}}))
+            }
+            ("GET", ["rate_limit"]) => {
+                Reply::json(401, serde_json::json!({"message": "Bad credentials"}))
+            }
             ("POST", ["v1", "urlInspection", "index:inspect"]) => {
                 let delay = (self.latency)(self.inspections.values().sum::<u32>() as usize);
                 let reply = self.inspect(request);

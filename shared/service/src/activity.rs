@@ -1,8 +1,9 @@
-//! A site's passes, events and submissions. Lists come newest first.
+//! A site's passes, events, submissions and people's changes. Lists come newest first.
 
-use indexwatch_api::activity::{Event, Run, Submission};
+use indexwatch_api::activity::{Change, Event, Run, Submission};
 use indexwatch_api::log_query::LogQuery;
 use indexwatch_api::paging::{Page, PageRequest};
+use indexwatch_core::people::Subject;
 use indexwatch_core::work::{Progress, TaskKind, Trigger};
 use indexwatch_jobs::runs::pass;
 use indexwatch_jobs::schedule;
@@ -29,6 +30,7 @@ pub async fn start_run(access: &SiteAccess) -> Result<Run> {
         )));
     }
     let run = schedule::start_pass(context, site, Trigger::Request).await?;
+    access.record(Subject::Runs, "Started a run").await?;
     let first_step = run.step;
     Ok(run_reply(run, first_step))
 }
@@ -106,4 +108,21 @@ pub async fn submissions(
     Ok(page_of(stored, |submission| {
         redact::submission(access.actor(), submission.into())
     }))
+}
+
+pub async fn changes(
+    access: &SiteAccess,
+    query: &LogQuery,
+    request: &PageRequest,
+) -> Result<Page<Change>> {
+    let Scoped { context, site } = access.as_reader();
+    let log = Log {
+        partition: site.keys().changes(),
+        key_at: keys::id_stamp,
+        kind_of: |change| change.kind,
+    };
+    Ok(page_of(
+        log.read(context, query, request).await?,
+        Into::into,
+    ))
 }

@@ -1,49 +1,58 @@
 //! Who is asking, which sites they may see, and what they may do.
 //!
-//! Once an actor has signed in and found a site, a call gets at the table only through `as_admin` or `as_reader`, so it cannot forget to say whom it is for.
+//! Once an actor has signed in and found a site, a call gets at the table only through `as_admin`, `as_editor` or `as_reader`, so it cannot forget to say whom it is for.
 
+use indexwatch_core::people::{Change, Role, Subject};
 use indexwatch_core::settings::check_name;
+use indexwatch_core::text::clip;
 use indexwatch_jobs::Context;
 use indexwatch_store::items::{Site, Token};
+use indexwatch_store::keys::timed_id;
 
 use crate::{Error, Result};
+
+/// What the installation's own token is called in the record of changes.
+pub(crate) const OWNER: &str = "admin";
 
 /// Someone who has signed in, for the length of one request.
 #[derive(Clone)]
 pub struct Actor {
     context: Context,
-    role: Role,
-}
-
-#[derive(Clone)]
-pub(crate) enum Role {
-    Admin,
-    /// May read the token's sites, and change nothing.
-    Reader(Token),
+    /// `None` for the installation's own admin token.
+    token: Option<Token>,
 }
 
 impl Actor {
     /// For a host that acts on its own behalf. Everyone else signs in through [`crate::Service`].
     pub fn admin(context: Context) -> Self {
-        Self::new(context, Role::Admin)
+        Self::new(context, None)
     }
 
-    pub(crate) fn new(context: Context, role: Role) -> Self {
-        Self { context, role }
+    pub(crate) fn new(context: Context, token: Option<Token>) -> Self {
+        Self { context, token }
     }
 
-    pub(crate) fn role(&self) -> &Role {
-        &self.role
+    pub(crate) fn token(&self) -> Option<&Token> {
+        self.token.as_ref()
+    }
+
+    pub fn name(&self) -> &str {
+        self.token.as_ref().map_or(OWNER, |token| &token.name)
+    }
+
+    pub fn role(&self) -> Role {
+        self.token.as_ref().map_or(Role::Admin, |token| token.role)
     }
 
     pub fn is_admin(&self) -> bool {
-        matches!(self.role, Role::Admin)
+        self.role() == Role::Admin
     }
 
     pub(crate) fn as_admin(&self) -> Result<&Context> {
-        match self.role {
+        match self.role() {
             Role::Admin => Ok(&self.context),
-            Role::Reader(_) => Err(Error::ReadOnly),
+            Role::Editor => Err(Error::AdminOnly),
+            Role::Viewer => Err(Error::ReadOnly),
         }
     }
 
@@ -66,7 +75,8 @@ impl Actor {
     }
 
     fn access_to(&self, site: Site) -> Option<SiteAccess> {
-        if let Role::Reader(token) = &self.role
+        if let Some(token) = &self.token
+            && token.role != Role::Admin
             && token.sites.iter().all(|granted| granted.uid != site.uid)
         {
             return None;
@@ -116,6 +126,26 @@ impl SiteAccess {
         &self.site.settings.url
     }
 
+    pub fn name(&self) -> String {
+        self.site.settings.display_name()
+    }
+
+    /// Notes that the actor has just done this.
+    pub(crate) async fn record(&self, kind: Subject, detail: impl AsRef<str>) -> Result<()> {
+        let Scoped { context, site } = self.as_editor()?;
+        let change = Change {
+            id: timed_id(context.now()),
+            at: context.now(),
+            by: self.actor.name().to_owned(),
+            kind,
+            detail: clip(detail.as_ref(), 1000),
+        };
+        Ok(context
+            .store
+            .put(&site.keys().change(&change), &change)
+            .await?)
+    }
+
     /// With the site as it is now, for a call that has changed it.
     pub(crate) async fn reloaded(&self) -> Result<SiteAccess> {
         self.actor.site(self.id()).await
@@ -126,6 +156,14 @@ impl SiteAccess {
             context: &self.actor.context,
             site: &self.site,
         }
+    }
+
+    /// Only for work that stays within the site: nothing that could reach another client's data, or a secret.
+    pub(crate) fn as_editor(&self) -> Result<Scoped<'_>> {
+        if self.actor.role() < Role::Editor {
+            return Err(Error::ReadOnly);
+        }
+        Ok(self.as_reader())
     }
 
     pub(crate) fn as_admin(&self) -> Result<Scoped<'_>> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use indexwatch_api::activity::{CheckItem, CheckView, MAX_CHECKED};
+use indexwatch_core::people::Subject;
 use indexwatch_core::record::{DueReason, Monitoring, Origin, Urgency, UrlRecord};
 use indexwatch_core::text::clip;
 use indexwatch_core::url::identity::without_tracking;
@@ -15,7 +16,7 @@ use url::Url;
 use crate::actor::Scoped;
 use crate::paging::recent;
 use crate::urls::{busy_importing, check_room, views};
-use crate::{Error, Result, SiteAccess};
+use crate::{Error, Result, SiteAccess, redact};
 
 const MAX_OPEN_CHECKS: usize = 200;
 
@@ -93,7 +94,7 @@ async fn find_or_add(
 
 /// Accepts a manual check. A URL that no sitemap has listed is added, and watched from then on.
 pub async fn start(access: &SiteAccess, urls: &[String]) -> Result<CheckView> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     if !(1..=MAX_CHECKED).contains(&urls.len()) {
         return Err(Error::Invalid(format!(
             "`urls` must list from 1 to {MAX_CHECKED} addresses"
@@ -115,28 +116,30 @@ pub async fn start(access: &SiteAccess, urls: &[String]) -> Result<CheckView> {
     }
     let records = find_or_add(context, site, &pages).await?;
     let check = runs::check::start(context, site, &records).await?;
-    check_view(context, site, check).await
+    let detail = match &pages[..] {
+        [(_, url)] => format!("Asked for a check of {url}"),
+        _ => format!("Asked for a check of {} URLs", pages.len()),
+    };
+    access.record(Subject::Checks, detail).await?;
+    check_view(access, check).await
 }
 
 /// Like [`start`], for URLs that the site already has.
 pub async fn start_for_ids(access: &SiteAccess, ids: &[UrlId]) -> Result<CheckView> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let records = context.store.urls(&site.keys(), ids).await?;
     let addresses: Vec<String> = records.into_values().map(|record| record.url).collect();
     start(access, &addresses).await
 }
 
 pub async fn get(access: &SiteAccess, id: &str) -> Result<CheckView> {
-    let Scoped { context, site } = access.as_admin()?;
-    check_view(
-        context,
-        site,
-        recent(context, site.keys().checks(), id, "check").await?,
-    )
-    .await
+    let Scoped { context, site } = access.as_editor()?;
+    let check = recent(context, site.keys().checks(), id, "check").await?;
+    check_view(access, check).await
 }
 
-async fn check_view(context: &Context, site: &Site, check: Check) -> Result<CheckView> {
+async fn check_view(access: &SiteAccess, check: Check) -> Result<CheckView> {
+    let Scoped { context, site } = access.as_editor()?;
     let ids: Vec<UrlId> = check.urls.iter().map(|url| url.id).collect();
     let mut stored = context.store.urls(&site.keys(), &ids).await?;
     let (asked, records): (Vec<_>, Vec<_>) = check
@@ -155,7 +158,13 @@ async fn check_view(context: &Context, site: &Site, check: Check) -> Result<Chec
         items.push(CheckItem {
             url,
             answered,
-            error: if answered { None } else { asked.error },
+            error: if answered {
+                None
+            } else {
+                asked
+                    .error
+                    .map(|error| redact::check_error(access.actor(), error))
+            },
         });
     }
     let state = if check.finished_at.is_some() {

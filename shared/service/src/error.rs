@@ -1,11 +1,19 @@
 //! Why a request was not carried out, in words for the person who made it.
 
+use indexwatch_api::json::InvalidJson;
+use indexwatch_api::settings::SettingsError;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
     Invalid(String),
+    /// As `Invalid`, for one field, which a form can mark.
+    #[error("{message}")]
+    InvalidField { field: String, message: String },
     #[error("this token is read-only; use the admin token")]
     ReadOnly,
+    #[error("only an admin may do that, and this token is an editor's")]
+    AdminOnly,
     #[error("{0}")]
     NotFound(String),
     #[error("{0}")]
@@ -31,6 +39,16 @@ impl Error {
         Error::Invalid(cause.to_string())
     }
 
+    pub(crate) fn at<'a>(field: impl Into<Option<&'a str>>, cause: impl ToString) -> Self {
+        match field.into() {
+            Some(field) => Error::InvalidField {
+                field: field.to_owned(),
+                message: cause.to_string(),
+            },
+            None => Error::invalid(cause),
+        }
+    }
+
     pub(crate) fn conflict(cause: impl ToString) -> Self {
         Error::Conflict(cause.to_string())
     }
@@ -46,6 +64,17 @@ impl From<anyhow::Error> for Error {
             Ok(storage) => Error::Storage(storage),
             Err(other) => Error::Internal(other),
         }
+    }
+}
+
+impl From<SettingsError> for Error {
+    fn from(error: SettingsError) -> Self {
+        let field = match &error {
+            SettingsError::Invalid(invalid) => invalid.field(),
+            SettingsError::Json(InvalidJson::Field { path, .. }) => Some(path.as_str()),
+            SettingsError::Json(InvalidJson::Document(_)) | SettingsError::NotASite => None,
+        };
+        Error::at(field, &error)
     }
 }
 

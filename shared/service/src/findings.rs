@@ -4,6 +4,7 @@ use chrono::{DurationRound, TimeDelta};
 use indexwatch_api::findings::{Finding, FindingFilter, FindingPatch, MAX_NOTE_CHARACTERS};
 use indexwatch_api::paging::{Page, PageRequest};
 use indexwatch_core::finding::{self, FindingState, Report, Standing};
+use indexwatch_core::people::Subject;
 use indexwatch_jobs::Context;
 use indexwatch_jobs::findings;
 use indexwatch_store::items::Site;
@@ -38,7 +39,7 @@ pub async fn get(access: &SiteAccess, id: &str) -> Result<Finding> {
 }
 
 pub async fn change(access: &SiteAccess, id: &str, patch: FindingPatch) -> Result<Finding> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     check(&patch)?;
     let keys = site.keys();
     let tally = context.store.tally(&keys).await?;
@@ -67,6 +68,17 @@ pub async fn change(access: &SiteAccess, id: &str, patch: FindingPatch) -> Resul
         standing.finding = saved;
     }
     let report = standing.report();
+    let verb = match patch.state {
+        Some(FindingState::Accepted) => "Accepted",
+        Some(_) => "Reopened",
+        None => "Changed the note on",
+    };
+    access
+        .record(
+            Subject::Findings,
+            format!("{verb} the finding: {}", report.headline),
+        )
+        .await?;
     findings::note_summary(context, site, &standings, &tally).await?;
     findings::ask_for_review(context, site).await?;
     Ok(report.into())

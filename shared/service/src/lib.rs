@@ -7,6 +7,7 @@
 
 pub mod activity;
 mod actor;
+pub mod alerts;
 pub mod backup;
 pub mod breakdown;
 mod catalogue;
@@ -16,6 +17,7 @@ pub mod doctor;
 mod error;
 pub mod findings;
 mod log;
+pub mod notes;
 mod paging;
 pub mod publish;
 pub mod queue;

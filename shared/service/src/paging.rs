@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// Keeps a reply inside Lambda's 6 MB, however long the addresses and Google's replies are.
 pub const MAX_REPLY_BYTES: usize = 3_000_000;
 /// Longer than any id that we make. The table would answer a very long key with an error of its own.
-const MAX_ID_BYTES: usize = 40;
+pub const MAX_ID_BYTES: usize = 40;
 
 pub fn oldest_first(request: &PageRequest) -> Range {
     Range::first(request.limit).after(request.after.clone())

@@ -1,4 +1,4 @@
-//! What a read-only token is shown. Messages for the operator name keys, accounts and other sites, so it gets plain ones.
+//! What a viewer or an editor is shown. Messages for the operator name keys, accounts and other sites, so it gets plain ones.
 
 use indexwatch_api::activity::{Event, Submission};
 use indexwatch_api::stats::Stats;
@@ -70,6 +70,15 @@ pub fn event(actor: &Actor, event: Event) -> Event {
             ..event
         },
     }
+}
+
+/// One about access names the account or its credential, and may list other clients' properties.
+pub fn check_error(actor: &Actor, error: String) -> String {
+    const SAFE_STARTS: [&str; 2] = ["today's quota", "no Search Console property of this site"];
+    if actor.is_admin() || SAFE_STARTS.iter().any(|start| error.starts_with(start)) {
+        return error;
+    }
+    format!("Google gave no verdict. {FOR_THE_OPERATOR}")
 }
 
 pub fn submission(actor: &Actor, submission: Submission) -> Submission {

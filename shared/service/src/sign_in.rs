@@ -6,8 +6,8 @@ use chrono::TimeDelta;
 use indexwatch_clients::credential::random_secret;
 use indexwatch_core::time::Time;
 use indexwatch_jobs::{AdminToken, Context, Services};
+use indexwatch_store::items::Token;
 
-use crate::actor::Role;
 use crate::signer::hash;
 use crate::{Actor, Error, Result, Signer, same_secret, tokens};
 
@@ -54,14 +54,14 @@ impl Service {
         let token = tokens::named(&context, name)
             .await?
             .filter(|token| same_secret(&token.hash, &hash(secret)));
-        Ok(token.map(|token| Actor::new(context, Role::Reader(token))))
+        Ok(token.map(|token| Actor::new(context, Some(token))))
     }
 
     /// Stands for the actor's token in a session, without giving its secret away. It dies with the token.
     pub async fn ticket(&self, actor: &Actor) -> Result<String> {
         let signer = self.signer().await?;
         let nonce = &random_secret().map_err(Error::internal)?[..16];
-        let (name, proof) = proof_of(&signer, actor.role(), nonce);
+        let (name, proof) = proof_of(&signer, actor.token(), nonce);
         Ok(format!("{name}.{nonce}.{proof}"))
     }
 
@@ -71,21 +71,23 @@ impl Service {
             return Ok(None);
         };
         let context = self.context();
-        let role = match name {
-            "" => Some(Role::Admin),
-            name => tokens::named(&context, name).await?.map(Role::Reader),
-        };
-        let signer = self.signer().await?;
-        let role = role.filter(|role| same_secret(&proof_of(&signer, role, nonce).1, proof));
-        Ok(role.map(|role| Actor::new(context, role)))
+        let token = tokens::named(&context, name).await?;
+        if token.is_none() && !name.is_empty() {
+            return Ok(None);
+        }
+        let (_, expected) = proof_of(&self.signer().await?, token.as_ref(), nonce);
+        if !same_secret(&expected, proof) {
+            return Ok(None);
+        }
+        Ok(Some(Actor::new(context, token)))
     }
 }
 
-/// The token's name, which for the admin's is empty, and a signature that a later token of that name does not match.
-fn proof_of<'a>(signer: &Signer, role: &'a Role, nonce: &str) -> (&'a str, String) {
-    match role {
-        Role::Admin => ("", signer.tag("admin ticket", nonce)),
-        Role::Reader(token) => (
+/// The token's name, which for the installation's own is empty, and a signature that a later token of that name does not match.
+fn proof_of<'a>(signer: &Signer, token: Option<&'a Token>, nonce: &str) -> (&'a str, String) {
+    match token {
+        None => ("", signer.tag("admin ticket", nonce)),
+        Some(token) => (
             &token.name,
             signer.tag("ticket", &format!("{nonce} {}", token.hash)),
         ),

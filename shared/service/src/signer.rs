@@ -1,5 +1,6 @@
-//! Signs cursors, cookies and form tokens with a key drawn from the admin token.
+//! Signs cursors, cookies and form tokens, and encrypts what a browser must hold for us, with a key drawn from the admin token.
 
+use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use aws_lc_rs::{constant_time, digest, hmac};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -32,6 +33,31 @@ impl Signer {
             BASE64_URL_SAFE_NO_PAD.encode(text),
             self.tag(purpose, text)
         )
+    }
+
+    fn cipher(&self, purpose: &str) -> Option<RandomizedNonceKey> {
+        RandomizedNonceKey::new(&AES_256_GCM, &self.derive_key(purpose)[..32]).ok()
+    }
+
+    /// Unlike what is sealed, this cannot be read. `None` if the system has no randomness to give.
+    pub(crate) fn encrypt(&self, purpose: &str, mut bytes: Vec<u8>) -> Option<String> {
+        let nonce = self
+            .cipher(purpose)?
+            .seal_in_place_append_tag(Aad::empty(), &mut bytes)
+            .ok()?;
+        bytes.extend(nonce.as_ref());
+        Some(BASE64_URL_SAFE_NO_PAD.encode(bytes))
+    }
+
+    pub(crate) fn decrypt(&self, purpose: &str, encrypted: &str) -> Option<Vec<u8>> {
+        let mut bytes = BASE64_URL_SAFE_NO_PAD.decode(encrypted).ok()?;
+        let nonce = bytes.split_off(bytes.len().checked_sub(NONCE_LEN)?);
+        let nonce = Nonce::try_assume_unique_for_key(&nonce).ok()?;
+        let plain = self
+            .cipher(purpose)?
+            .open_in_place(nonce, Aad::empty(), &mut bytes)
+            .ok()?;
+        Some(plain.to_vec())
     }
 
     pub fn open(&self, purpose: &str, sealed: &str) -> Option<String> {

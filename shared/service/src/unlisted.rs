@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use indexwatch_api::paging::{CountedPage, PageRequest};
 use indexwatch_api::unlisted::{UnlistedPage, WatchRequest, Watched};
-use indexwatch_core::record::history::{HistoryEntry, HistoryKind};
+use indexwatch_core::people::Subject;
+use indexwatch_core::record::history::HistoryEntry;
 use indexwatch_core::record::{DueReason, Origin, Urgency, UrlRecord};
+use indexwatch_core::text::count;
 use indexwatch_core::url::UrlId;
-use indexwatch_jobs::{Context, admission};
-use indexwatch_store::items::Site;
+use indexwatch_jobs::admission;
 
 use crate::actor::Scoped;
 use crate::checks::own_url;
@@ -60,7 +61,7 @@ pub async fn list(access: &SiteAccess, request: &PageRequest) -> Result<CountedP
 /// They join the plan like any new URL, so this spends no quota at once. Addresses that are not
 /// among the unlisted pages are passed over.
 pub async fn watch(access: &SiteAccess, request: WatchRequest) -> Result<Watched> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     if request.all != request.urls.is_empty() {
         return Err(Error::Invalid(
             "give either `urls`, or `\"all\": true`".into(),
@@ -90,10 +91,14 @@ pub async fn watch(access: &SiteAccess, request: WatchRequest) -> Result<Watched
         if done > 0 && context.out_of_time() {
             break;
         }
-        admission::in_turn(context, site, add(context, site, some))
+        admission::in_turn(context, site, add(access, some))
             .await?
             .ok_or_else(busy_importing)??;
         done += some.len();
+    }
+    if done > 0 {
+        let detail = format!("Began to watch {}", count(done as u64, "unlisted page"));
+        access.record(Subject::Urls, detail).await?;
     }
     Ok(Watched {
         watched: done as u64,
@@ -101,7 +106,8 @@ pub async fn watch(access: &SiteAccess, request: WatchRequest) -> Result<Watched
     })
 }
 
-async fn add(context: &Context, site: &Site, urls: &[String]) -> Result<()> {
+async fn add(access: &SiteAccess, urls: &[String]) -> Result<()> {
+    let Scoped { context, site } = access.as_editor()?;
     check_room(context, site, urls.len()).await?;
     let keys = site.keys();
     let now = context.now();
@@ -120,10 +126,10 @@ async fn add(context: &Context, site: &Site, urls: &[String]) -> Result<()> {
             if !record.is_active() {
                 record.watch_without_sitemap();
                 record.make_due(DueReason::Revived, now, Urgency::Planned);
-                effects.history.push(HistoryEntry::new(
+                effects.history.push(HistoryEntry::edited(
                     now,
-                    HistoryKind::Edited,
                     "Watched again by hand, since Google still shows it",
+                    access.actor().name(),
                 ));
             }
         })

@@ -5,6 +5,7 @@ use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
 use indexwatch_core::finding::{Finding, News};
 use indexwatch_core::live::LiveChanges;
+use indexwatch_core::people::{Change, Note};
 use indexwatch_core::publish::Published;
 use indexwatch_core::publish::followed::FollowedPage;
 use indexwatch_core::publish::matching::UnmatchedFile;
@@ -65,6 +66,11 @@ pub fn credentials() -> Partition<CredentialInfo> {
 
 pub fn tokens() -> Partition<Token> {
     Partition::new("token")
+}
+
+/// For one sign-in and one destination.
+pub fn shared_loss(credential: &str, destination: &str) -> Key<SharedLoss> {
+    Partition::new("shared_loss").key(digest(format!("{credential} {destination}").as_bytes()))
 }
 
 /// Keyed as Google keys its allowances, so that all sites of a property or project share one.
@@ -167,6 +173,10 @@ partitions! {
     /// Reports, by day.
     publish_reports = "evenings": PublishReport,
     publish_runs = "publish_runs": PublishRun,
+    /// By id, and so by day.
+    notes = "notes": Note,
+    /// What people have done, by time.
+    changes = "edits": Change,
 }
 
 impl Site {
@@ -284,6 +294,12 @@ impl SiteKeys {
         self.events()
             .key(format!("{}#{}", stamp(event.at), event.id))
             .expiring(event.at + KEEP_LOGS)
+    }
+
+    pub fn change(&self, change: &Change) -> Key<Change> {
+        self.changes()
+            .key(&change.id)
+            .expiring(change.at + KEEP_LOGS)
     }
 
     /// Logs an event and hands it to the notify job.

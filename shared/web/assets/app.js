@@ -73,7 +73,7 @@ document.addEventListener("click", async ({ target }) => {
     target.textContent = "Copied";
     setTimeout(() => (target.textContent = "Copy"), 2000);
   } catch {
-    prompt("Copy this address:", text);
+    prompt("Copy this:", text);
   }
 });
 
@@ -106,11 +106,43 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   if (isWholePage && (event.detail.xhr.status >= 400 || document.querySelector("main :focus-visible"))) event.preventDefault();
   opened = [...document.querySelectorAll("details[id][open]")].map((details) => details.id);
 });
-document.addEventListener("htmx:afterSettle", ({ target }) => {
+document.addEventListener("htmx:afterSettle", ({ target, detail }) => {
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
-  if (target.matches(".result")) target.scrollIntoView({ block: "nearest" });
+  if (target.matches(".result") && !markField(target, detail.requestConfig?.elt)) target.scrollIntoView({ block: "nearest" });
   showLocalTimes();
 });
+
+// Puts a refusal beside the field that it is about. False if it is about none of this form's.
+function markField(result, form) {
+  const notice = result.querySelector("[data-field]");
+  const name = notice?.dataset.field;
+  const field = name && [...(form?.elements ?? [])].find((it) => it.dataset.setting === name || it.name === name);
+  if (!field) return false;
+  const words = Object.assign(document.createElement("span"), { id: "refusal", textContent: notice.dataset.words });
+  const label = field.closest("label") ?? field;
+  if (label.matches(".tick")) label.before(words);
+  else field.after(words);
+  notice.textContent = `Nothing was saved. ${notice.dataset.words}`;
+  field.ariaInvalid = "true";
+  field.setAttribute("aria-errormessage", words.id);
+  field.closest("details")?.setAttribute("open", "");
+  field.focus({ preventScroll: true });
+  field.scrollIntoView({ block: "center" });
+  return true;
+}
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  // A page that follows work costs reads, which a tab that nobody sees can do without.
+  if (document.hidden && event.detail.target.id === "main") event.preventDefault();
+  if (event.detail.requestConfig.verb === "get") return;
+  document.getElementById("refusal")?.remove();
+  for (const field of document.querySelectorAll("[aria-invalid]")) field.ariaInvalid = null;
+});
+
+// After a sign-in in another tab, this one's forms work again with what has been typed into them.
+const tabs = new BroadcastChannel("session");
+tabs.onmessage = ({ data }) => document.querySelectorAll("[name=csrf]").forEach((field) => (field.value = data));
+if (document.body.dataset.csrf) tabs.postMessage(document.body.dataset.csrf);
 
 // API Gateway refuses these itself, with no page of ours.
 document.addEventListener("htmx:responseError", ({ detail }) => {

@@ -5,6 +5,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
+use indexwatch_core::people::Role;
 use indexwatch_service::{Actor, Service, SiteAccess};
 
 use crate::error::{ApiError, Result};
@@ -38,9 +39,9 @@ fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     Some(token.trim())
 }
 
-/// Hands the actor on to the route. A reader's write is refused before its body is read, as the service would refuse it.
+/// Hands the actor on to the route. A viewer's write is refused before its body is read, as the service would refuse it.
 pub fn admit(actor: Actor, request: &mut Request) -> Result<()> {
-    if !actor.is_admin() && !matches!(*request.method(), Method::GET | Method::HEAD) {
+    if actor.role() == Role::Viewer && !matches!(*request.method(), Method::GET | Method::HEAD) {
         return Err(indexwatch_service::Error::ReadOnly.into());
     }
     request.extensions_mut().insert(actor);

@@ -13,6 +13,8 @@ pub type Result<T> = std::result::Result<T, ApiError>;
 pub struct ApiError {
     pub status: StatusCode,
     pub detail: String,
+    /// The setting or the form's field at fault.
+    pub field: Option<String>,
 }
 
 impl ApiError {
@@ -20,6 +22,14 @@ impl ApiError {
         Self {
             status,
             detail: clip(detail.as_ref(), 1000),
+            field: None,
+        }
+    }
+
+    pub fn at(field: &str, detail: impl ToString) -> Self {
+        Self {
+            field: Some(field.to_owned()),
+            ..Self::invalid(detail)
         }
     }
 
@@ -32,7 +42,8 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match &error {
             Error::Invalid(_) => StatusCode::BAD_REQUEST,
-            Error::ReadOnly => StatusCode::FORBIDDEN,
+            Error::InvalidField { field, message } => return Self::at(field, message),
+            Error::ReadOnly | Error::AdminOnly => StatusCode::FORBIDDEN,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
             Error::Conflict(_) => StatusCode::CONFLICT,
             Error::Busy(_) => StatusCode::SERVICE_UNAVAILABLE,

@@ -10,8 +10,8 @@ mod extract;
 mod paging;
 
 use axum::Router;
-use axum::http::{HeaderValue, StatusCode};
-use axum::response::Response;
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
 use indexwatch_service::Service;
 
 pub use api::openapi;
@@ -25,14 +25,20 @@ pub fn prepare_router() {
 pub fn router(service: Service) -> Router {
     api::router(&service)
         .merge(dashboard::router(&service))
-        .fallback(async || {
-            ApiError::new(
-                StatusCode::NOT_FOUND,
-                "there is no such route; /openapi.json lists them",
-            )
-        })
+        .fallback(not_found)
         .layer(axum::middleware::map_response(harden))
         .with_state(service)
+}
+
+/// A person in a browser gets a page, and a program a problem document.
+async fn not_found(uri: Uri, headers: HeaderMap) -> Response {
+    let accepted = headers.get("accept").and_then(|value| value.to_str().ok());
+    if accepted.is_some_and(|types| types.contains("text/html")) && !uri.path().starts_with("/v1/")
+    {
+        return dashboard::no_such_page();
+    }
+    let detail = "there is no such route; /openapi.json lists them";
+    ApiError::new(StatusCode::NOT_FOUND, detail).into_response()
 }
 
 async fn harden(mut response: Response) -> Response {

@@ -26,6 +26,25 @@ enum Command {
         name: String,
         project: String,
     },
+    /// Answers with what `grant` takes as a key.
+    User {
+        email: String,
+    },
+    /// Answers with a client's file: a web client's, or without `redirect_uris` a desktop client's.
+    OauthClient {
+        project: String,
+        redirect_uris: Option<Vec<String>>,
+    },
+    /// Answers with the file that gcloud would save. A scope is given by its last part.
+    GcloudFile {
+        email: String,
+        scopes: Vec<String>,
+    },
+    /// Whether sign-ins last only seven days.
+    Testing {
+        on: bool,
+    },
+    RevokeSignIns,
     Grant {
         key: Value,
         property: String,
@@ -113,6 +132,19 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
         Command::Account { name, project } => {
             return Ok(sandbox.world().add_account(&name, &project));
         }
+        Command::User { email } => return Ok(sandbox.world().add_user(&email)),
+        Command::OauthClient {
+            project,
+            redirect_uris,
+        } => {
+            return Ok(sandbox.world().add_oauth_client(&project, redirect_uris));
+        }
+        Command::GcloudFile { email, scopes } => {
+            let scopes: Vec<&str> = scopes.iter().map(String::as_str).collect();
+            return Ok(sandbox.world().gcloud_file(&email, &scopes));
+        }
+        Command::Testing { on } => sandbox.world().oauth.is_testing = on,
+        Command::RevokeSignIns => sandbox.world().revoke_sign_ins(),
         Command::Calls { service } => return Ok(json!(sandbox.world().calls_to(service))),
         Command::Table => return Ok(indexwatch_store::schema::definition()),
         Command::SlackMessages => return Ok(json!(sandbox.world().messages)),

@@ -1,6 +1,8 @@
 """The simulated services and web sites of tests/src/bin/sandbox.rs."""
 
 import json
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urlsplit
 
 
 class Sandbox:
@@ -23,6 +25,17 @@ class Sandbox:
 
     def calls(self, service):
         return self.do("calls", service=service)
+
+
+def answer_consent(address, **form):
+    """Submits Google's consent page, and returns the address to which it sends the user back."""
+    page = urlsplit(address)
+    connection = HTTPConnection(page.netloc, timeout=30)
+    try:
+        connection.request("POST", f"{page.path}?{page.query}", urlencode(form))
+        return connection.getresponse().headers["location"]
+    finally:
+        connection.close()
 
 
 class Website:

@@ -22,6 +22,7 @@ HURRIED = {
     "MaxReceiveCount": MAX_RECEIVES,
 }
 ENDPOINTS = {
+    "GoogleAuthUrl": "INDEXWATCH_GOOGLE_AUTH_URL",
     "GoogleTokenUrl": "INDEXWATCH_GOOGLE_TOKEN_URL",
     "SearchConsoleUrl": "INDEXWATCH_SEARCH_CONSOLE_URL",
     "IndexingUrl": "INDEXWATCH_INDEXING_URL",

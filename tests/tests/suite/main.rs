@@ -1,6 +1,7 @@
 //! The real jobs, store and router against the sandbox.
 
 mod advice;
+mod alert_tests;
 mod alerts;
 mod api;
 mod blindness;
@@ -22,6 +23,7 @@ mod listed_urls;
 mod lists;
 mod live_checks;
 mod long_alerts;
+mod notes;
 mod project_quota;
 mod publish_failures;
 mod publish_progress;
@@ -33,8 +35,10 @@ mod rechecks;
 mod request_lists;
 mod restore;
 mod resubmission;
+mod roles;
 mod segments;
 mod sharing;
+mod sign_in;
 mod sitemaps;
 mod stored_data;
 mod submission;

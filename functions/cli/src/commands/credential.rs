@@ -29,14 +29,17 @@ pub async fn perform(client: &Client, command: CredentialCommand, output: Output
             let info = client
                 .call(Method::PUT, &route(&name)?, &read(&file)?)
                 .await?;
-            let next = info["client_email"].as_str().map(|email| {
-                format!(" In Search Console, add {email} as a Full user of each property.")
-            });
+            let next = match info["client_email"].as_str() {
+                Some(email) if info["sign_in"] != true => {
+                    format!(" In Search Console, add {email} as a Full user of each property.")
+                }
+                _ => String::new(),
+            };
             output.show(&info, || {
                 format!(
                     "Stored the {} credential {name}.{}",
                     text(&info["kind"]),
-                    next.unwrap_or_default()
+                    next
                 )
             })
         }

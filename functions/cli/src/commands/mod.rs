@@ -1,11 +1,13 @@
 //! One module for each group of commands. Each returns whether all is sound.
 
+mod alert;
 mod backup;
 mod breakdown;
 mod check;
 mod credential;
 mod demo;
 mod findings;
+mod login;
 mod publish;
 mod read;
 mod rest;
@@ -20,7 +22,7 @@ mod watchlist;
 use anyhow::{Result, anyhow};
 use clap::CommandFactory;
 
-use crate::arguments::{Arguments, Command, Request};
+use crate::arguments::{AlertCommand, Arguments, Command, Request};
 use crate::client::Client;
 use crate::output::{self, Output, note};
 use crate::server;
@@ -64,6 +66,8 @@ async fn send(client: &Client, request: Request, output: Output) -> Result<bool>
         }
         Request::Site(command) => site::perform(client, command, output).await,
         Request::Credential(command) => credential::perform(client, command, output).await,
+        Request::Login(arguments) => login::perform(client, arguments, output).await,
+        Request::Alert(AlertCommand::Test { site }) => alert::test(client, &site, output).await,
         Request::Status { site, gate } => {
             status::perform(client, site.as_deref(), gate, output).await
         }

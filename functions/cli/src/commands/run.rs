@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use axum::http::Method;
-use indexwatch_core::settings::{site_url, slug};
-use indexwatch_core::url::digest;
+use indexwatch_clients::credential::Credential;
+use indexwatch_core::settings::site_url;
 use serde_json::{Value, json};
 
 use super::{credential, findings, status};
@@ -117,25 +117,21 @@ pub async fn perform(
     Ok(summaries.iter().all(status::is_sound) && findings::passes(client, &readable, gate).await?)
 }
 
-/// One service account has one name, however often its key is given.
 async fn store_key(client: &Client, path: &Path) -> Result<String> {
     let body = credential::read(path)?;
-    if body["kind"] != "google" {
+    let Credential::Google(account) =
+        Credential::read(&body).with_context(|| path.display().to_string())?
+    else {
         bail!(
-            "--key takes a service account's JSON key; store other credentials with `indexwatch credential add`"
+            "--key takes a service account's JSON key or a Google user's file; store other credentials with `indexwatch credential add`"
         );
-    }
-    let email = text(&body["key"]["client_email"]);
-    let stored = client.all("/v1/credentials").await?;
-    let short: String = slug(email.split('@').next().unwrap_or_default())
-        .chars()
-        .take(50)
-        .collect();
-    let name = match stored.iter().find(|it| it["client_email"] == email) {
-        Some(same) => text(&same["name"]).to_owned(),
-        None if !short.is_empty() && stored.iter().all(|it| it["name"] != *short) => short,
-        None => slug(&format!("{short} {}", &digest(email.as_bytes())[..6])),
     };
+    let stored = client.all("/v1/credentials").await?;
+    let stored: Vec<_> = stored
+        .iter()
+        .map(|it| (text(&it["name"]), it["client_email"].as_str()))
+        .collect();
+    let name = account.credential_name(&stored);
     client
         .call(Method::PUT, &format!("/v1/credentials/{name}"), &body)
         .await

@@ -9,7 +9,8 @@ use crate::client::Client;
 use crate::input;
 use crate::output::{Output, Usage, cell, columns, items, note, text};
 
-const LISTS: [&str; 10] = [
+const LISTS: [&str; 11] = [
+    "to",
     "hosts",
     "sitemaps",
     "properties",
@@ -22,7 +23,15 @@ const LISTS: [&str; 10] = [
     "not_in_llms_txt",
 ];
 /// Settings that are text even when they look like a number.
-const NAMES: [&str; 6] = ["key", "id", "credential", "webhook", "channel", "branch"];
+const NAMES: [&str; 7] = [
+    "key",
+    "id",
+    "name",
+    "credential",
+    "webhook",
+    "channel",
+    "branch",
+];
 
 pub async fn perform(client: &Client, command: SiteCommand, output: Output) -> Result<bool> {
     match command {

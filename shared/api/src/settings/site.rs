@@ -16,6 +16,9 @@ pub struct Settings {
     #[serde(default)]
     pub id: String,
     pub url: String,
+    /// What pages and e-mails call the site, in place of its address.
+    #[serde(default)]
+    pub name: Option<String>,
     #[serde(default)]
     pub credential: Option<String>,
     #[serde(default)]
@@ -160,6 +163,34 @@ pub struct Alerts {
     /// The name of a webhook credential.
     pub webhook: Option<String>,
     pub slack: Option<SlackAlerts>,
+    pub email: Option<EmailAlerts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EmailAlerts {
+    /// The name of an SMTP credential.
+    pub credential: String,
+    /// From 1 to 20 addresses.
+    pub to: Vec<String>,
+}
+
+impl From<stored::EmailAlerts> for EmailAlerts {
+    fn from(stored: stored::EmailAlerts) -> Self {
+        Self {
+            credential: stored.credential,
+            to: stored.to,
+        }
+    }
+}
+
+impl From<EmailAlerts> for stored::EmailAlerts {
+    fn from(request: EmailAlerts) -> Self {
+        Self {
+            credential: request.credential,
+            to: request.to,
+        }
+    }
 }
 
 impl Default for Alerts {
@@ -182,6 +213,7 @@ impl From<stored::Settings> for Settings {
         Self {
             id: stored.id,
             url: stored.url,
+            name: stored.name,
             credential: stored.credential,
             paused: stored.paused,
             max_urls: stored.max_urls,
@@ -205,6 +237,7 @@ impl From<Settings> for stored::Settings {
         Self {
             id: request.id,
             url: request.url,
+            name: request.name,
             credential: request.credential,
             paused: request.paused,
             max_urls: request.max_urls,
@@ -289,6 +322,7 @@ impl From<stored::Alerts> for Alerts {
     fn from(stored: stored::Alerts) -> Self {
         Self {
             webhook: stored.webhook,
+            email: stored.email.map(Into::into),
             slack: stored.slack.map(Into::into),
         }
     }
@@ -298,6 +332,7 @@ impl From<Alerts> for stored::Alerts {
     fn from(request: Alerts) -> Self {
         Self {
             webhook: request.webhook,
+            email: request.email.map(Into::into),
             slack: request.slack.map(Into::into),
         }
     }

@@ -3,17 +3,61 @@
 use indexwatch_core::text::clip;
 use serde_json::Value;
 
+use super::account::Account;
+use super::scope::Scope;
+
+const RECONNECT: &str = "Press Reconnect under Set-up in the dashboard, or run `indexwatch login`";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum KeyFault {
     ClockSkew,
     KeyDeleted,
     AccountDeleted,
+    SignInEnded,
+    /// The user's organisation asks people to sign in again from time to time.
+    SignInTooOld,
+    ClientDeleted,
+    NotAllowed(Scope),
+    SignInRefused(String),
     Other(String),
 }
 
+fn cause_in(refusal: &Value) -> String {
+    let text = |name: &str| refusal[name].as_str().unwrap_or_default();
+    clip(
+        &format!("{}: {}", text("error"), text("error_description")),
+        120,
+    )
+}
+
 impl KeyFault {
+    pub(super) fn of_key(refusal: &Value) -> Self {
+        let description = refusal["error_description"].as_str().unwrap_or_default();
+        if description.contains("short-lived") || description.contains("reasonable timeframe") {
+            KeyFault::ClockSkew
+        } else if description.contains("Invalid JWT Signature") {
+            KeyFault::KeyDeleted
+        } else if description.contains("account not found") {
+            KeyFault::AccountDeleted
+        } else {
+            KeyFault::Other(cause_in(refusal))
+        }
+    }
+
+    pub(super) fn of_sign_in(refusal: &Value) -> Self {
+        match (refusal["error"].as_str(), refusal["error_subtype"].as_str()) {
+            (_, Some("invalid_rapt" | "rapt_required")) => KeyFault::SignInTooOld,
+            (Some("invalid_grant"), _) => KeyFault::SignInEnded,
+            (Some("invalid_client" | "deleted_client" | "unauthorized_client"), _) => {
+                KeyFault::ClientDeleted
+            }
+            _ => KeyFault::SignInRefused(cause_in(refusal)),
+        }
+    }
+
     /// The cause and its remedy.
-    pub fn explain(&self, account: &str) -> String {
+    pub fn explain(&self, account: &Account) -> String {
+        let account = &account.name;
         let new_key = "store it with `indexwatch credential add`";
         match self {
             KeyFault::ClockSkew => format!(
@@ -25,6 +69,22 @@ impl KeyFault {
             KeyFault::AccountDeleted => format!(
                 "Google does not know the service account {account}. A new account can take a few minutes to work, so if you have just made it, wait and try again. Otherwise create one in Google Cloud, download its key and {new_key}."
             ),
+            KeyFault::SignInEnded => format!(
+                "The sign-in of {account} has expired or been revoked, for every site that uses it. {RECONNECT}. Google ends a sign-in after 7 days while its app is in Testing; publish the app in Google Cloud to stop that."
+            ),
+            KeyFault::SignInTooOld => format!(
+                "The organisation of {account} asks for a fresh sign-in, for every site that uses it. {RECONNECT}. Its admin can exempt the app, as a trusted one."
+            ),
+            KeyFault::ClientDeleted => format!(
+                "Google no longer knows the OAuth client with which {account} signed in, or its secret. Download a client's file, and connect with it under Set-up in the dashboard or through `indexwatch login`."
+            ),
+            KeyFault::NotAllowed(scope) => format!(
+                "The sign-in of {account} is not allowed to {}. {RECONNECT}, and tick every box at Google.",
+                scope.purpose()
+            ),
+            KeyFault::SignInRefused(cause) => {
+                format!("Google refuses the sign-in of {account} ({cause}). {RECONNECT}.")
+            }
             KeyFault::Other(cause) => {
                 format!(
                     "Google refuses the key of {account} ({cause}). Create a new JSON key and {new_key}."
@@ -57,29 +117,20 @@ pub enum GoogleError {
 }
 
 impl GoogleError {
-    pub(super) fn of_token_reply(status: u16, body: &Value) -> Self {
+    pub(super) fn of_token_reply(
+        status: u16,
+        body: &Value,
+        fault_in: fn(&Value) -> KeyFault,
+    ) -> Self {
         let code = body["error"].as_str();
-        let description = body["error_description"].as_str().unwrap_or_default();
-        let passing = matches!(
+        let is_passing = matches!(
             code,
             None | Some("internal_failure" | "server_error" | "temporarily_unavailable")
         );
-        GoogleError::Key(match status {
-            _ if passing || matches!(status, 408 | 429 | 500..) => {
-                return GoogleError::Transient(format!("HTTP {status} from the token service"));
-            }
-            _ if description.contains("short-lived")
-                || description.contains("reasonable timeframe") =>
-            {
-                KeyFault::ClockSkew
-            }
-            _ if description.contains("Invalid JWT Signature") => KeyFault::KeyDeleted,
-            _ if description.contains("account not found") => KeyFault::AccountDeleted,
-            _ => KeyFault::Other(clip(
-                &format!("{}: {description}", code.unwrap_or_default()),
-                120,
-            )),
-        })
+        if is_passing || matches!(status, 408 | 429 | 500..) {
+            return GoogleError::Transient(format!("HTTP {status} from the token service"));
+        }
+        GoogleError::Key(fault_in(body))
     }
 
     pub(super) fn of_reply(status: u16, body: &[u8]) -> Self {

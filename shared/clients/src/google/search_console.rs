@@ -9,10 +9,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::account::Account;
 use super::error::GoogleError;
 use super::verdict::read_verdict;
 use super::{Google, Result, Scope, Token};
-use crate::credential::ServiceAccount;
 use crate::http::Reply;
 
 pub const ANALYTICS_PAGE_ROWS: usize = 25_000;
@@ -101,7 +101,7 @@ impl Google {
         Ok((verdict, kept))
     }
 
-    pub async fn properties(&self, account: &ServiceAccount, now: Time) -> Result<Vec<Property>> {
+    pub async fn properties(&self, account: &Account, now: Time) -> Result<Vec<Property>> {
         let endpoint = format!("{}/webmasters/v3/sites", self.endpoints.search_console);
         let reply = object(
             &self
@@ -119,7 +119,7 @@ impl Google {
     /// The last word on access. `None` if the key has none.
     pub async fn permission(
         &self,
-        account: &ServiceAccount,
+        account: &Account,
         name: &str,
         now: Time,
     ) -> Result<Option<Permission>> {
@@ -146,7 +146,7 @@ impl Google {
 
     pub async fn sitemaps(
         &self,
-        account: &ServiceAccount,
+        account: &Account,
         property: &str,
         now: Time,
     ) -> Result<Vec<String>> {
@@ -166,7 +166,7 @@ impl Google {
 
     pub async fn submit_sitemap(
         &self,
-        account: &ServiceAccount,
+        account: &Account,
         property: &str,
         sitemap: &str,
         now: Time,
@@ -187,7 +187,7 @@ impl Google {
     /// One page of final figures by page. Fresh data is partial, and would look like silence.
     pub async fn analytics(
         &self,
-        account: &ServiceAccount,
+        account: &Account,
         property: &str,
         days: (Day, Day),
         start_row: usize,

@@ -40,6 +40,9 @@ pub struct HistoryEntry {
     /// Google's whole reply, for a verdict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<Value>,
+    /// The name of the token, if a person did it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
 }
 
 impl HistoryEntry {
@@ -51,6 +54,14 @@ impl HistoryEntry {
             order: None,
             status: None,
             reply: None,
+            by: None,
+        }
+    }
+
+    pub fn edited(at: Time, detail: impl Into<String>, by: &str) -> Self {
+        Self {
+            by: Some(by.to_owned()),
+            ..Self::new(at, HistoryKind::Edited, detail)
         }
     }
 

@@ -52,8 +52,36 @@ pub enum InvalidSettings {
     Route(InvalidRoute),
     #[error("`publish`: {0}")]
     Pattern(InvalidPattern),
-    #[error(
-        "`publish.deploy_wait_minutes` is at most 1440, and `publish.limits.requests_per_day` at most 100"
-    )]
-    PublishLimits,
+    #[error("`properties` takes at most 64 properties")]
+    PropertyCount,
+    #[error("`name` has over 100 characters; shorten it")]
+    LongName,
+    #[error("`alerts.email.to` takes from 1 to 20 addresses")]
+    RecipientCount,
+    #[error("`alerts.email.to`: \"{0}\" is not an e-mail address; write it like team@example.com")]
+    Recipient(String),
+}
+
+impl InvalidSettings {
+    /// The setting at fault, if it is plain which.
+    pub fn field(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Name { .. } | Self::Pattern(_) => return None,
+            Self::SiteAddress { .. } | Self::Url(_) => "url",
+            Self::Host(_) => "hosts",
+            Self::Address { field } | Self::OutOfRange { field, .. } => field,
+            Self::Property | Self::PropertyCount => "properties",
+            Self::RiskNotAcknowledged => "indexing_api.acknowledge_risk",
+            Self::Holdout => "indexing_api.holdout",
+            Self::IndexNowKey => "indexnow.key",
+            Self::TimeZone => "publish.schedule.timezone",
+            Self::TimeOfDay => "publish.schedule.at",
+            Self::Weekdays => "publish.schedule.days",
+            Self::Repository => "publish.github.repository",
+            Self::Segment(_) => "segments",
+            Self::Route(_) => "publish.routes",
+            Self::LongName => "name",
+            Self::RecipientCount | Self::Recipient(_) => "alerts.email.to",
+        })
+    }
 }

@@ -9,4 +9,6 @@ mod validate;
 pub use error::InvalidSettings;
 pub use scope::Scope;
 pub use site::*;
-pub use validate::{CredentialPurpose, CredentialUse, check_name, site_url, slug};
+pub use validate::{
+    CredentialPurpose, CredentialUse, MAX_NAME_CHARACTERS, check_name, site_url, slug,
+};

@@ -268,9 +268,6 @@ impl Publish {
         for pattern in patterns.chain(checks.json_ld.iter().map(|rule| &rule.pages)) {
             crate::patterns::compile(pattern).map_err(InvalidSettings::Pattern)?;
         }
-        if self.deploy_wait_minutes > 1440 || self.limits.requests_per_day > 100 {
-            return Err(InvalidSettings::PublishLimits);
-        }
         Ok(())
     }
 }

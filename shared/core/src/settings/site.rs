@@ -14,6 +14,8 @@ pub struct Settings {
     #[serde(default)]
     pub id: String,
     pub url: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     #[serde(default)]
     pub credential: Option<String>,
     #[serde(default)]
@@ -42,6 +44,20 @@ pub struct Settings {
     pub segments: Vec<NamedSegment>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub live_checks: LiveChecks,
+}
+
+impl Settings {
+    /// What people call the site: its name, or else its address without what every address has.
+    pub fn display_name(&self) -> String {
+        if let Some(name) = &self.name {
+            return name.clone();
+        }
+        let address = crate::url::readable(&self.url);
+        let bare = address
+            .split_once("://")
+            .map_or(&*address, |(_, rest)| rest);
+        bare.trim_end_matches('/').to_owned()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -180,6 +196,15 @@ pub struct Alerts {
     /// The name of a webhook credential.
     pub webhook: Option<String>,
     pub slack: Option<SlackAlerts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub email: Option<EmailAlerts>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EmailAlerts {
+    /// An SMTP credential.
+    pub credential: String,
+    pub to: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -193,7 +218,11 @@ pub struct SlackAlerts {
 impl Alerts {
     pub fn has_destination(&self) -> bool {
         // Every field is named, so that a new destination cannot be left out.
-        let Alerts { webhook, slack } = self;
-        webhook.is_some() || slack.is_some()
+        let Alerts {
+            webhook,
+            slack,
+            email,
+        } = self;
+        webhook.is_some() || slack.is_some() || email.is_some()
     }
 }

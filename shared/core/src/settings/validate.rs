@@ -6,8 +6,17 @@ use super::error::InvalidSettings;
 use super::site::{IndexingMode, Settings};
 use crate::property::MAX_PROPERTIES;
 use crate::segment::check_segments;
-use crate::text::clip;
+use crate::text::{clip, plain};
 use crate::url::normalise;
+
+pub const MAX_NAME_CHARACTERS: usize = 100;
+const MAX_RECIPIENTS: usize = 20;
+
+/// A bare address. One with a name, quotes or a comment is refused, so that none can carry more into a header.
+fn is_mail_address(text: &str) -> bool {
+    let is_special = |c: char| c.is_whitespace() || c.is_control() || "<>()[]\",;".contains(c);
+    !text.contains(is_special) && email_address::EmailAddress::is_valid(text)
+}
 
 pub fn check_name(what: &str, name: &str) -> Result<(), InvalidSettings> {
     let allowed = name
@@ -74,6 +83,7 @@ pub enum CredentialPurpose {
     Google,
     WebhookAlerts,
     SlackAlerts,
+    EmailAlerts,
     GitHub,
     SlackReports,
 }
@@ -85,6 +95,7 @@ impl CredentialPurpose {
             Self::Google => "credential",
             Self::WebhookAlerts => "alerts.webhook",
             Self::SlackAlerts => "alerts.slack.credential",
+            Self::EmailAlerts => "alerts.email.credential",
             Self::GitHub => "publish.github.credential",
             Self::SlackReports => "publish.slack.credential",
         }
@@ -96,6 +107,7 @@ impl CredentialPurpose {
             Self::Google => &["google"],
             Self::WebhookAlerts => &["webhook"],
             Self::SlackAlerts => &["slack", "webhook"],
+            Self::EmailAlerts => &["smtp"],
             Self::GitHub => &["github"],
             Self::SlackReports => &["slack"],
         }
@@ -106,6 +118,8 @@ impl Settings {
     /// The settings in their one spelling, with an id if they had none.
     pub fn validated(mut self) -> Result<Settings, InvalidSettings> {
         self.tidy_addresses()?;
+        self.tidy_name()?;
+        self.tidy_recipients()?;
         self.check_numbers()?;
         self.check_channels()?;
         self.publish.check()?;
@@ -114,6 +128,38 @@ impl Settings {
         }
         check_segments(&self.segments).map_err(InvalidSettings::Segment)?;
         Ok(self)
+    }
+
+    fn tidy_name(&mut self) -> Result<(), InvalidSettings> {
+        let name = plain(&self.name.take().unwrap_or_default());
+        let name = name.trim();
+        if name.chars().count() > MAX_NAME_CHARACTERS {
+            return Err(InvalidSettings::LongName);
+        }
+        if !name.is_empty() {
+            self.name = Some(name.to_owned());
+        }
+        Ok(())
+    }
+
+    fn tidy_recipients(&mut self) -> Result<(), InvalidSettings> {
+        let Some(email) = &mut self.alerts.email else {
+            return Ok(());
+        };
+        if !(1..=MAX_RECIPIENTS).contains(&email.to.len()) {
+            return Err(InvalidSettings::RecipientCount);
+        }
+        let mut distinct: Vec<String> = Vec::new();
+        for address in email.to.iter().map(|address| address.trim()) {
+            if !is_mail_address(address) {
+                return Err(InvalidSettings::Recipient(clip(address, 80)));
+            }
+            if !distinct.iter().any(|it| it.eq_ignore_ascii_case(address)) {
+                distinct.push(address.to_owned());
+            }
+        }
+        email.to = distinct;
+        Ok(())
     }
 
     fn tidy_addresses(&mut self) -> Result<(), InvalidSettings> {
@@ -156,6 +202,9 @@ impl Settings {
             };
         }
         self.properties.dedup();
+        if self.properties.len() > MAX_PROPERTIES {
+            return Err(InvalidSettings::PropertyCount);
+        }
         Ok(())
     }
 
@@ -206,10 +255,16 @@ impl Settings {
                 100_000,
             ),
             (
-                "properties (their number)",
-                self.properties.len() as u64,
+                "publish.deploy_wait_minutes",
+                self.publish.deploy_wait_minutes.into(),
                 0,
-                MAX_PROPERTIES as u64,
+                1440,
+            ),
+            (
+                "publish.limits.requests_per_day",
+                self.publish.limits.requests_per_day.into(),
+                0,
+                100,
             ),
         ];
         match ranges
@@ -264,6 +319,10 @@ impl Settings {
             (
                 CredentialPurpose::SlackAlerts,
                 self.alerts.slack.as_ref().map(|slack| &slack.credential),
+            ),
+            (
+                CredentialPurpose::EmailAlerts,
+                self.alerts.email.as_ref().map(|email| &email.credential),
             ),
             (
                 CredentialPurpose::GitHub,

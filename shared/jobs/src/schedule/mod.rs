@@ -2,6 +2,7 @@
 
 mod due;
 
+mod recheck;
 mod stall;
 
 use anyhow::Result;
@@ -16,6 +17,7 @@ use crate::purge::purge;
 use crate::quota::Allowance;
 use crate::task::Workload;
 use crate::{Context, repair, runs, tasks};
+pub use recheck::recheck;
 
 /// On one machine the next tick waits for this one, so a large site's deletion is spread over several.
 const PURGE_FOR: TimeDelta = TimeDelta::minutes(1);

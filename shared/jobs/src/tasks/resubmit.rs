@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
-use indexwatch_clients::credential::ServiceAccount;
 use indexwatch_clients::google::GoogleError;
+use indexwatch_clients::google::{Account, KeyFault};
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::property::{Permission, covers};
 use indexwatch_core::record::submission::{Channel, Submission, SubmissionOutcome};
@@ -173,7 +173,10 @@ pub async fn resubmit(
     })
 }
 
-fn problem(account: &ServiceAccount, sitemap: &str, error: &GoogleError) -> Problem {
+fn problem(account: &Account, sitemap: &str, error: &GoogleError) -> Problem {
+    if let GoogleError::Key(fault @ KeyFault::NotAllowed(_)) = error {
+        return Problem::new(ProblemCode::ResubmitFailed, fault.explain(account));
+    }
     let forbidden = matches!(error, GoogleError::Forbidden(_));
     let next = if forbidden {
         access::how_to_grant(account, "Full")

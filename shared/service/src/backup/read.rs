@@ -33,6 +33,8 @@ enum Section {
     Findings,
     Watchlists,
     ListChanges,
+    Notes,
+    Changes,
     Pending,
     Published,
     Touches,
@@ -64,6 +66,8 @@ fn sections() -> Vec<Section> {
             Section::Findings,
             Section::Watchlists,
             Section::ListChanges,
+            Section::Notes,
+            Section::Changes,
         ])
         .chain(publishing)
         .chain([Section::Unreadable, Section::End])
@@ -294,6 +298,18 @@ async fn read(
                     key,
                     change,
                 })
+            })
+            .await
+        }
+        Section::Notes => {
+            each(context, keys.notes(), range, |_, note| {
+                Some(Record::Note { site: id(), note })
+            })
+            .await
+        }
+        Section::Changes => {
+            each(context, keys.changes(), range, |_, change| {
+                Some(Record::Change { site: id(), change })
             })
             .await
         }

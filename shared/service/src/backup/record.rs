@@ -5,6 +5,7 @@ use indexwatch_api::json::{InvalidJson, from_json};
 use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
 use indexwatch_core::finding::Finding;
+use indexwatch_core::people::{Change, Note};
 use indexwatch_core::publish::Published;
 use indexwatch_core::publish::followed::FollowedPage;
 use indexwatch_core::publish::matching::UnmatchedFile;
@@ -138,6 +139,14 @@ pub enum Record {
         key: String,
         report: Box<PublishReport>,
     },
+    Note {
+        site: String,
+        note: Note,
+    },
+    Change {
+        site: String,
+        change: Change,
+    },
     /// The site is whole, and its jobs may start.
     SiteEnd {
         site: String,
@@ -187,6 +196,14 @@ impl Record {
                 return Err(InvalidRecord::Impossible("an event's id is malformed"));
             }
             Record::Published { key: Some(key), .. }
+            | Record::Note {
+                note: Note { id: key, .. },
+                ..
+            }
+            | Record::Change {
+                change: Change { id: key, .. },
+                ..
+            }
             | Record::Report { key, .. }
             | Record::ListChange { key, .. }
                 if !(10..100).contains(&key.len()) =>

@@ -159,6 +159,12 @@ impl Restorer<'_> {
             Record::Event { site, event } => self
                 .writes
                 .push(self.site(&site)?.keys().event(&event).put(&event)),
+            Record::Note { site, note } => self
+                .writes
+                .push(self.site(&site)?.keys().notes().key(&note.id).put(&note)),
+            Record::Change { site, change } => self
+                .writes
+                .push(self.site(&site)?.keys().change(&change).put(&change)),
             Record::Submission { site, submission } => self.writes.push(
                 self.site(&site)?
                     .keys()

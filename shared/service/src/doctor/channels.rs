@@ -1,13 +1,14 @@
-//! IndexNow's key files, and the credentials for Slack, webhooks and GitHub.
+//! IndexNow's key files, and the credentials for Slack, webhooks, e-mail and GitHub.
 
 use indexwatch_api::doctor::{DoctorCheck, DoctorResult};
-use indexwatch_core::settings::{CredentialPurpose, CredentialUse};
 use indexwatch_jobs::Context;
 use indexwatch_jobs::tasks::indexnow::key_file_fault;
+use indexwatch_jobs::tasks::notify::Destination;
 use indexwatch_jobs::tasks::publish::open_repository;
 
 use indexwatch_store::items::{Site, Topic};
 use secrecy::SecretString;
+use strum::VariantArray;
 
 use crate::Result;
 use indexwatch_clients::credential::Credential;
@@ -120,57 +121,88 @@ async fn repository(context: &Context, site: &Site) -> Result<Option<DoctorCheck
     Ok(Some(DoctorCheck::new(result, "github", detail)))
 }
 
+/// Only a message shows that a destination works, and doctor sends none, so the last one speaks.
+fn last_delivery(site: &Site, destination: Destination) -> DoctorCheck {
+    let id = destination.into_str();
+    let topic = destination.topic();
+    if let Some(problem) = site.state.problems.get(&topic) {
+        return DoctorCheck::new(DoctorResult::Fail, id, problem.message.clone());
+    }
+    if site.state.tried_destinations.contains(&topic) {
+        return DoctorCheck::new(
+            DoctorResult::Pass,
+            id,
+            format!("The last message by {id} was taken."),
+        );
+    }
+    let advice = format!(
+        "No message has gone by {id} yet, so it may not work. Send a test message, under Settings or with `indexwatch alert test {}`.",
+        site.id()
+    );
+    DoctorCheck::new(DoctorResult::Warn, id, advice)
+}
+
+async fn destination(
+    context: &Context,
+    site: &Site,
+    destination: Destination,
+    name: &str,
+) -> Result<DoctorCheck> {
+    let settings = &site.settings;
+    let is_for_reports = destination == Destination::Reports;
+    let channel = if is_for_reports {
+        settings
+            .publish
+            .slack
+            .as_ref()
+            .map(|slack| slack.channel.as_str())
+    } else {
+        settings
+            .alerts
+            .slack
+            .as_ref()
+            .and_then(|slack| slack.channel.as_deref())
+    };
+    match (context.credential(name).await?, channel) {
+        (Err(cause), _) => {
+            return Ok(DoctorCheck::new(
+                DoctorResult::Fail,
+                "credential",
+                cause.to_string(),
+            ));
+        }
+        (Ok(Credential::Slack(token)), Some(channel)) => {
+            let probed = slack(context, &token, channel, is_for_reports).await;
+            if is_for_reports || probed.result != DoctorResult::Pass {
+                return Ok(probed);
+            }
+        }
+        (Ok(Credential::Smtp(server)), _) => {
+            if let Err(error) = context.clients.mailer.probe(&server).await {
+                return Ok(DoctorCheck::new(
+                    DoctorResult::Fail,
+                    "email",
+                    format!("E-mail: {error}."),
+                ));
+            }
+        }
+        // A Slack incoming webhook has always been checked under this id.
+        (Ok(_), _) => {
+            return Ok(DoctorCheck {
+                id: "webhook",
+                ..last_delivery(site, destination)
+            });
+        }
+    }
+    Ok(last_delivery(site, destination))
+}
+
 pub async fn credentials(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>> {
     let mut checks = Vec::new();
-    for CredentialUse { purpose, name } in site.settings.credentials() {
-        let (topic, channel) = match purpose {
-            // These have examinations of their own.
-            CredentialPurpose::Google | CredentialPurpose::GitHub => continue,
-            CredentialPurpose::WebhookAlerts => (Some(Topic::Webhook), None),
-            CredentialPurpose::SlackAlerts => (
-                Some(Topic::Slack),
-                site.settings
-                    .alerts
-                    .slack
-                    .as_ref()
-                    .and_then(|slack| slack.channel.as_deref()),
-            ),
-            CredentialPurpose::SlackReports => (
-                None,
-                site.settings
-                    .publish
-                    .slack
-                    .as_ref()
-                    .map(|slack| slack.channel.as_str()),
-            ),
-        };
-        checks.push(match (context.credential(name).await?, channel) {
-            (Err(cause), _) => {
-                DoctorCheck::new(DoctorResult::Fail, "credential", cause.to_string())
-            }
-            (Ok(Credential::Slack(token)), Some(channel)) => {
-                slack(
-                    context,
-                    &token,
-                    channel,
-                    purpose == CredentialPurpose::SlackReports,
-                )
-                .await
-            }
-            // A webhook cannot be tried without delivering something, so its last delivery speaks.
-            (Ok(_), _) => match topic.and_then(|topic| site.state.problems.get(&topic)) {
-                Some(problem) => {
-                    DoctorCheck::new(DoctorResult::Fail, "webhook", problem.message.clone())
-                }
-                None => DoctorCheck::new(
-                    DoctorResult::Pass,
-                    "webhook",
-                    format!(
-                        "The credential \"{name}\" is stored, and no delivery to it is failing."
-                    ),
-                ),
-            },
-        });
+    for each in Destination::VARIANTS {
+        if let Some(name) = each.credential(site) {
+            checks.push(destination(context, site, *each, name).await?);
+        }
     }
     checks.extend(repository(context, site).await?);
     for warning in site.settings.publish.warnings() {

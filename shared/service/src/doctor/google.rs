@@ -1,7 +1,8 @@
 //! The key, its properties and its permissions.
 
+use chrono::TimeDelta;
 use indexwatch_api::doctor::{DoctorCheck, DoctorResult};
-use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::Account;
 use indexwatch_clients::google::{GoogleError, KeyFault, Scope};
 use indexwatch_core::property::{self, Permission};
 use indexwatch_core::settings::IndexingMode;
@@ -12,20 +13,20 @@ use indexwatch_store::items::{Site, Topic};
 use indexwatch_store::keys;
 
 use crate::Result;
+use crate::credentials::sign_in::TESTING_WARNING;
 use crate::urls::ask_metadata;
 
-fn refusal(api: &str, account: &ServiceAccount, error: &GoogleError) -> DoctorCheck {
+fn refusal(api: &str, account: &Account, error: &GoogleError) -> DoctorCheck {
     let (id, detail) = match error {
-        GoogleError::Key(fault @ KeyFault::ClockSkew) => {
-            ("clock_skew", fault.explain(&account.email))
-        }
-        GoogleError::Key(fault) => ("key_deleted", fault.explain(&account.email)),
+        GoogleError::Key(fault @ KeyFault::ClockSkew) => ("clock_skew", fault.explain(account)),
+        GoogleError::Key(fault) if account.is_sign_in() => ("sign_in", fault.explain(account)),
+        GoogleError::Key(fault) => ("key_deleted", fault.explain(account)),
         GoogleError::ApiDisabled => ("api_disabled", access::api_disabled(api, account)),
         error => (
             "google_unreachable",
             format!(
                 "The {api} did not answer {} ({error}). Try again in a few minutes.",
-                account.email
+                account.name
             ),
         ),
     };
@@ -67,12 +68,13 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>>
         Err(error) => return Ok(vec![refusal("Search Console API", &account, &error)]),
     };
     let (access, listed) = found;
-    let email = &account.email;
+    let email = &account.name;
     let mut checks = vec![DoctorCheck::new(
         DoctorResult::Pass,
         "key",
         format!("Google accepts the key of {email}."),
     )];
+    checks.extend(young_sign_in(context, site).await?);
     let host = normalise(&site.settings.url)
         .and_then(|url| {
             url.host_str()
@@ -139,10 +141,26 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>>
     Ok(checks)
 }
 
+/// One that has outlived a week is not of an app in Testing.
+async fn young_sign_in(context: &Context, site: &Site) -> Result<Option<DoctorCheck>> {
+    let name = site.settings.credential.as_deref().unwrap_or_default();
+    let Some(stored) = context.store.get(&keys::credentials().key(name)).await? else {
+        return Ok(None);
+    };
+    if !stored.is_sign_in || context.now() - stored.updated_at > TimeDelta::days(7) {
+        return Ok(None);
+    }
+    Ok(Some(DoctorCheck::new(
+        DoctorResult::Warn,
+        "sign_in",
+        TESTING_WARNING,
+    )))
+}
+
 async fn indexing_api(
     context: &Context,
     site: &Site,
-    account: &ServiceAccount,
+    account: &Account,
     owner: bool,
 ) -> Result<DoctorCheck> {
     const API: &str = "Web Search Indexing API";
@@ -168,7 +186,7 @@ async fn indexing_api(
             _ => DoctorCheck::new(
                 DoctorResult::Pass,
                 "indexing_api",
-                format!("The Indexing API answers {}.", account.email),
+                format!("The Indexing API answers {}.", account.name),
             ),
         },
     )

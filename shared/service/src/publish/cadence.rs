@@ -1,6 +1,7 @@
 //! The week's counts, and limits that hold for one week alone.
 
 use indexwatch_api::publish::{Lowered, Week};
+use indexwatch_core::people::Subject;
 use indexwatch_jobs::tasks::publish as pipeline;
 use indexwatch_store::items::LoweredWeek;
 
@@ -34,6 +35,9 @@ pub async fn lower_limits(access: &SiteAccess, lowered: Lowered) -> Result<Week>
         .modify(&site.keys().pipeline(), |pipeline| {
             pipeline.lowered = Some(lowered)
         })
+        .await?;
+    access
+        .record(Subject::Publishing, "Set this week's limits")
         .await?;
     week(access).await
 }

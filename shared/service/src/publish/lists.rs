@@ -1,8 +1,9 @@
 //! The Request-indexing list, as people read and mark it.
 
 use indexwatch_api::publish::{Done, RequestQueue, Undo};
+use indexwatch_core::people::Subject;
 use indexwatch_core::publish::followed::FollowedPage;
-use indexwatch_core::text::clip;
+use indexwatch_core::text::{clip, count};
 use indexwatch_core::url::same_page;
 use indexwatch_jobs::Context;
 use indexwatch_jobs::tasks::publish::followed::Followed;
@@ -41,7 +42,7 @@ pub async fn request_queue(access: &SiteAccess) -> Result<RequestQueue> {
 }
 
 pub async fn mark_requested(access: &SiteAccess, done: Done) -> Result<RequestQueue> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let latest = request_queue(access).await?;
     let day = done.day.or(latest.day);
     let mut reports = Vec::new();
@@ -71,18 +72,22 @@ pub async fn mark_requested(access: &SiteAccess, done: Done) -> Result<RequestQu
     } else {
         reports.last().map(urls_of).unwrap_or_default()
     };
-    let request = requests::request(site, done.by.as_deref(), context.now(), day);
+    // The installation's own token is no one in particular, so the list's owner is named.
+    let holder = access.actor().token().map(|token| token.name.as_str());
+    let request = requests::request(site, done.by.as_deref().or(holder), context.now(), day);
     for url in &listed {
         if is_among(&wanted, url) && !is_among(&done.failed, url) {
             requests::mark(context, site, url, &request).await?;
         }
     }
+    let detail = format!("Marked pages on the list of {day} as requested");
+    access.record(Subject::Publishing, detail).await?;
     request_queue(access).await
 }
 
 /// The pages wait for their request again.
 pub async fn undo_requested(access: &SiteAccess, undo: Undo) -> Result<RequestQueue> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let followed = Followed::load(context, site).await?;
     let is_followed = |url: &&String| followed.pages().any(|page| same_page(&page.url, url));
     if let Some(stray) = undo.urls.iter().find(|url| !is_followed(url)) {
@@ -105,8 +110,13 @@ pub async fn undo_requested(access: &SiteAccess, undo: Undo) -> Result<RequestQu
         .filter(is_meant)
         .map(FollowedPage::id)
         .collect();
-    for id in meant {
-        requests::undo(context, site, id).await?;
+    for id in &meant {
+        requests::undo(context, site, *id, access.actor().name()).await?;
     }
+    let detail = format!(
+        "Took back the mark \"requested\" from {}",
+        count(meant.len() as u64, "page")
+    );
+    access.record(Subject::Publishing, detail).await?;
     request_queue(access).await
 }

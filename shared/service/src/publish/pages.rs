@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use indexwatch_api::paging::{CountedPage, PageRequest};
 use indexwatch_api::publish::{Dismissal, FollowedFilter, FollowedPage, PipelineStatus, Pull};
+use indexwatch_core::people::Subject;
 use indexwatch_core::publish::Published;
 use indexwatch_core::publish::followed::{self, Stage, Standing};
 use indexwatch_core::publish::matching::UnmatchedFile;
@@ -172,7 +173,7 @@ pub async fn pages(
 }
 
 pub async fn dismiss(access: &SiteAccess, dismissal: Dismissal) -> Result<()> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     if !(1..=MAX_DISMISSED_AT_ONCE).contains(&dismissal.ids.len()) {
         return Err(Error::Invalid(format!(
             "choose from 1 to {MAX_DISMISSED_AT_ONCE} pages"
@@ -198,7 +199,15 @@ pub async fn dismiss(access: &SiteAccess, dismissal: Dismissal) -> Result<()> {
             ));
         }
     }
-    Ok(())
+    let verb = if dismissal.undo {
+        "Brought back"
+    } else {
+        "Dismissed"
+    };
+    let pages = indexwatch_core::text::count(dismissal.ids.len() as u64, "published page");
+    access
+        .record(Subject::Publishing, format!("{verb} {pages}"))
+        .await
 }
 
 fn troubles(site: &Site, pipeline: Pipeline) -> Vec<String> {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use indexwatch_api::publish::{PreviewedFile, PreviewedPull, PublishPreview, PublishRun};
+use indexwatch_core::people::Subject;
 use indexwatch_jobs::runs::{self, publish::Occasion};
 use indexwatch_jobs::tasks::publish::{self as pipeline, preview};
 use indexwatch_store::items;
@@ -20,6 +21,9 @@ pub async fn start(access: &SiteAccess) -> Result<PublishRun> {
         ));
     }
     let id = runs::publish::start(context, site, Occasion::Wanted).await?;
+    access
+        .record(Subject::Publishing, "Started a publish run")
+        .await?;
     get(access, &id).await
 }
 

@@ -16,7 +16,7 @@ pub async fn preview(
     access: &SiteAccess,
     proposed: ProposedSegments,
 ) -> Result<Vec<SegmentPreview>> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let mut settings = site.settings.clone();
     settings.segments = proposed.segments.into_iter().map(Into::into).collect();
     let mut trials = Vec::new();

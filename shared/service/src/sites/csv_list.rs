@@ -1,13 +1,14 @@
 //! Reads a list of sites from CSV as people save it.
 
 use csv::StringRecord;
-use indexwatch_core::text::is_undecodable;
+use indexwatch_core::settings::MAX_NAME_CHARACTERS;
+use indexwatch_core::text::{clip, is_undecodable};
 use serde_json::{Value, json};
 
 use crate::Result;
 use crate::spreadsheet::{DELIMITERS, NotCsv, clean, is_blank_or_comment, records, text_of};
 
-const MAX_ROWS: usize = 1000;
+pub(super) const MAX_ROWS: usize = 1000;
 const USED_COLUMNS: [&str; 5] = ["url", "id", "credential", "sitemaps", "sitemap"];
 
 #[derive(Debug)]
@@ -37,6 +38,16 @@ pub enum InvalidRow {
     NotText(&'static str),
     #[error("the `url` cell is empty")]
     NoUrl,
+    #[error("this line has no site's address, so it is passed over")]
+    NoAddress,
+}
+
+/// A name is only a label, so one that is too long or garbled costs no row.
+pub(super) fn usable_name(cell: &str) -> Option<String> {
+    if is_undecodable(cell) {
+        return None;
+    }
+    Some(clip(cell, MAX_NAME_CHARACTERS))
 }
 
 fn column(header: &StringRecord, name: &str) -> Option<usize> {
@@ -45,7 +56,7 @@ fn column(header: &StringRecord, name: &str) -> Option<usize> {
         .position(|cell| clean(cell).eq_ignore_ascii_case(name))
 }
 
-/// The header is the first row with a `url` cell. `id`, `credential` and `sitemaps` are read too; other columns are not.
+/// The header is the first row with a `url` cell. `id`, `name`, `credential` and `sitemaps` are read too; other columns are not.
 pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidList> {
     let text = text_of(bytes)?;
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
@@ -81,6 +92,9 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidL
             json!({"url": url, "credential": cell(record, "credential").as_deref().or(credential)});
         if let Some(id) = cell(record, "id") {
             site["id"] = id.into();
+        }
+        if let Some(name) = cell(record, "name").and_then(|name| usable_name(&name)) {
+            site["name"] = name.into();
         }
         if let Some(sitemaps) = cell(record, "sitemaps").or(cell(record, "sitemap")) {
             site["sitemaps"] = sitemaps.split_whitespace().collect();

@@ -24,16 +24,22 @@ pub async fn check_credentials(
             if before.is_some_and(|before| before.credentials().contains(&used)) {
                 continue;
             }
-            return Err(Error::Invalid(format!(
-                "`{field}`: no credential is named \"{name}\"; add it first with `indexwatch credential add`"
-            )));
+            return Err(Error::at(
+                field,
+                format!(
+                    "`{field}`: no credential is named \"{name}\"; add it first with `indexwatch credential add`"
+                ),
+            ));
         };
         let kind = stored.kind.as_str();
         if !kinds.contains(&kind) {
-            return Err(Error::Invalid(format!(
-                "`{field}` needs a {} credential, and \"{name}\" is for {kind}",
-                kinds[0]
-            )));
+            return Err(Error::at(
+                field,
+                format!(
+                    "`{field}` needs a {} credential, and \"{name}\" is for {kind}",
+                    kinds[0]
+                ),
+            ));
         }
         let has_no_channel = settings
             .alerts
@@ -41,8 +47,9 @@ pub async fn check_credentials(
             .as_ref()
             .is_some_and(|slack| slack.channel.is_none());
         if kind == "slack" && purpose == CredentialPurpose::SlackAlerts && has_no_channel {
-            return Err(Error::Invalid(
-                "`alerts.slack.channel` is needed with a bot token".into(),
+            return Err(Error::at(
+                "alerts.slack.channel",
+                "`alerts.slack.channel` is needed with a bot token",
             ));
         }
     }
@@ -71,6 +78,16 @@ pub fn warnings(settings: &Settings) -> Vec<String> {
             ));
         }
     }
+    let Inspection {
+        daily_limit,
+        manual_reserve,
+        ..
+    } = settings.inspection;
+    if manual_reserve > daily_limit / 2 {
+        warnings.push(format!(
+            "`inspection.manual_reserve` keeps {manual_reserve} of the day's {daily_limit} inspections from automatic work"
+        ));
+    }
     warnings.extend(settings.publish.warnings());
     warnings
 }
@@ -78,6 +95,10 @@ pub fn warnings(settings: &Settings) -> Vec<String> {
 /// Gives the site new settings, and has it forget what it had found out under the old ones.
 pub fn apply(site: &mut Site, after: Settings, now: Time) {
     let destinations_before = Destination::of(site);
+    let addresses_before: Vec<_> = destinations_before
+        .iter()
+        .filter_map(|it| it.address(site))
+        .collect();
     let before = &site.settings;
     let state = &mut site.state;
     let has_moved = after.url != before.url;
@@ -104,6 +125,13 @@ pub fn apply(site: &mut Site, after: Settings, now: Time) {
     site.clear_problems_of_unused_channels();
     let missed = problem_events::told_already(&site.state, now);
     for destination in Destination::of(site) {
+        if destination
+            .address(site)
+            .is_some_and(|address| !addresses_before.contains(&address))
+        {
+            site.state.tried_destinations.remove(&destination.topic());
+            site.state.set_problem(destination.topic(), None);
+        }
         if !missed.is_empty() && !destinations_before.contains(&destination) {
             site.state
                 .missed_alerts
@@ -132,7 +160,7 @@ pub fn patched(before: &Settings, patch: &Value) -> Result<Settings> {
         inspection.remove("manual_reserve");
     }
     json_patch::merge(&mut merged, patch);
-    let after = indexwatch_api::settings::read(merged).map_err(Error::invalid)?;
+    let after = indexwatch_api::settings::read(merged)?;
     if after.id != before.id {
         return Err(Error::Invalid("a site's `id` never changes".into()));
     }

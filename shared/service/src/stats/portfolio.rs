@@ -66,7 +66,7 @@ impl Urgency {
     }
 }
 
-/// `search` is text that a site's id or address contains.
+/// `search` is text that a site's id, name or address contains.
 pub async fn portfolio(
     actor: &Actor,
     search: &str,
@@ -78,7 +78,9 @@ pub async fn portfolio(
     let search = search.trim().to_lowercase();
     let mut wanted = sites.visible;
     wanted.retain(|access| {
-        access.id().contains(&search) || access.url().to_lowercase().contains(&search)
+        [access.id(), access.url(), &access.name()]
+            .iter()
+            .any(|text| text.to_lowercase().contains(&search))
     });
     wanted.sort_by_cached_key(|access| Reverse(Urgency::stored(access)));
     let total = wanted.len();

@@ -100,6 +100,7 @@ pub(super) async fn summarise(
     }
 
     Ok(SiteSummary {
+        name: access.name(),
         url: access.url().to_owned(),
         stats,
         history,

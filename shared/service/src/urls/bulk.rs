@@ -1,12 +1,12 @@
 //! One action on many URLs.
 
 use indexwatch_api::bulk::{BulkAction, BulkCost, BulkOutcome, BulkTarget};
+use indexwatch_core::people::Subject;
 use indexwatch_core::quota::QuotaPart;
 use indexwatch_core::record::{DueReason, Urgency};
+use indexwatch_core::text::count;
 use indexwatch_core::url::UrlId;
-use indexwatch_jobs::Context;
 use indexwatch_jobs::quota::Allowance;
-use indexwatch_store::items::Site;
 
 use super::overrides::set_overrides;
 use super::room::check_room;
@@ -17,7 +17,7 @@ const EDITED_AT_ONCE: usize = 500;
 
 /// The target's ids, in order.
 pub async fn ids(access: &SiteAccess, target: &BulkTarget) -> Result<Vec<UrlId>> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let mut ids = match target {
         BulkTarget::Ids(ids) => ids.clone(),
         BulkTarget::Filter { query, after } => {
@@ -37,7 +37,7 @@ pub async fn ids(access: &SiteAccess, target: &BulkTarget) -> Result<Vec<UrlId>>
 }
 
 pub async fn cost(access: &SiteAccess, target: &BulkTarget) -> Result<BulkCost> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let allowances = Allowance::of_site(context, site).await?;
     Ok(BulkCost {
         urls: ids(access, target).await?.len() as u64,
@@ -57,7 +57,7 @@ pub async fn apply(
     target: &BulkTarget,
     action: BulkAction,
 ) -> Result<BulkOutcome> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let ids = ids(access, target).await?;
     // So that it is refused whole, and not after the first few hundred.
     if action == BulkAction::Revive && ids.len() > EDITED_AT_ONCE {
@@ -65,7 +65,7 @@ pub async fn apply(
     }
     let mut outcome = BulkOutcome::default();
     for some in ids.chunks(EDITED_AT_ONCE) {
-        apply_to_some(context, site, some, action, &mut outcome).await?;
+        apply_to_some(access, some, action, &mut outcome).await?;
         let can_go_on_later =
             matches!(target, BulkTarget::Filter { .. }) && some.last() != ids.last();
         if can_go_on_later && context.out_of_time() {
@@ -73,16 +73,30 @@ pub async fn apply(
             break;
         }
     }
+    if outcome.changed > 0 {
+        let urls = match ids[..] {
+            [id] => context
+                .store
+                .get(&site.keys().url(id))
+                .await?
+                .map(|record| record.url),
+            _ => None,
+        };
+        let urls = urls.unwrap_or(count(outcome.changed, "URL"));
+        access
+            .record(Subject::Urls, format!("{} {urls}", action.in_the_past()))
+            .await?;
+    }
     Ok(outcome)
 }
 
 async fn apply_to_some(
-    context: &Context,
-    site: &Site,
+    access: &SiteAccess,
     ids: &[UrlId],
     action: BulkAction,
     outcome: &mut BulkOutcome,
 ) -> Result<()> {
+    let Scoped { context, site } = access.as_editor()?;
     let keys = site.keys();
     let mut ids = ids.to_vec();
     if matches!(
@@ -106,7 +120,7 @@ async fn apply_to_some(
         outcome.changed += ids.len() as u64;
         return Ok(());
     };
-    for edit in set_overrides(context, site, &ids, patch).await? {
+    for edit in set_overrides(access, &ids, patch).await? {
         if edit.has_changed {
             outcome.changed += 1;
         } else {

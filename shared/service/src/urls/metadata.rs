@@ -1,7 +1,7 @@
 //! What the Indexing API remembers of a URL. Its quota is the one thing that a read may write.
 
 use indexwatch_api::urls::UrlMetadata;
-use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::Account;
 use indexwatch_clients::google::{GoogleError, Scope};
 use indexwatch_core::quota::{Limits, QuotaKind, QuotaPart};
 use indexwatch_jobs::Context;
@@ -30,7 +30,7 @@ pub async fn metadata(access: &SiteAccess, id: &str) -> Result<UrlMetadata> {
 
 pub(crate) async fn ask_metadata(
     context: &Context,
-    account: &ServiceAccount,
+    account: &Account,
     url: &str,
 ) -> Result<Result<Option<Value>, GoogleError>> {
     let token = match context

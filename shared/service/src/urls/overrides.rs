@@ -1,11 +1,11 @@
 //! A person's say over URLs: their priority, their tier, and whether they are watched.
 
 use indexwatch_api::urls::{UrlPatch, UrlView};
-use indexwatch_core::record::history::{HistoryEntry, HistoryKind};
+use indexwatch_core::people::Subject;
+use indexwatch_core::record::history::HistoryEntry;
 use indexwatch_core::record::{Monitoring, Overrides, UrlRecord};
 use indexwatch_core::url::UrlId;
-use indexwatch_jobs::{Context, admission};
-use indexwatch_store::items::Site;
+use indexwatch_jobs::admission;
 
 use super::read::{no_such_url, record, views};
 use super::room::{busy_importing, check_room};
@@ -13,9 +13,13 @@ use crate::actor::Scoped;
 use crate::{Error, Result, SiteAccess};
 
 pub async fn change(access: &SiteAccess, id: &str, patch: UrlPatch) -> Result<UrlView> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let id = record(context, site, id).await?.id();
-    let edits = set_overrides(context, site, &[id], patch).await?;
+    let edits = set_overrides(access, &[id], patch).await?;
+    for edit in edits.iter().filter(|edit| edit.has_changed) {
+        let detail = format!("{} ({})", describe(&edit.record), edit.record.url);
+        access.record(Subject::Urls, detail).await?;
+    }
     let records: Vec<UrlRecord> = edits.into_iter().map(|edit| edit.record).collect();
     views(context, site, &records)
         .await?
@@ -43,11 +47,11 @@ fn describe(record: &UrlRecord) -> String {
 
 /// Ids that the site does not have are passed over.
 pub(super) async fn set_overrides(
-    context: &Context,
-    site: &Site,
+    access: &SiteAccess,
     ids: &[UrlId],
     patch: UrlPatch,
 ) -> Result<Vec<Edit>> {
+    let Scoped { context, site } = access.as_editor()?;
     let overrides = Overrides {
         priority: patch.priority,
         tier: patch.tier,
@@ -84,11 +88,11 @@ pub(super) async fn set_overrides(
         .filter(|record| would_join(record))
         .count();
     if joining == 0 {
-        return write_overrides(context, site, &ids, overrides).await;
+        return write_overrides(access, &ids, overrides).await;
     }
     let write = async {
         check_room(context, site, joining).await?;
-        write_overrides(context, site, &ids, overrides).await
+        write_overrides(access, &ids, overrides).await
     };
     admission::in_turn(context, site, write)
         .await?
@@ -96,11 +100,11 @@ pub(super) async fn set_overrides(
 }
 
 async fn write_overrides(
-    context: &Context,
-    site: &Site,
+    access: &SiteAccess,
     ids: &[UrlId],
     overrides: Overrides,
 ) -> Result<Vec<Edit>> {
+    let Scoped { context, site } = access.as_editor()?;
     let keys = site.keys();
     let now = context.now();
     let edit = context
@@ -114,7 +118,7 @@ async fn write_overrides(
             if has_changed {
                 effects
                     .history
-                    .push(HistoryEntry::new(now, HistoryKind::Edited, after));
+                    .push(HistoryEntry::edited(now, after, access.actor().name()));
             }
             Some(Edit {
                 record: record.clone(),

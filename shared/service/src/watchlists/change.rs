@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 use indexwatch_api::json::from_json;
 use indexwatch_api::url_query::UrlQuery;
 use indexwatch_api::watchlists::{MoreItems, Watchlist, WatchlistItem, WatchlistRequest};
+use indexwatch_core::people::Subject;
 use indexwatch_core::settings::check_name;
 use indexwatch_core::url::UrlId;
 use indexwatch_core::watchlist::{self, Expectation, Fix, Item, ListId, MAX_ITEMS, MAX_LISTS};
@@ -56,7 +57,7 @@ fn checked(items: &[WatchlistItem], rules: &Rules) -> Result<Vec<Item>> {
 
 /// Replaces any list of that name.
 pub async fn put(access: &SiteAccess, name: &str, request: WatchlistRequest) -> Result<Watchlist> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let items = match (&request.items, &request.filter) {
         (Some(items), None) => checked(items, &rules(site, request.expect, request.any_target))?,
         (None, Some(filter)) => selected(context, site, &read_filter(filter)?).await?,
@@ -73,7 +74,7 @@ pub async fn put_file(
     request: WatchlistRequest,
     bytes: &[u8],
 ) -> Result<Watchlist> {
-    let Scoped { site, .. } = access.as_admin()?;
+    let Scoped { site, .. } = access.as_editor()?;
     let items = file::read(bytes, &rules(site, request.expect, request.any_target))
         .map_err(Error::invalid)?;
     create(access, name, NewList::of(&request, items)?).await?;
@@ -132,7 +133,7 @@ pub(super) async fn selected(
 }
 
 pub(super) async fn create(access: &SiteAccess, name: &str, new: NewList) -> Result<()> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     check_name("a watchlist's name", name).map_err(Error::invalid)?;
     let lists = watchlists::all(context, site).await?;
     if lists.len() >= MAX_LISTS && lists.iter().all(|list| list.name != name) {
@@ -176,27 +177,42 @@ pub(super) async fn create(access: &SiteAccess, name: &str, new: NewList) -> Res
         *stored = Some(list);
     });
     replace.await?;
+    access
+        .record(Subject::Watchlists, format!("Made the watchlist {name}"))
+        .await?;
     let announced = new.items.len() as u64;
     queue(context, site, &list, new.items, announced).await
 }
 
 pub async fn add_items(access: &SiteAccess, name: &str, more: MoreItems) -> Result<Watchlist> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let list = stored(context, site, name).await?;
     let items = checked(&more.items, &rules(site, list.expect, list.any_target))?;
     check_size(context, site, &items, list.received, 0).await?;
     queue(context, site, &list, items, more.items.len() as u64).await?;
+    access
+        .record(
+            Subject::Watchlists,
+            format!("Added to the watchlist {name}"),
+        )
+        .await?;
     get(access, name).await
 }
 
 pub async fn add_file(access: &SiteAccess, name: &str, bytes: &[u8]) -> Result<Watchlist> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let list = stored(context, site, name).await?;
     let items =
         file::read(bytes, &rules(site, list.expect, list.any_target)).map_err(Error::invalid)?;
     check_size(context, site, &items, list.received, 0).await?;
     let announced = items.len() as u64;
     queue(context, site, &list, items, announced).await?;
+    access
+        .record(
+            Subject::Watchlists,
+            format!("Added to the watchlist {name}"),
+        )
+        .await?;
     get(access, name).await
 }
 
@@ -282,7 +298,7 @@ async fn queue(
 }
 
 pub async fn remove(access: &SiteAccess, name: &str) -> Result<()> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     stored(context, site, name).await?;
     let keys = site.keys();
     let key = keys.watchlists().key(name);
@@ -292,6 +308,9 @@ pub async fn remove(access: &SiteAccess, name: &str) -> Result<()> {
         Some(())
     });
     remove.await?.ok_or_else(no_such_list)?;
+    access
+        .record(Subject::Watchlists, format!("Removed the watchlist {name}"))
+        .await?;
     apply(context, site).await
 }
 

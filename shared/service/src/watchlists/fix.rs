@@ -3,6 +3,7 @@
 use indexwatch_api::url_query::UrlQuery;
 use indexwatch_api::watchlists::Watchlist;
 use indexwatch_core::finding::{FindingId, FindingState};
+use indexwatch_core::people::Subject;
 use indexwatch_core::watchlist::Expectation;
 use indexwatch_jobs::tasks::live::fetch_list_now;
 use indexwatch_jobs::watchlists;
@@ -14,7 +15,7 @@ use crate::{Error, Result, SiteAccess, findings};
 
 /// A finding that is about a list has that list's faulty pages fetched again instead.
 pub async fn fix(access: &SiteAccess, id: &str) -> Result<Watchlist> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let finding = findings::get(access, id).await?;
     if finding.state == FindingState::Resolved {
         return Err(Error::Conflict(
@@ -46,12 +47,14 @@ pub async fn fix(access: &SiteAccess, id: &str) -> Result<Watchlist> {
             ));
         }
     }
+    let detail = format!("Said that this is fixed: {}", finding.headline);
+    access.record(Subject::Findings, detail).await?;
     fetch(&access.reloaded().await?, &name).await
 }
 
 /// Fetches as many of a list's new and faulty pages as a request has time for.
 pub async fn fetch(access: &SiteAccess, name: &str) -> Result<Watchlist> {
-    let Scoped { context, site } = access.as_admin()?;
+    let Scoped { context, site } = access.as_editor()?;
     let list = stored(context, site, name).await?;
     watchlists::ask_for_fetches(context, site).await?;
     if !site.settings.paused {

@@ -78,12 +78,24 @@ pub struct Delivery {
     pub closed_at: Time,
     pub attempts: u32,
     pub next_at: Time,
-    /// The numbers of the parts that have been acknowledged.
+    /// The numbers of the parts that have been acknowledged or, for an e-mail, the hashes of the recipients that have it.
     #[serde(default)]
     pub parts_sent: BTreeSet<usize>,
     /// It failed while another got through, so the fault is with this message and it goes after the rest.
     #[serde(default)]
     pub refused: bool,
+}
+
+/// Which site has told one destination that a sign-in has ended, for all the sites that share both.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SharedLoss {
+    /// When that sign-in was stored.
+    pub signed_in_at: Option<Time>,
+    /// A site's uid.
+    pub told_by: String,
+    /// The uids of the sites that have said nothing of the loss, and so say nothing of its end.
+    pub silent: BTreeSet<String>,
 }
 
 /// Messages that were given up.

@@ -53,6 +53,7 @@ pub enum Topic {
     Live,
     Reports,
     Publish,
+    Email,
 }
 
 /// What the jobs have found out about a site.
@@ -109,6 +110,9 @@ pub struct SiteState {
     /// For a destination that has just been added, under its topic: the problems that were told before it came.
     #[serde(skip_serializing_if = "is_default")]
     pub missed_alerts: BTreeMap<Topic, Vec<Event>>,
+    /// The destinations, by topic, that have taken a message since they were last changed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tried_destinations: BTreeSet<Topic>,
     #[serde(rename = "drought", skip_serializing_if = "is_default")]
     pub verdict_gap: Option<VerdictGap>,
     #[serde(skip_serializing_if = "is_default")]
@@ -219,10 +223,15 @@ impl Site {
     pub fn clear_problems_of_unused_channels(&mut self) {
         let settings = &self.settings;
         let has_key = self.settings.credential.is_some() && self.state.project.is_some();
-        let Alerts { webhook, slack } = &settings.alerts;
+        let Alerts {
+            webhook,
+            slack,
+            email,
+        } = &settings.alerts;
         let channels = [
             (Topic::Webhook, webhook.is_some()),
             (Topic::Slack, slack.is_some()),
+            (Topic::Email, email.is_some()),
             (Topic::Reports, settings.publish.slack.is_some()),
             (Topic::Indexnow, self.indexnow_key().is_some()),
             (

@@ -1,9 +1,12 @@
-//! Credentials and read-only tokens.
+//! Credentials, Google sign-ins and people's tokens.
 
 use axum::Json;
+use axum::extract::State;
 use axum::http::StatusCode;
-use indexwatch_api::access::{CredentialInfo, NewToken, Property, TokenView};
+use indexwatch_api::access::{CredentialInfo, NewToken, Property, TokenPatch, TokenView};
 use indexwatch_api::paging::{List, Page, Paging};
+use indexwatch_api::sign_in::{SignInAnswer, SignInRequest, SignInStart, SignedIn};
+use indexwatch_service::credentials::sign_in;
 use indexwatch_service::{Service, credentials, tokens};
 use serde_json::Value;
 use utoipa_axum::router::OpenApiRouter;
@@ -20,7 +23,9 @@ pub fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(put_credential, delete_credential))
         .routes(routes!(list_properties))
         .routes(routes!(list_tokens, create_token))
-        .routes(routes!(revoke_token))
+        .routes(routes!(change_token, revoke_token))
+        .routes(routes!(begin_sign_in))
+        .routes(routes!(finish_sign_in))
 }
 
 /// List credentials, without their secrets
@@ -39,7 +44,7 @@ async fn list_credentials(
 
 /// Store a credential
 ///
-/// `kind` is `google` with `key`, `slack` or `github` with `token`, or `webhook` with `url` and `secret`.
+/// `kind` is `google` with `key`, `slack` or `github` with `token`, `webhook` with `url` and `secret`, or `smtp` with `url` and `from`.
 #[utoipa::path(
     put,
     path = "/v1/credentials/{name}",
@@ -83,7 +88,43 @@ async fn list_properties(
     Ok(listing.reply(Page { items, next: None }))
 }
 
-/// List read-only tokens
+/// Begin to sign in as a Google user
+///
+/// Send the user to `address`. Google then sends them to `redirect_uri`, with `state` and `code`.
+#[utoipa::path(
+    post,
+    path = "/v1/google-sign-ins",
+    request_body = SignInRequest,
+    responses((status = OK, body = SignInStart)),
+)]
+async fn begin_sign_in(
+    State(service): State<Service>,
+    Caller(actor): Caller,
+    Body(request): Body<SignInRequest>,
+) -> Result<Json<SignInStart>> {
+    Ok(Json(
+        sign_in::begin(&actor, &service.signer().await?, request).await?,
+    ))
+}
+
+/// Finish a sign-in, and store it as a credential
+#[utoipa::path(
+    post,
+    path = "/v1/google-sign-ins/finish",
+    request_body = SignInAnswer,
+    responses((status = OK, body = SignedIn)),
+)]
+async fn finish_sign_in(
+    State(service): State<Service>,
+    Caller(actor): Caller,
+    Body(answer): Body<SignInAnswer>,
+) -> Result<Json<SignedIn>> {
+    Ok(Json(
+        sign_in::finish(&actor, &service.signer().await?, answer).await?,
+    ))
+}
+
+/// List tokens
 #[utoipa::path(
     get,
     path = "/v1/tokens",
@@ -94,7 +135,7 @@ async fn list_tokens(Caller(actor): Caller, listing: Listing) -> Result<Json<Lis
     Ok(listing.reply(tokens::list(&actor, &listing.page).await?))
 }
 
-/// Make a read-only token for some sites
+/// Make a token for a viewer, an editor or an admin
 #[utoipa::path(
     post,
     path = "/v1/tokens",
@@ -109,6 +150,22 @@ async fn create_token(
         StatusCode::CREATED,
         Json(tokens::create(&actor, new).await?),
     ))
+}
+
+/// Change a token's role or sites
+#[utoipa::path(
+    patch,
+    path = "/v1/tokens/{name}",
+    params(("name" = String, Path)),
+    request_body = TokenPatch,
+    responses((status = OK, body = TokenView)),
+)]
+async fn change_token(
+    Caller(actor): Caller,
+    Name(name): Name,
+    Body(patch): Body<TokenPatch>,
+) -> Result<Json<TokenView>> {
+    Ok(Json(tokens::change(&actor, &name, patch).await?))
 }
 
 /// Revoke a token, and end its dashboard sessions

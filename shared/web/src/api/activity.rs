@@ -1,9 +1,9 @@
-//! Runs, manual checks, events and submissions.
+//! Runs, manual checks, events, submissions and people's changes.
 
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use indexwatch_api::activity::{CheckView, Event, NewCheck, Run, Submission};
+use indexwatch_api::activity::{Change, CheckView, Event, NewCheck, Run, Submission};
 use indexwatch_api::log_query::LogQuery;
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_service::{Service, activity, checks};
@@ -23,6 +23,7 @@ pub fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(get_check))
         .routes(routes!(list_events))
         .routes(routes!(list_submissions))
+        .routes(routes!(list_changes))
 }
 
 /// List runs, newest first
@@ -115,4 +116,18 @@ async fn list_submissions(
     listing: Listing<LogQuery>,
 ) -> Result<Json<List<Submission>>> {
     Ok(listing.reply(activity::submissions(&site, &listing.filter, &listing.page).await?))
+}
+
+/// List what people have changed, newest first
+#[utoipa::path(
+    get,
+    path = "/v1/sites/{site}/changes",
+    params(("site" = String, Path), LogQuery, Paging),
+    responses((status = OK, body = List<Change>)),
+)]
+async fn list_changes(
+    OnSite(site): OnSite,
+    listing: Listing<LogQuery>,
+) -> Result<Json<List<Change>>> {
+    Ok(listing.reply(activity::changes(&site, &listing.filter, &listing.page).await?))
 }

@@ -4,6 +4,7 @@ mod access;
 mod activity;
 mod backup;
 mod findings;
+mod notes;
 mod publish;
 mod segments;
 mod sites;
@@ -45,6 +46,7 @@ fn routes() -> OpenApiRouter<Service> {
         findings::routes(),
         watchlists::routes(),
         activity::routes(),
+        notes::routes(),
         publish::routes(),
         backup::routes(),
     ];

@@ -3,13 +3,14 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
+use indexwatch_api::alerts::AlertTest;
 use indexwatch_api::doctor::Diagnosis;
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_api::segments::SnapshotFilter;
 use indexwatch_api::settings::Settings;
 use indexwatch_api::sites::{ImportDefaults, ImportReport, SiteView};
 use indexwatch_api::stats::{SitemapOptions, SitemapView, Snapshot, Stats};
-use indexwatch_service::{Service, doctor, sites, stats};
+use indexwatch_service::{Service, alerts, doctor, sites, stats};
 use serde_json::{Value, json};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -28,6 +29,7 @@ pub fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(list_sitemaps))
         .routes(routes!(list_snapshots))
         .routes(routes!(run_doctor))
+        .routes(routes!(test_alerts))
 }
 
 /// List sites
@@ -162,4 +164,18 @@ async fn list_snapshots(
 )]
 async fn run_doctor(OnSite(site): OnSite) -> Result<Json<Diagnosis>> {
     Ok(Json(doctor::examine(&site).await?))
+}
+
+/// Send a marked test message to each of a site's destinations
+#[utoipa::path(
+    post,
+    path = "/v1/sites/{site}/alerts/test",
+    params(("site" = String, Path)),
+    responses((status = OK, body = List<AlertTest>)),
+)]
+async fn test_alerts(OnSite(site): OnSite) -> Result<Json<List<AlertTest>>> {
+    Ok(Json(List {
+        items: alerts::test(&site).await?,
+        next_cursor: None,
+    }))
 }

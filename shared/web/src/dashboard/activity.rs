@@ -1,10 +1,11 @@
-//! What has happened on a site: its events, runs and submissions, by kind and date.
+//! What has happened on a site: its events, runs, submissions and people's changes, by kind and date.
 
 use askama::Template;
 use axum::response::Response;
-use indexwatch_api::activity::{Event, Run, Submission};
+use indexwatch_api::activity::{Change, Event, Run, Submission};
 use indexwatch_api::log_query::LogQuery;
 use indexwatch_core::event::EventKind;
+use indexwatch_core::people::Subject;
 use indexwatch_core::record::submission::Channel;
 use indexwatch_core::work::Trigger;
 use indexwatch_service::activity;
@@ -26,6 +27,7 @@ enum Log {
     Events,
     Runs,
     Submissions,
+    Changes,
 }
 
 #[derive(Deserialize)]
@@ -47,6 +49,7 @@ struct ActivityPage {
     events: Vec<Event>,
     runs: Vec<Run>,
     submissions: Vec<Submission>,
+    changes: Vec<Change>,
     newest: Option<String>,
     older: Option<String>,
 }
@@ -71,6 +74,10 @@ impl ActivityPage {
                 .map(|kind| (kind.into_str(), self.trigger_label(kind)))
                 .collect(),
             Log::Submissions => Channel::VARIANTS
+                .iter()
+                .map(|kind| (kind.into_str(), kind.label()))
+                .collect(),
+            Log::Changes => Subject::VARIANTS
                 .iter()
                 .map(|kind| (kind.into_str(), kind.label()))
                 .collect(),
@@ -102,6 +109,7 @@ pub async fn show(
         events: Vec::new(),
         runs: Vec::new(),
         submissions: Vec::new(),
+        changes: Vec::new(),
         newest: listing.page.after.as_ref().map(|_| listing.link(None)),
         older: None,
     };
@@ -120,6 +128,11 @@ pub async fn show(
             let submissions = activity::submissions(&site, &page.query, &listing.page).await?;
             page.submissions = submissions.items;
             submissions.next
+        }
+        Log::Changes => {
+            let changes = activity::changes(&site, &page.query, &listing.page).await?;
+            page.changes = changes.items;
+            changes.next
         }
     };
     page.older = listing.link_to(next);

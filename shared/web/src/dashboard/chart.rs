@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use indexwatch_api::notes::Note;
 use indexwatch_api::stats::{Estimate, Snapshot};
 use indexwatch_core::status::Status;
 use indexwatch_core::time::Day;
 
 use super::words::Shown;
 
+/// The part of its day that a column takes.
+const FILLED: f64 = 0.8;
 const MIN_SAMPLE_FOR_A_TREND: u32 = 100;
 
 /// URLs as three parts: indexed, out of the index, and unchecked. For a watchlist they are met, wrong and waiting.
@@ -104,7 +107,44 @@ impl Split {
 /// A site's days, oldest first.
 pub struct History(pub Vec<Snapshot>);
 
+/// A note, where its day lies in a chart.
+pub struct NoteMark {
+    pub x: f64,
+    pub day: String,
+    pub text: String,
+}
+
+/// The middle of the day `anchor` lies at `anchor_x`. Notes come the latest first, and marks from left to right.
+pub fn marks(notes: &[Note], anchor: Day, anchor_x: f64, day_width: f64) -> Vec<NoteMark> {
+    let mut marks = Vec::new();
+    for note in notes.iter().rev() {
+        let x = anchor_x + day_width * (note.day - anchor).num_days() as f64;
+        // Charts go by Pacific days, so a reader's today may be their tomorrow.
+        if (0.0..=100.0 + day_width).contains(&x) {
+            marks.push(NoteMark {
+                x: x.min(99.8),
+                day: note.day.format("%-d %b").to_string(),
+                text: note.text.clone(),
+            });
+        }
+    }
+    marks
+}
+
+pub fn marks_over(columns: &[Column], notes: &[Note]) -> Vec<NoteMark> {
+    let Some(last) = columns.last() else {
+        return Vec::new();
+    };
+    marks(
+        notes,
+        last.date,
+        last.x + last.width / 2.0,
+        last.width / FILLED,
+    )
+}
+
 pub struct Column {
+    pub date: Day,
     pub day: String,
     pub split: Split,
     pub x: f64,
@@ -118,10 +158,11 @@ pub fn columns(days: Vec<(Day, Split)>) -> Vec<Column> {
     };
     let step = 100.0 / ((last - first).num_days() + 1).max(14) as f64;
     let column = |(day, split): (Day, Split)| Column {
+        date: day,
         day: day.format("%-d %b").to_string(),
         split,
         x: 100.0 - step * ((last - day).num_days() as f64 + 0.9),
-        width: step * 0.8,
+        width: step * FILLED,
     };
     days.into_iter().map(column).collect()
 }

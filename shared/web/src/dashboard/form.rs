@@ -6,8 +6,9 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Request};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use indexwatch_service::{Service, same_secret};
+use serde_json::Value;
 
-use super::frame::{self, CsrfToken};
+use super::frame::{CsrfToken, Message};
 use crate::error::{ApiError, Result};
 use crate::extract::{Pairs, Raw, pairs};
 
@@ -31,6 +32,20 @@ pub struct UploadedFile {
     pub bytes: Bytes,
 }
 
+impl Upload {
+    /// The file, or else the text in that field.
+    pub fn file_or_text(&self, name: &str) -> Result<&[u8]> {
+        match (&self.file, self.form.as_typed(name)) {
+            (Some(file), None) => Ok(&file.bytes),
+            (None, Some(text)) => Ok(text.as_bytes()),
+            (None, None) => Err(ApiError::invalid("Choose a file, or paste the addresses.")),
+            (Some(_), Some(_)) => Err(ApiError::invalid(
+                "There is both a file and pasted text. Clear one of them.",
+            )),
+        }
+    }
+}
+
 impl Form {
     /// It has no fields yet.
     fn of(request: &Request) -> Form {
@@ -40,7 +55,7 @@ impl Form {
             .and_then(|value| url::Url::parse(value.to_str().ok()?).ok());
         let back = referer
             .map(|url| url[url::Position::BeforePath..].to_owned())
-            .filter(|path| path.starts_with("/sites/") || path == "/setup");
+            .filter(|path| path.starts_with("/sites/") || path.starts_with("/setup"));
         Form {
             fields: Pairs::new(),
             htmx: request.headers().contains_key("hx-request"),
@@ -144,6 +159,17 @@ impl Form {
         Some(text)
     }
 
+    /// Those that are not blank.
+    pub fn lines(&self, name: &str) -> Vec<&str> {
+        let lines = self.get(name).unwrap_or_default().lines().map(str::trim);
+        lines.filter(|line| !line.is_empty()).collect()
+    }
+
+    /// The settings with which the form was filled.
+    pub fn shown(&self) -> Option<Value> {
+        serde_json::from_str(self.get("shown")?).ok()
+    }
+
     pub fn action(&self) -> &str {
         self.get("action").unwrap_or_default()
     }
@@ -152,7 +178,10 @@ impl Form {
         self.get(name)
             .map(|text| {
                 text.parse().map_err(|_| {
-                    ApiError::invalid(format!("`{name}` must be a whole number within its range"))
+                    ApiError::at(
+                        name,
+                        format!("`{name}` must be a whole number within its range"),
+                    )
                 })
             })
             .transpose()
@@ -167,7 +196,7 @@ impl Form {
     }
 
     pub fn say(&self, lines: Vec<String>, sound: bool) -> Response {
-        frame::message(self.htmx, lines, sound)
+        Message::new(lines, sound).respond(self.htmx)
     }
 }
 

@@ -8,9 +8,11 @@ use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use indexwatch_api::activity::Event;
 use indexwatch_core::event::EventKind;
+use indexwatch_core::people::Role;
 use indexwatch_core::url::{UrlId, readable};
 use indexwatch_service::{Service, SiteAccess};
 
+use super::words::{Prose, sentence};
 use crate::auth::Caller;
 use crate::error::{ApiError, Result};
 
@@ -18,13 +20,18 @@ use crate::error::{ApiError, Result};
 #[derive(Clone)]
 pub struct CsrfToken(pub String);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
     pub admin: bool,
+    /// An editor, or an admin.
+    pub edits: bool,
+    /// The name of the token that is signed in.
+    pub user: String,
     /// Empty until someone has signed in.
     pub csrf: String,
-    /// The id and the address of the site that the page is about.
+    /// The id, the name and the address of the site that the page is about.
     pub site: String,
+    pub site_name: String,
     pub site_url: String,
     pub tab: &'static str,
 }
@@ -41,6 +48,8 @@ impl FromRequestParts<Service> for Frame {
         let Caller(actor) = Caller::from_request_parts(parts, service).await?;
         Ok(Frame {
             admin: actor.is_admin(),
+            edits: actor.role() >= Role::Editor,
+            user: actor.name().to_owned(),
             csrf,
             ..Frame::default()
         })
@@ -51,6 +60,7 @@ impl Frame {
     pub fn on(self, site: &SiteAccess, tab: &'static str) -> Frame {
         Frame {
             site: site.id().to_owned(),
+            site_name: site.name(),
             site_url: site.url().to_owned(),
             tab,
             ..self
@@ -118,26 +128,71 @@ pub fn html(page: &impl Template) -> Response {
     )
 }
 
-#[derive(Template)]
+/// Several parts of a page as one reply, for htmx to put each in its place.
+pub fn parts(parts: impl IntoIterator<Item = askama::Result<String>>) -> Response {
+    match parts.into_iter().collect::<askama::Result<String>>() {
+        Ok(text) => Html(text).into_response(),
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+    }
+}
+
+#[derive(Default, Template)]
 #[template(path = "message.html", blocks = ["message"])]
-struct Message {
+pub struct Message {
     frame: Frame,
     lines: Vec<String>,
     sound: bool,
+    mark: Option<Mark>,
 }
 
-/// A few lines: in place under htmx, and otherwise on a page of their own.
-pub fn message(htmx: bool, lines: Vec<String>, sound: bool) -> Response {
-    let page = Message {
-        frame: Frame::default(),
-        lines,
-        sound,
-    };
-    if htmx {
-        html(&page.as_message())
-    } else {
-        html(&page)
+/// A field at fault, and what to say beside it.
+struct Mark {
+    field: String,
+    words: String,
+}
+
+impl Mark {
+    /// Beside its field, a message need not name the setting.
+    fn new(field: String, detail: &str) -> Mark {
+        let name = format!("`{field}`");
+        let words = detail
+            .replace(&format!("{name}: "), "")
+            .replace(&format!("set {name} to true"), "tick this")
+            .replace(&name, "this")
+            .replace('`', "");
+        Mark {
+            field,
+            words: sentence(&words),
+        }
     }
+}
+
+impl Message {
+    pub fn new(lines: Vec<String>, sound: bool) -> Message {
+        Message {
+            lines,
+            sound,
+            ..Message::default()
+        }
+    }
+
+    pub fn in_place(&self) -> askama::Result<String> {
+        self.as_message().render()
+    }
+
+    /// In place under htmx, and otherwise on a page of its own.
+    pub fn respond(&self, htmx: bool) -> Response {
+        if htmx {
+            html(&self.as_message())
+        } else {
+            html(self)
+        }
+    }
+}
+
+pub fn no_such_page() -> Response {
+    let message = Message::new(vec!["There is no such page.".into()], false);
+    (StatusCode::NOT_FOUND, message.respond(false)).into_response()
 }
 
 /// Has the page that asked fetch its list again, since that is now out of date.
@@ -180,10 +235,14 @@ impl Pager {
 pub async fn errors_as_pages(request: Request, next: Next) -> Response {
     let htmx = request.headers().contains_key("hx-request");
     let mut response = next.run(request).await;
-    match response.extensions_mut().remove::<ApiError>() {
-        Some(error) => (error.status, message(htmx, vec![error.detail], false)).into_response(),
-        None => response,
-    }
+    let Some(error) = response.extensions_mut().remove::<ApiError>() else {
+        return response;
+    };
+    let message = Message {
+        mark: error.field.map(|field| Mark::new(field, &error.detail)),
+        ..Message::new(vec![error.detail], false)
+    };
+    (error.status, message.respond(htmx)).into_response()
 }
 
 #[cfg(test)]

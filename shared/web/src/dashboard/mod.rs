@@ -3,10 +3,13 @@
 mod activity;
 mod bulk;
 mod chart;
+mod destinations;
 mod findings;
 mod form;
 mod frame;
 mod matrix;
+mod mend;
+mod notes;
 mod portfolio;
 mod publishing;
 mod publishing_setup;
@@ -29,6 +32,7 @@ use axum::{Router, middleware};
 use indexwatch_service::Service;
 
 use crate::api;
+pub use frame::no_such_page;
 
 pub fn router(service: &Service) -> Router<Service> {
     let asset = |kind: &'static str, body: &'static str| {
@@ -41,14 +45,7 @@ pub fn router(service: &Service) -> Router<Service> {
     };
     Router::new()
         .route("/", get(portfolio::show))
-        .route("/setup", get(setup::show))
-        .route("/setup/credentials", post(setup::add_credential))
-        .route(
-            "/setup/credentials/{name}/properties",
-            get(setup::list_properties),
-        )
-        .route("/setup/sites", post(setup::add_sites))
-        .route("/setup/tokens", post(setup::change_tokens))
+        .merge(setup::router())
         .route("/sites/{site}", get(site::show))
         .route("/sites/{site}/actions", post(site::act))
         .route("/sites/{site}/urls", get(urls::list).post(bulk::act))
@@ -101,6 +98,8 @@ pub fn router(service: &Service) -> Router<Service> {
             "/sites/{site}/settings",
             get(settings::show).post(settings::save),
         )
+        .route("/sites/{site}/notes", get(notes::show).post(notes::act))
+        .route("/sites/{site}/alert-test", post(settings::test_alerts))
         .route("/sites/{site}/doctor", post(settings::doctor))
         .route_layer(middleware::from_fn_with_state(
             service.clone(),

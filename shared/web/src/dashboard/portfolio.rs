@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
+use indexwatch_api::access::CredentialInUse;
 use indexwatch_api::stats::{SiteSummary, Stats};
 use indexwatch_core::health::Health;
 use indexwatch_core::record::view::View;
@@ -11,7 +12,8 @@ use serde::Deserialize;
 
 use super::chart::{History, Split};
 use super::frame::{Frame, Pager, html};
-use super::words::Shown;
+use super::mend;
+use super::words::{Counted, Prose, Shown};
 use crate::auth::Caller;
 use crate::error::Result;
 use crate::extract::Query;
@@ -21,6 +23,7 @@ const SITES_A_PAGE: usize = 30;
 
 /// A site's stats with its recent days.
 pub struct Summary {
+    pub name: String,
     pub url: String,
     pub stats: Stats,
     pub split: Split,
@@ -30,12 +33,14 @@ pub struct Summary {
 impl Summary {
     pub fn new(
         SiteSummary {
+            name,
             url,
             stats,
             history,
         }: SiteSummary,
     ) -> Summary {
         Summary {
+            name,
             url,
             split: Split::of(&stats.by_status),
             stats,
@@ -74,9 +79,23 @@ struct Portfolio {
     troubled: usize,
     search: String,
     pager: Pager,
+    refused: Vec<CredentialInUse>,
+    /// This very page.
+    address: String,
 }
 
 impl Portfolio {
+    /// Each refresh reads every site that is shown, so a quiet portfolio is left alone for longer.
+    fn seconds_to_refresh(&self) -> u32 {
+        let is_starting = |site: &Summary| site.stats.last_run_at.is_none() && !site.stats.paused;
+        let is_stirring = |site: &Summary| is_starting(site) || site.stats.running;
+        if self.sites.iter().any(is_stirring) || !self.refused.is_empty() {
+            5
+        } else {
+            60
+        }
+    }
+
     fn shows_a_paused_site(&self) -> bool {
         self.sites.iter().any(|site| site.stats.paused)
     }
@@ -98,7 +117,10 @@ pub async fn show(
     let portfolio = stats::portfolio(&actor, &wanted.q, skip, SITES_A_PAGE, DAYS_SHOWN).await?;
     let search: String = url::form_urlencoded::byte_serialize(wanted.q.as_bytes()).collect();
     let link = |skip| format!("/?q={search}&skip={skip}");
+    let shown = portfolio.sites.iter().map(|site| &site.stats);
     Ok(html(&Portfolio {
+        refused: mend::refused_credentials(&actor, shown).await?,
+        address: link(portfolio.skipped),
         frame,
         pager: Pager::numbered(portfolio.skipped, SITES_A_PAGE, portfolio.total, link),
         troubled: portfolio.needing_attention,

@@ -7,13 +7,13 @@ use indexwatch_api::paging::PageRequest;
 use indexwatch_api::publish::PublishPreview;
 use indexwatch_api::settings::{GitHub, Publish, PublishSlack};
 use indexwatch_core::presets::Preset;
-use indexwatch_service::{credentials, publish, sites};
+use indexwatch_service::{SiteAccess, credentials, publish, sites};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
+use super::destinations::credential_choices;
 use super::form::Form;
-use super::frame::{Frame, html};
-use super::settings::credential_choices;
+use super::frame::{self, Frame, html};
 use crate::auth::OnSite;
 use crate::error::{ApiError, Result};
 
@@ -21,13 +21,15 @@ const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const ARROW: &str = "->";
 
 #[derive(Template)]
-#[template(path = "publishing_setup.html")]
+#[template(path = "publishing_setup.html", blocks = ["fields"])]
 struct SetupPage {
     frame: Frame,
     publish: Publish,
     github: GitHub,
     slack: PublishSlack,
     credentials: Vec<CredentialInfo>,
+    /// The form takes the place of one that has just been saved.
+    swap: bool,
 }
 
 fn lines_of<T>(items: &[T], line: impl Fn(&T) -> String) -> String {
@@ -35,6 +37,10 @@ fn lines_of<T>(items: &[T], line: impl Fn(&T) -> String) -> String {
 }
 
 impl SetupPage {
+    fn shown(&self) -> String {
+        json!({"publish": self.publish}).to_string()
+    }
+
     fn github_choices(&self) -> Vec<(String, bool)> {
         credential_choices(
             &self.credentials,
@@ -85,7 +91,11 @@ impl SetupPage {
 }
 
 pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
-    let publish = sites::settings(&site)?.publish;
+    Ok(html(&setup_page(&site, frame).await?))
+}
+
+async fn setup_page(site: &SiteAccess, frame: Frame) -> Result<SetupPage> {
+    let publish = sites::settings(site)?.publish;
     let credentials = credentials::list(site.actor(), &PageRequest::first(usize::MAX)).await?;
     let no_github = GitHub {
         credential: None,
@@ -100,21 +110,14 @@ pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
         owner_name: None,
         owner_login: None,
     };
-    Ok(html(&SetupPage {
-        frame: frame.on(&site, "/publishing"),
+    Ok(SetupPage {
+        swap: false,
+        frame: frame.on(site, "/publishing"),
         github: publish.github.clone().unwrap_or(no_github),
         slack: publish.slack.clone().unwrap_or(no_slack),
         publish,
         credentials: credentials.items,
-    }))
-}
-
-fn lines<'a>(form: &'a Form, name: &str) -> Vec<&'a str> {
-    let typed = form.get(name).unwrap_or_default().lines();
-    typed
-        .map(str::trim)
-        .filter(|line| !line.is_empty())
-        .collect()
+    })
 }
 
 /// Lines such as `left -> right`, as objects with those two fields.
@@ -125,11 +128,14 @@ fn pairs(form: &Form, name: &str, fields: [&str; 2], example: &str) -> Result<Ve
             return Ok(object);
         }
         let (left, right) = line.split_once(ARROW).ok_or_else(|| {
-            ApiError::invalid(format!("\"{line}\" lacks its arrow; write it as {example}"))
+            ApiError::at(
+                name,
+                format!("\"{line}\" lacks its arrow; write it as {example}"),
+            )
         })?;
         Ok(json!({fields[0]: left.trim(), fields[1]: right.trim()}))
     };
-    lines(form, name).into_iter().map(pair).collect()
+    form.lines(name).into_iter().map(pair).collect()
 }
 
 fn tracked(line: &str) -> Result<Value> {
@@ -138,7 +144,7 @@ fn tracked(line: &str) -> Result<Value> {
     let tier: Option<u8> = match parts.next() {
         None | Some("") => None,
         Some(tier) => Some(tier.parse().map_err(|_| {
-            ApiError::invalid(format!(
+            ApiError::at("tracked", format!(
                 "the tier in \"{line}\" is no number; write it as /pricing | 1 | What does it cost?"
             ))
         })?),
@@ -157,8 +163,13 @@ fn repository_name(typed: &str) -> &str {
 
 fn slack(form: &Form) -> Result<Value> {
     match (form.get("slack_credential"), form.get("channel")) {
-        (None, _) => Ok(Value::Null),
-        (Some(_), None) => Err(ApiError::invalid(
+        (None, None) => Ok(Value::Null),
+        (None, Some(_)) => Err(ApiError::at(
+            "slack_credential",
+            "a channel needs a Slack bot; choose one, or clear the channel",
+        )),
+        (Some(_), None) => Err(ApiError::at(
+            "channel",
             "give the Slack channel's id, or choose no bot",
         )),
         (Some(credential), Some(channel)) => Ok(json!({
@@ -176,14 +187,15 @@ fn patch(form: &Form) -> Result<Value> {
             "credential": form.get("github_credential"), "indexnow_key_file": form.get("indexnow_key_file"),
         })
     });
-    let tracked: Vec<Value> = lines(form, "tracked")
+    let tracked: Vec<Value> = form
+        .lines("tracked")
         .into_iter()
         .map(tracked)
         .collect::<Result<_>>()?;
     Ok(json!({"publish": {
         "enabled": form.get("enabled").is_some(), "github": github, "preset": form.get("preset"),
         "routes": pairs(form, "routes", ["file", "url"], "content/blog/{slug}.md -> /blog/{slug}/")?,
-        "templates": lines(form, "templates"), "buyer_pages": lines(form, "buyer_pages"), "tracked": tracked,
+        "templates": form.lines("templates"), "buyer_pages": form.lines("buyer_pages"), "tracked": tracked,
         "limits": {
             "new_per_week": number("new_per_week")?, "refresh_per_week": number("refresh_per_week")?,
             "long_tail_batches_per_week": number("long_tail_batches_per_week")?,
@@ -193,9 +205,9 @@ fn patch(form: &Form) -> Result<Value> {
         "schedule": {"timezone": form.get("timezone"), "at": form.get("at"), "days": form.all("days")},
         "deploy_wait_minutes": number("deploy_wait_minutes")?,
         "checks": {
-            "brand": form.get("brand"), "brand_misspellings": lines(form, "brand_misspellings"),
+            "brand": form.get("brand"), "brand_misspellings": form.lines("brand_misspellings"),
             "json_ld": pairs(form, "json_ld", ["pages", "type"], "/blog/** -> Article")?,
-            "not_in_sitemap": lines(form, "not_in_sitemap"), "not_in_llms_txt": lines(form, "not_in_llms_txt"),
+            "not_in_sitemap": form.lines("not_in_sitemap"), "not_in_llms_txt": form.lines("not_in_llms_txt"),
         },
     }}))
 }
@@ -209,7 +221,7 @@ struct PreviewPage {
 
 /// Saves, and shows at once what the settings make of the repository.
 pub async fn save(OnSite(site): OnSite, frame: Frame, form: Form) -> Result<Response> {
-    sites::patch(&site, patch(&form)?).await?;
+    sites::patch_as_shown(&site, form.shown(), patch(&form)?).await?;
     let site = site.actor().site(site.id()).await?;
     let preview = publish::preview(&site)
         .await
@@ -219,12 +231,18 @@ pub async fn save(OnSite(site): OnSite, frame: Frame, form: Form) -> Result<Resp
             errors: vec![ApiError::from(error).detail],
         });
     let page = PreviewPage {
-        frame: frame.on(&site, "/publishing"),
+        frame: frame.clone().on(&site, "/publishing"),
         preview,
     };
-    Ok(if form.htmx {
-        html(&page.as_preview())
-    } else {
-        html(&page)
-    })
+    if !form.htmx {
+        return Ok(html(&page));
+    }
+    let setup = SetupPage {
+        swap: true,
+        ..setup_page(&site, frame).await?
+    };
+    Ok(frame::parts([
+        page.as_preview().render(),
+        setup.as_fields().render(),
+    ]))
 }

@@ -70,7 +70,7 @@ struct PreviewPage {
 
 /// Each action changes one segment of the list as it is stored now, so an older tab erases nothing.
 pub async fn act(OnSite(site): OnSite, frame: Frame, form: Form) -> Result<Response> {
-    let mut named = sites::settings(&site)?.segments;
+    let mut named = sites::named_segments(&site)?;
     let place = named
         .iter()
         .position(|segment| Some(segment.name.as_str()) == form.get("segment"));
@@ -100,13 +100,9 @@ fn typed(form: &Form, name_if_none: &str) -> Result<NamedSegment> {
             "Give the segment a name of letters, digits or dashes, such as products.",
         ));
     }
-    let lines = form.get("paths").unwrap_or_default().lines().map(str::trim);
     Ok(NamedSegment {
         name,
-        paths: lines
-            .filter(|line| !line.is_empty())
-            .map(str::to_owned)
-            .collect(),
+        paths: form.lines("paths").into_iter().map(str::to_owned).collect(),
     })
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::cookie::{Cookie, Key, SameSite, SignedCookieJar};
@@ -14,12 +14,12 @@ use super::form::go_to;
 use super::frame::{CsrfToken, Frame, html};
 use crate::auth::admit;
 use crate::error::{ApiError, Result};
-use crate::extract::{Raw, pairs};
+use crate::extract::{Pairs, Raw, pairs};
 
 const COOKIE: &str = "indexwatch_session";
 const LASTS: Duration = Duration::from_secs(14 * 24 * 3600);
 
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     headers
         .get(name)
         .and_then(|value| value.to_str().ok())
@@ -30,8 +30,9 @@ fn cookies(headers: &HeaderMap, signer: &Signer) -> SignedCookieJar {
     SignedCookieJar::from_headers(headers, Key::from(&signer.derive_key("session")))
 }
 
-fn session_cookie(headers: &HeaderMap, value: String, lasts: Duration) -> Cookie<'static> {
-    Cookie::build((COOKIE, value))
+/// No script can read it, and it comes with no other site's forms.
+pub fn cookie(headers: &HeaderMap, name: &str, value: String, lasts: Duration) -> Cookie<'static> {
+    Cookie::build((name.to_owned(), value))
         .path("/")
         .max_age(lasts.try_into().unwrap_or_default())
         .http_only(true)
@@ -66,10 +67,7 @@ pub async fn require(
     next: Next,
 ) -> Result<Response> {
     let Some((actor, csrf)) = resume(&service, request.headers()).await? else {
-        return Ok(go_to(
-            request.headers().contains_key("hx-request"),
-            "/signin",
-        ));
+        return Ok(ask_to_sign_in(&request));
     };
     admit(actor, &mut request)?;
     request.extensions_mut().insert(csrf);
@@ -77,16 +75,61 @@ pub async fn require(
 }
 
 #[derive(Template)]
+#[template(path = "signed_out.html", blocks = ["notice"])]
+struct SignedOut {
+    frame: Frame,
+}
+
+/// A page is come back to afterwards. A form stays where it is, with what has been typed.
+fn ask_to_sign_in(request: &Request) -> Response {
+    let htmx = request.headers().contains_key("hx-request");
+    if request.method() == Method::POST && htmx {
+        let page = SignedOut {
+            frame: Frame::default(),
+        };
+        return (StatusCode::UNAUTHORIZED, html(&page.as_notice())).into_response();
+    }
+    let wanted = match url::Url::parse(header(request.headers(), "hx-current-url")) {
+        Ok(page) => page[url::Position::BeforePath..].to_owned(),
+        Err(_) if request.method() == Method::GET => request
+            .uri()
+            .path_and_query()
+            .map_or("/", |it| it.as_str())
+            .to_owned(),
+        Err(_) => "/".to_owned(),
+    };
+    if wanted == "/" {
+        return go_to(htmx, "/signin");
+    }
+    let next: String = url::form_urlencoded::byte_serialize(wanted.as_bytes()).collect();
+    go_to(htmx, &format!("/signin?next={next}"))
+}
+
+/// Only one of our own pages, so that a link cannot lead through the sign-in to another site.
+fn page_to_return_to(fields: &Pairs) -> String {
+    let is_own = |path: &str| {
+        (path.starts_with("/sites/") || path.starts_with("/setup") || path.starts_with("/?"))
+            && path.bytes().all(|byte| byte.is_ascii_graphic())
+    };
+    match fields.iter().find(|(name, _)| name == "next") {
+        Some((_, path)) if is_own(path) => path.clone(),
+        _ => "/".to_owned(),
+    }
+}
+
+#[derive(Template)]
 #[template(path = "signin.html")]
 struct SignIn {
     frame: Frame,
     refused: bool,
+    next: String,
 }
 
-pub async fn sign_in_page() -> Response {
+pub async fn sign_in_page(uri: Uri) -> Response {
     html(&SignIn {
         frame: Frame::default(),
         refused: false,
+        next: page_to_return_to(&pairs(uri.query().unwrap_or_default().as_bytes())),
     })
 }
 
@@ -112,7 +155,9 @@ pub async fn sign_in(
     Raw(body): Raw,
 ) -> Result<Response> {
     check_origin(&headers)?;
-    let (_, token) = pairs(&body)
+    let fields = pairs(&body);
+    let next = page_to_return_to(&fields);
+    let (_, token) = fields
         .into_iter()
         .find(|(name, _)| name == "token")
         .unwrap_or_default();
@@ -120,22 +165,24 @@ pub async fn sign_in(
         let page = html(&SignIn {
             frame: Frame::default(),
             refused: true,
+            next,
         });
         return Ok((StatusCode::UNAUTHORIZED, page).into_response());
     };
     let expires = (service.now() + LASTS).timestamp();
-    let cookie = session_cookie(
+    let cookie = cookie(
         &headers,
+        COOKIE,
         format!("{expires}.{}", service.ticket(&actor).await?),
         LASTS,
     );
     let jar = cookies(&headers, &service.signer().await?).add(cookie);
-    Ok((jar, Redirect::to("/")).into_response())
+    Ok((jar, Redirect::to(&next)).into_response())
 }
 
 pub async fn sign_out(headers: HeaderMap) -> Result<Response> {
     check_origin(&headers)?;
-    let expired = session_cookie(&headers, String::new(), Duration::ZERO);
+    let expired = cookie(&headers, COOKIE, String::new(), Duration::ZERO);
     Ok((
         [("set-cookie", expired.to_string())],
         Redirect::to("/signin"),

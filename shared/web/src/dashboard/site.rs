@@ -4,19 +4,24 @@ use std::cmp::Reverse;
 
 use askama::Template;
 use axum::response::Response;
+use indexwatch_api::access::CredentialInUse;
 use indexwatch_api::activity::Event;
 use indexwatch_api::findings::Finding;
+use indexwatch_api::notes::Note;
 use indexwatch_api::paging::PageRequest;
 use indexwatch_core::finding::{FindingState, Severity};
 
 use indexwatch_api::log_query::LogQuery;
+use indexwatch_core::problem::ProblemCode;
 use indexwatch_core::record::view::View;
-use indexwatch_service::{activity, findings, segments, sites, stats, unlisted};
+use indexwatch_service::{activity, findings, notes, segments, sites, stats, unlisted};
 use serde_json::json;
 
+use super::chart::marks_over;
 use super::form::{Form, go_to, unknown_action};
 use super::frame::{Frame, html};
 use super::matrix::Matrix;
+use super::mend;
 use super::portfolio::Summary;
 use super::words::{Counted, Prose, Shown, When};
 use crate::auth::OnSite;
@@ -39,6 +44,9 @@ struct Overview {
     findings: Vec<Finding>,
     open_findings: u64,
     events: Vec<Event>,
+    notes: Vec<Note>,
+    /// The site's Google credential, if that is refused.
+    refused: Vec<CredentialInUse>,
 }
 
 impl Overview {
@@ -67,6 +75,14 @@ impl Overview {
         ])
     }
 
+    fn needs_person(&self) -> bool {
+        self.site
+            .stats
+            .problems
+            .iter()
+            .any(|problem| problem.needs_person)
+    }
+
     fn part(&self, pages: &u64) -> f64 {
         *pages as f64 / self.site.stats.total.max(1) as f64
     }
@@ -92,12 +108,20 @@ pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
     open.retain(|finding| finding.severity > Severity::Notice);
     open.sort_by_key(|finding| Reverse(finding.severity));
     open.truncate(FINDINGS_SHOWN);
+    let summary = Summary::new(stats::summary(&site, DAYS_SHOWN).await?);
+    let mut refused = mend::refused_credentials(site.actor(), [&summary.stats].into_iter()).await?;
+    if !refused.is_empty() {
+        let own = sites::settings(&site)?.credential;
+        refused.retain(|credential| Some(&credential.info.name) == own.as_ref());
+    }
     Ok(html(&Overview {
+        refused,
+        notes: notes::all(&site).await?,
         findings: open,
         open_findings,
         matrix,
         unlisted,
-        site: Summary::new(stats::summary(&site, DAYS_SHOWN).await?),
+        site: summary,
         events: activity::events(&site, &LogQuery::default(), &latest)
             .await?
             .items,
@@ -119,6 +143,14 @@ pub async fn act(OnSite(site): OnSite, form: Form) -> Result<Response> {
         }
         action @ ("pause" | "resume") => {
             sites::patch(&site, json!({"paused": action == "pause"})).await?;
+        }
+        "recheck" => {
+            let said = if sites::check_again(&site).await? {
+                "It is being checked again. This page follows it."
+            } else {
+                "It cannot be checked now: the site is paused or at work, or the problem ends only with the next run."
+            };
+            return Ok(form.say(vec![said.into()], true));
         }
         "delete" => {
             sites::delete(&site).await?;

@@ -2,11 +2,13 @@
 
 use askama::Template;
 use axum::response::Response;
+use indexwatch_api::notes::Note;
 use indexwatch_api::paging::PageRequest;
 use indexwatch_api::time_to_index::{Holdout, TimeToIndex, TimingKey};
 use indexwatch_core::time::Day;
-use indexwatch_service::time_to_index;
+use indexwatch_service::{notes, time_to_index};
 
+use super::chart::{NoteMark, marks};
 use super::frame::{Frame, html};
 use super::words::Shown;
 use crate::auth::OnSite;
@@ -23,6 +25,7 @@ struct Timings {
     segments: Vec<TimeToIndex>,
     submitted: Vec<TimeToIndex>,
     holdout: Option<Holdout>,
+    notes: Vec<Note>,
 }
 
 /// One week in a box of 100 by 100. A figure that is not known yet has no height.
@@ -71,10 +74,26 @@ impl Timings {
         longest.fold(1.0, f64::max)
     }
 
+    fn weeks_charted(&self) -> i64 {
+        self.charted().first().map_or(0, |(age, _)| age + 1)
+    }
+
+    fn week_width(&self) -> f64 {
+        100.0 / self.weeks_charted().max(FEWEST_WEEKS_CHARTED) as f64
+    }
+
+    fn marks(&self) -> Vec<NoteMark> {
+        let Some(monday) = self.charted().first().and_then(|(_, item)| item.week) else {
+            return Vec::new();
+        };
+        let day_width = self.week_width() / 7.0;
+        marks(&self.notes, monday, day_width / 2.0, day_width)
+    }
+
     fn bars(&self) -> Vec<Bar> {
         let charted = self.charted();
-        let weeks = charted.first().map_or(0, |(age, _)| age + 1);
-        let step = 100.0 / weeks.max(FEWEST_WEEKS_CHARTED) as f64;
+        let weeks = self.weeks_charted();
+        let step = self.week_width();
         let peak = self.peak();
         let height = |hours: f64| (hours * 100.0 / peak).max(0.5);
         let bar = |(age, item): (i64, &TimeToIndex)| Bar {
@@ -107,5 +126,6 @@ pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
             .await?
             .items,
         holdout: time_to_index::holdout(&site).await?,
+        notes: notes::all(&site).await?,
     }))
 }

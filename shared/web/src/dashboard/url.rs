@@ -10,7 +10,7 @@ use indexwatch_core::url::readable;
 use indexwatch_core::work::Progress;
 use indexwatch_service::{SiteAccess, checks, urls};
 
-use super::frame::{Frame, html, message, with_list_refreshed};
+use super::frame::{Frame, Message, html, with_list_refreshed};
 use super::words::{Prose, Shown, When};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
@@ -101,9 +101,5 @@ pub async fn metadata(
             "The Indexing API has no record of it. Most projects get this answer even after a successful notice.".into()
         }
     };
-    Ok(message(
-        headers.contains_key("hx-request"),
-        vec![said],
-        true,
-    ))
+    Ok(Message::new(vec![said], true).respond(headers.contains_key("hx-request")))
 }

@@ -2,6 +2,7 @@
 
 use askama::Template;
 use axum::response::Response;
+use indexwatch_api::notes::Note;
 use indexwatch_api::paging::PageRequest;
 use indexwatch_api::url_query::UrlQuery;
 use indexwatch_api::watchlists::{ListDay, Watchlist, WatchlistRequest};
@@ -9,11 +10,11 @@ use indexwatch_core::finding::next_step_for;
 use indexwatch_core::settings::slug;
 use indexwatch_core::time::rfc3339;
 use indexwatch_core::watchlist::{Expectation, Outcome};
-use indexwatch_service::{Error, SiteAccess, urls, watchlists};
+use indexwatch_service::{Error, SiteAccess, notes, urls, watchlists};
 use serde::Deserialize;
 use strum::VariantArray;
 
-use super::chart::{Column, Split, columns};
+use super::chart::{Column, Split, columns, marks_over};
 use super::form::{Form, Upload, go_to, unknown_action};
 use super::frame::{Frame, html};
 use super::words::{Counted, Prose, Shown, When};
@@ -40,6 +41,7 @@ struct Watchlists {
 struct ListPage {
     frame: Frame,
     list: Watchlist,
+    notes: Vec<Note>,
 }
 
 fn split_of(day: &ListDay) -> Split {
@@ -109,22 +111,12 @@ pub async fn show(OnSite(site): OnSite, Name(name): Name, frame: Frame) -> Resul
     Ok(html(&ListPage {
         frame: frame.on(&site, "/watchlists"),
         list,
+        notes: notes::all(&site).await?,
     }))
 }
 
 pub fn page_of(site: &SiteAccess, list: &Watchlist) -> String {
     format!("/sites/{}/watchlists/{}", site.id(), list.name)
-}
-
-fn given_urls(upload: &Upload) -> Result<&[u8]> {
-    match (&upload.file, upload.form.as_typed("urls")) {
-        (Some(file), None) => Ok(&file.bytes),
-        (None, Some(text)) => Ok(text.as_bytes()),
-        (None, None) => Err(ApiError::invalid("Choose a file, or paste the addresses.")),
-        (Some(_), Some(_)) => Err(ApiError::invalid(
-            "There is both a file and pasted text. Clear one of them.",
-        )),
-    }
 }
 
 async fn free_name(site: &SiteAccess, upload: &Upload) -> Result<String> {
@@ -162,7 +154,7 @@ pub async fn create(OnSite(site): OnSite, upload: Upload) -> Result<Response> {
     let list = if request.filter.is_some() {
         watchlists::put(&site, &name, request).await?
     } else {
-        watchlists::put_file(&site, &name, request, given_urls(&upload)?).await?
+        watchlists::put_file(&site, &name, request, upload.file_or_text("urls")?).await?
     };
     Ok(go_to(form.htmx, &page_of(&site, &list)))
 }
@@ -172,7 +164,7 @@ pub async fn upload_again(
     Name(name): Name,
     upload: Upload,
 ) -> Result<Response> {
-    let bytes = given_urls(&upload)?;
+    let bytes = upload.file_or_text("urls")?;
     let list = match upload.form.action() {
         "add" => watchlists::add_file(&site, &name, bytes).await?,
         "replace" => {

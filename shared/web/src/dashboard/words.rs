@@ -42,6 +42,26 @@ impl<T: Shown> Shown for Option<T> {
     }
 }
 
+/// With a capital and a full stop.
+pub fn sentence(text: &str) -> String {
+    let mut letters = text.trim_end_matches('.').chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).chain(['.']).collect()
+}
+
+/// The first few, and a count of the rest.
+pub fn some_of(names: &[String]) -> String {
+    const NAMED: usize = 50;
+    if names.len() <= NAMED {
+        return names.join(", ");
+    }
+    format!(
+        "{} and {} more",
+        names[..NAMED].join(", "),
+        thousands((names.len() - NAMED) as u64)
+    )
+}
+
 pub trait Counted {
     /// "1 click", "2,000 clicks".
     fn of(&self, noun: &str) -> String;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::Account;
 use indexwatch_clients::google::Scope;
 use indexwatch_core::property::covers;
 use indexwatch_core::quota::{Denial, Limits, QuotaKind, QuotaPart};
@@ -68,7 +68,7 @@ struct Completed {
 pub struct Inspector<'a> {
     context: &'a Context,
     site: Arc<Site>,
-    account: ServiceAccount,
+    account: Account,
     pass: String,
     pub property_quotas: Vec<PropertyQuota>,
     project: Permits,
@@ -86,7 +86,7 @@ impl<'a> Inspector<'a> {
     pub fn new(
         context: &'a Context,
         site: &Site,
-        account: ServiceAccount,
+        account: Account,
         property_quotas: Vec<PropertyQuota>,
         pass: &str,
     ) -> Self {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use futures::StreamExt;
-use indexwatch_clients::credential::ServiceAccount;
+use indexwatch_clients::google::Account;
 use indexwatch_clients::google::{GoogleError, MAX_BATCH, Notice, Scope};
 use indexwatch_core::problem::{Problem, ProblemCode};
 use indexwatch_core::quota::{Denial, QuotaPart, Refusal};
@@ -132,7 +132,7 @@ struct Failing {
 struct Sender<'a> {
     context: &'a Context,
     site: &'a Site,
-    account: ServiceAccount,
+    account: Account,
     allowance: Allowance,
     room: usize,
     /// The last attempt was refused, so one URL goes first instead of a batch that would burn the quota.
@@ -417,7 +417,7 @@ impl Sender<'_> {
                 "Web Search Indexing API",
                 &self.account,
             )),
-            GoogleError::Key(fault) => failed(fault.explain(&self.account.email)),
+            GoogleError::Key(fault) => failed(fault.explain(&self.account)),
             error => Problem {
                 needs_person: false,
                 ..failed(format!(
@@ -428,7 +428,7 @@ impl Sender<'_> {
     }
 }
 
-pub fn not_owner(account: &ServiceAccount) -> String {
+pub fn not_owner(account: &Account) -> String {
     format!(
         "The Indexing API needs ownership of the property, and Full is too low. {}",
         access::how_to_grant(account, "Owner")

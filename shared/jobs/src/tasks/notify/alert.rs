@@ -7,7 +7,7 @@ use indexwatch_core::cause::Cause;
 use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::finding::{Development, FindingKind, News, Report};
 use indexwatch_core::status::Status;
-use indexwatch_core::text::count;
+use indexwatch_core::text::{clip, count};
 use indexwatch_core::url::{folder, shared_folder};
 use indexwatch_store::items::AlertItem;
 use serde::Serialize;
@@ -27,6 +27,32 @@ pub struct Group {
     pub total_events: usize,
     pub total_clicks: u64,
     pub events: Vec<Event>,
+}
+
+impl Group {
+    /// A line for each of its first events, and one that counts the rest.
+    pub(super) fn lines(&self, most: usize) -> Vec<String> {
+        let mut lines = Vec::new();
+        for event in self.events.iter().take(most) {
+            // A problem's detail ends with its next step, so it gets more room.
+            let room = if event.url.is_some() { 400 } else { 800 };
+            let facts = [
+                event.url.as_deref(),
+                Some(&event.detail),
+                event.finding.as_deref(),
+            ];
+            let facts: Vec<String> = facts
+                .into_iter()
+                .flatten()
+                .map(|fact| clip(fact, room))
+                .collect();
+            lines.push(facts.join(" · "));
+        }
+        if self.events.len() > most {
+            lines.push(format!("and {} more", self.events.len() - most));
+        }
+        lines
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

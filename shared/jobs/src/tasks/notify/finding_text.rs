@@ -17,7 +17,7 @@ pub fn heading(text: &str) -> String {
 }
 
 impl ToldFinding {
-    fn title(&self) -> String {
+    pub(super) fn title(&self) -> String {
         let severity = match self.report.severity {
             Severity::Critical => "Critical",
             Severity::Warning | Severity::Notice => "Warning",
@@ -43,21 +43,45 @@ impl ToldFinding {
 
     /// `groups` are those that it speaks for.
     pub fn text(&self, site: &str, groups: &[&Group]) -> String {
-        let report = &self.report;
         let mut text = heading(&self.title());
-        if self.development != Development::Subsided {
-            text += &format!("\n{}", escape(&clip(&report.details.join(" "), 900)));
+        if let Some(details) = self.details() {
+            text += &format!("\n{}", escape(&details));
         }
         if self.development == Development::Resolved {
             return text;
         }
+        for page in self.pages(groups) {
+            text += &format!("\n• {}", escape(&page));
+        }
+        let way = match &self.link {
+            Some(link) => escape(link),
+            None => format!("`{}`", self.command(site)),
+        };
+        text + &format!(
+            "\nNext: {}\n{}: {way}",
+            self.report.next_step,
+            self.list_label()
+        )
+    }
+
+    pub(super) fn details(&self) -> Option<String> {
+        if self.development == Development::Subsided {
+            return None;
+        }
+        Some(clip(&self.report.details.join(" "), 900))
+    }
+
+    /// A line for each of its costliest pages, and for those that someone has asked to hear of by name.
+    pub(super) fn pages(&self, groups: &[&Group]) -> Vec<String> {
+        let costliest = || self.report.costliest.iter().take(PAGES_SHOWN);
         let drops = || {
             groups
                 .iter()
                 .filter(|group| group.kind == EventKind::Dropped)
                 .flat_map(|group| &group.events)
         };
-        for page in report.costliest.iter().take(PAGES_SHOWN) {
+        let mut lines = Vec::new();
+        for page in costliest() {
             let mut facts = vec![clip(&page.url, 400)];
             if page.clicks > 0 {
                 facts.push(count(page.clicks.into(), "click"));
@@ -70,32 +94,31 @@ impl ToldFinding {
             if drop.is_some_and(|event| event.detail.contains(NOT_CONFIRMED)) {
                 facts.push(NOT_CONFIRMED.to_owned());
             }
-            text += &format!("\n• {}", escape(&facts.join(" · ")));
+            lines.push(facts.join(" · "));
         }
-        // Someone has asked to hear of these by name.
-        let is_named = |url: &String| {
-            report
-                .costliest
-                .iter()
-                .take(PAGES_SHOWN)
-                .any(|page| page.url == *url)
-        };
+        let is_named = |url: &String| costliest().any(|page| page.url == *url);
         let chosen = drops()
             .filter(|event| event.priority.is_some())
             .filter_map(|event| event.url.as_ref());
         for url in chosen.filter(|url| !is_named(url)).take(PAGES_SHOWN) {
-            text += &format!("\n• {} · has a priority", escape(&clip(url, 400)));
+            lines.push(format!("{} · has a priority", clip(url, 400)));
         }
-        let way = match (&self.link, &report.filter) {
-            (Some(link), _) => escape(link),
-            (None, Some(_)) => format!("`indexwatch urls {site} --finding {}`", report.id),
-            (None, None) => format!("`indexwatch unlisted {site}`"),
-        };
-        let pages = if report.estimated_urls > Some(report.urls) {
+        lines
+    }
+
+    pub(super) fn list_label(&self) -> &'static str {
+        if self.report.estimated_urls > Some(self.report.urls) {
             "The pages seen so far"
         } else {
             "All its pages"
-        };
-        text + &format!("\nNext: {}\n{pages}: {way}", report.next_step)
+        }
+    }
+
+    /// What lists its pages, for those without a link.
+    pub(super) fn command(&self, site: &str) -> String {
+        match self.report.filter {
+            Some(_) => format!("indexwatch urls {site} --finding {}", self.report.id),
+            None => format!("indexwatch unlisted {site}"),
+        }
     }
 }

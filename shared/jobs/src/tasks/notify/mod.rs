@@ -2,14 +2,19 @@
 //! pass at once.
 
 mod alert;
+mod content;
 mod destination;
 mod expected;
 mod explanation;
 mod finding_text;
 mod holding;
+mod mail_text;
 mod outbox;
 pub(crate) mod reports;
+mod sending;
+mod shared_loss;
 mod slack_text;
+pub mod trial;
 mod webhook_parts;
 
 use anyhow::Result;
@@ -28,6 +33,7 @@ use crate::{Context, Lane, segments};
 pub use alert::Alert;
 pub use destination::Destination;
 use holding::Holding;
+pub(crate) use outbox::retry_now;
 pub use webhook_parts::MAX_BODY_BYTES;
 
 /// While inspections are under way, events wait this long for others of their kind.
@@ -186,6 +192,7 @@ async fn take_held(context: &Context, site: &Site, prefix: &str) -> Result<bool>
 async fn hand_on(context: &Context, site: &Site, mut items: Vec<AlertItem>) -> Result<()> {
     explanation::add(context, site, &mut items).await?;
     for destination in Destination::of(site) {
+        let items = shared_loss::without_repeats(context, site, destination, &items).await?;
         outbox::add(context, site, destination, &items).await?;
     }
     Ok(())
@@ -241,6 +248,7 @@ async fn catch_up(context: &Context, site: &Site) -> Result<()> {
                 .any(|other| other.kind == event.kind && other.at <= event.at)
         });
         let items: Vec<AlertItem> = events.into_iter().map(AlertItem::Event).collect();
+        let items = shared_loss::without_repeats(context, site, destination, &items).await?;
         outbox::add(context, site, destination, &items).await?;
     }
     let clear = context.update_state(site, |state| {

@@ -11,8 +11,10 @@ use indexwatch_store::Range;
 use indexwatch_store::items::{AlertItem, Delivery, Expired, Outbox, Site};
 
 use super::alert::Alert;
-use super::destination::{Destination, SendError};
+use super::content::Content;
+use super::destination::Destination;
 use super::reports;
+use super::sending::SendError;
 use crate::{Context, repair};
 
 const SPACING: TimeDelta = TimeDelta::hours(1);
@@ -25,6 +27,8 @@ const EXPIRES_AFTER: TimeDelta = TimeDelta::days(30);
 const FAILURES_OF_AN_OUTAGE: usize = 2;
 /// The site's other destination hears of a failure that has lasted this long.
 const LASTING_FAILURE: TimeDelta = TimeDelta::hours(6);
+/// A mail server's "try later" becomes a problem only after this long.
+const ROUTINE_DELAY: TimeDelta = TimeDelta::hours(1);
 /// Format 1 sent a long message's later events in sequels, whose ids add this mark and the id of the last event told.
 const SEQUEL_MARK: char = '-';
 
@@ -134,6 +138,7 @@ pub async fn deliver(
         destination,
         failing: Vec::new(),
         cause: None,
+        has_delivered: false,
         not_before: None,
     };
     let mut passed_over = Vec::new();
@@ -158,6 +163,15 @@ enum Expiry {
     Silent,
 }
 
+/// Why the latest message did not arrive.
+enum Failure {
+    Kept(String),
+    /// As that, but likely to pass.
+    Delayed(String),
+    /// It has reached some of its recipients, and is not tried again for the others.
+    Partial(String),
+}
+
 /// One go at a destination's waiting messages.
 struct Round<'a> {
     context: &'a Context,
@@ -165,7 +179,8 @@ struct Round<'a> {
     destination: Destination,
     /// The messages that have failed since the last that arrived.
     failing: Vec<String>,
-    cause: Option<String>,
+    cause: Option<Failure>,
+    has_delivered: bool,
     /// The receiver has asked for a pause.
     not_before: Option<Time>,
 }
@@ -220,11 +235,15 @@ impl Round<'_> {
         );
         let Err(failure) = self
             .destination
-            .send(context, site, &mut delivery, alert)
+            .send(context, site, &mut delivery, Content::Alert(alert))
             .await?
         else {
             return self.arrived(&delivery).await;
         };
+        if let SendError::SomeRecipients { .. } = failure {
+            self.cause = Some(Failure::Partial(failure.to_string()));
+            return self.arrived(&delivery).await;
+        }
         // Otherwise one lost alert would be followed by another every month.
         let expiry = if tells_only_of_expiry {
             Expiry::Silent
@@ -243,7 +262,11 @@ impl Round<'_> {
         let context = self.context;
         let site = self.site;
         let now = context.now();
-        self.cause = Some(failure.to_string());
+        self.cause = Some(if failure.is_routine() {
+            Failure::Delayed(failure.to_string())
+        } else {
+            Failure::Kept(failure.to_string())
+        });
         self.not_before = failure.not_before(now);
         self.failing.push(delivery.id.clone());
         let is_too_old = now - delivery.closed_at >= EXPIRES_AFTER && delivery.attempts > 0;
@@ -272,6 +295,7 @@ impl Round<'_> {
     async fn arrived(&mut self, delivery: &Delivery) -> Result<()> {
         let now = self.context.now();
         let refused = std::mem::take(&mut self.failing);
+        self.has_delivered = true;
         let note = self.change(|outbox| {
             outbox.last_sent_at = Some(now);
             outbox.waiting.retain(|other| other.id != delivery.id);
@@ -342,15 +366,25 @@ impl Round<'_> {
                 .min()
         });
         let failing_since = postpone.await?;
-        if self.cause.is_none() && failing_since.is_some() {
+        let is_undecided = match (&self.cause, failing_since) {
+            (None, Some(_)) => true,
+            (Some(Failure::Delayed(_)), Some(since)) => now - since < ROUTINE_DELAY,
+            _ => false,
+        };
+        if is_undecided {
             return Ok(());
         }
         let (what, carrier) = self.destination.words();
         let article = if what.starts_with('a') { "An" } else { "A" };
         let problem = self.cause.map(|cause| {
-            let message = format!(
-                "{article} {what} could not be delivered by {carrier} ({cause}). Each is kept and tried again for 30 days. Check the receiver and its credential.",
-            );
+            let message = match cause {
+                Failure::Kept(cause) | Failure::Delayed(cause) => format!(
+                    "{article} {what} could not be delivered by {carrier} ({cause}). Each is kept and tried again for 30 days. Check the receiver and its credential.",
+                ),
+                Failure::Partial(cause) => format!(
+                    "{article} {what} went by {carrier} to some, but {cause}. Correct the address, or take it out."
+                ),
+            };
             Problem::new(ProblemCode::AlertFailed, message)
         });
         let has_lasted = failing_since.is_some_and(|since| now - since >= LASTING_FAILURE);
@@ -360,12 +394,31 @@ impl Round<'_> {
         let topic = self.destination.topic();
         let note = self.context.update_state(self.site, |state| {
             state.set_problem(topic, problem.clone());
+            if self.has_delivered {
+                state.tried_destinations.insert(topic);
+            }
             if problem.is_none() || (has_lasted && can_be_told) {
                 state.set_lasting_problem(topic, problem.clone());
             }
         });
         note.await.map(drop)
     }
+}
+
+/// Ends the back-off of the waiting messages, since someone has mended their way. True if there are any.
+pub async fn retry_now(context: &Context, site: &Site, destination: Destination) -> Result<bool> {
+    let now = context.now();
+    let key = site.keys().outboxes().key(destination);
+    let hasten = |stored: &mut Option<Outbox>| {
+        let Some(outbox) = stored else {
+            return false;
+        };
+        for delivery in &mut outbox.waiting {
+            delivery.next_at = now;
+        }
+        !outbox.waiting.is_empty()
+    };
+    Ok(context.store.update(&key, hasten).await?)
 }
 
 /// For a destination that has been taken out of the settings.

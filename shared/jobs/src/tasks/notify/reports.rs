@@ -11,7 +11,8 @@ use indexwatch_store::items::{Delivery, Outbox, PublishReport, Site};
 use indexwatch_store::{Key, Range};
 use secrecy::SecretString;
 
-use super::destination::{Destination, SendError};
+use super::destination::Destination;
+use super::sending::SendError;
 use crate::{Context, CredentialFault};
 
 /// A report older than this is not handed over any more. One that has been is tried for as long as an alert.

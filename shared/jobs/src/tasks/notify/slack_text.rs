@@ -2,7 +2,7 @@
 
 use indexwatch_clients::slack::escape;
 use indexwatch_core::event::EventKind;
-use indexwatch_core::text::{clip, count, thousands};
+use indexwatch_core::text::{count, thousands};
 
 use super::alert::{Alert, Group};
 use super::finding_text::heading;
@@ -102,23 +102,8 @@ impl Alert {
 impl Group {
     fn slack_text(&self) -> String {
         let mut text = heading(&self.headline);
-        for event in self.events.iter().take(PAGES_SHOWN) {
-            // A problem's detail ends with its next step, so it gets more room.
-            let room = if event.url.is_some() { 400 } else { 800 };
-            let facts = [
-                event.url.as_deref(),
-                Some(&event.detail),
-                event.finding.as_deref(),
-            ];
-            let line: Vec<_> = facts
-                .into_iter()
-                .flatten()
-                .map(|fact| escape(&clip(fact, room)))
-                .collect();
-            text += &format!("\n• {}", line.join(" · "));
-        }
-        if self.events.len() > PAGES_SHOWN {
-            text += &format!("\n• and {} more", self.events.len() - PAGES_SHOWN);
+        for line in self.lines(PAGES_SHOWN) {
+            text += &format!("\n• {}", escape(&line));
         }
         self.next_step
             .iter()

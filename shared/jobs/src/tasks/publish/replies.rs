@@ -101,7 +101,8 @@ async fn obey(
         }
         Reply::Failed(places) => {
             for place in places {
-                requests::undo(context, site, UrlId::of(&listed[place])).await?;
+                let id = UrlId::of(&listed[place]);
+                requests::undo(context, site, id, requests::owner(site)).await?;
             }
         }
         Reply::Unclear => {

@@ -53,12 +53,18 @@ pub async fn reports_of(context: &Context, site: &Site, day: Day) -> Result<Vec<
     Ok(context.store.values(&reports, of_day).await?)
 }
 
+/// Who works the list.
+pub(super) fn owner(site: &Site) -> &str {
+    let slack = site.settings.publish.slack.as_ref();
+    slack
+        .and_then(|slack| slack.owner_name.as_deref())
+        .unwrap_or("the owner")
+}
+
 /// Who has requested pages, when, and from which day's list.
 pub fn request(site: &Site, by: Option<&str>, at: Time, list: Day) -> Requested {
-    let slack = site.settings.publish.slack.as_ref();
-    let owner = slack.and_then(|slack| slack.owner_name.as_deref());
     Requested {
-        by: clip(by.or(owner).unwrap_or("the owner"), 60),
+        by: clip(by.unwrap_or(owner(site)), 60),
         at,
         list: Some(list),
     }
@@ -101,7 +107,7 @@ pub async fn mark(context: &Context, site: &Site, url: &str, request: &Requested
 }
 
 /// The page waits for its request again, and its list has room for it.
-pub async fn undo(context: &Context, site: &Site, id: UrlId) -> Result<()> {
+pub async fn undo(context: &Context, site: &Site, id: UrlId, by: &str) -> Result<()> {
     let mut was_requested = false;
     let undone = followed::edit(context, site, id, |page| {
         was_requested = page.requested.take().is_some();
@@ -120,9 +126,10 @@ pub async fn undo(context: &Context, site: &Site, id: UrlId) -> Result<()> {
     let now = context.now();
     let edit = context.store.edit_url(&keys, id, now, |_, effects| {
         let detail = "The mark \"requested\" was taken back";
-        effects
-            .history
-            .push(HistoryEntry::new(now, HistoryKind::Requested, detail));
+        effects.history.push(HistoryEntry {
+            by: Some(by.to_owned()),
+            ..HistoryEntry::new(now, HistoryKind::Requested, detail)
+        });
     });
     Ok(edit.await?)
 }

@@ -1,0 +1,100 @@
+//! The destinations of many sites at once, and test messages.
+
+use futures::future::try_join_all;
+use indexwatch_api::alerts::{AlertTest, DestinationState, SiteDestinations};
+use indexwatch_core::people::Subject;
+use indexwatch_jobs::tasks::notify::{Destination, trial};
+use indexwatch_store::items::Site;
+use serde_json::{Value, json};
+
+use crate::actor::Scoped;
+use crate::{Actor, Result, SiteAccess, sites};
+
+/// Sends a marked message to each of the site's destinations.
+pub async fn test(access: &SiteAccess) -> Result<Vec<AlertTest>> {
+    let destinations = Destination::of(access.as_admin()?.site);
+    test_some(access, destinations).await
+}
+
+/// Only those that a patch of `alerts` sets.
+pub async fn test_those_in(access: &SiteAccess, alerts: &Value) -> Result<Vec<AlertTest>> {
+    let mut destinations = Destination::of(access.as_admin()?.site);
+    destinations.retain(|destination| !alerts[destination.into_str()].is_null());
+    test_some(access, destinations).await
+}
+
+async fn test_some(access: &SiteAccess, destinations: Vec<Destination>) -> Result<Vec<AlertTest>> {
+    let Scoped { context, site } = access.as_admin()?;
+    let sent = destinations
+        .iter()
+        .map(|destination| trial::send(context, site, *destination));
+    let failures = try_join_all(sent).await?;
+    let mut tests = Vec::new();
+    for (destination, failure) in destinations.into_iter().zip(failures) {
+        let place = place(site, destination);
+        tests.push(AlertTest {
+            destination: destination.into_str(),
+            ok: failure.is_none(),
+            detail: match failure {
+                None => format!("{place}: the test message was taken."),
+                Some(cause) => format!("{place}: the test message failed ({cause})."),
+            },
+        });
+    }
+    if !tests.is_empty() {
+        access
+            .record(Subject::Alerts, "Sent a test message")
+            .await?;
+    }
+    Ok(tests)
+}
+
+fn place(site: &Site, destination: Destination) -> String {
+    let alerts = &site.settings.alerts;
+    let credential = destination.credential(site).unwrap_or_default();
+    match destination {
+        Destination::Webhook => format!("Webhook {credential}"),
+        Destination::Slack | Destination::Reports => {
+            let channel = alerts
+                .slack
+                .as_ref()
+                .and_then(|slack| slack.channel.as_deref());
+            format!("Slack {}", channel.unwrap_or(credential))
+        }
+        Destination::Email => {
+            let recipients = alerts.email.as_ref().map(|email| email.to.join(", "));
+            format!("E-mail to {}", recipients.unwrap_or_default())
+        }
+    }
+}
+
+/// Every site's, by the site's name.
+pub async fn destinations(actor: &Actor) -> Result<Vec<SiteDestinations>> {
+    let mut all = Vec::new();
+    for site in actor.as_admin()?.sites().await? {
+        let state_of = |destination: Destination| DestinationState {
+            place: place(&site, destination),
+            is_tried: site.state.tried_destinations.contains(&destination.topic()),
+            is_failing: site.state.problems.contains_key(&destination.topic()),
+        };
+        all.push(SiteDestinations {
+            id: site.id().to_owned(),
+            name: site.settings.display_name(),
+            destinations: Destination::of(&site).into_iter().map(state_of).collect(),
+        });
+    }
+    all.sort_by_cached_key(|site| site.name.to_lowercase());
+    Ok(all)
+}
+
+/// Gives sites one patch of `alerts`, in order. Returns how many there was time for.
+pub async fn set(actor: &Actor, ids: &[String], alerts: &Value) -> Result<usize> {
+    let context = actor.as_admin()?;
+    for (done, id) in ids.iter().enumerate() {
+        if done > 0 && context.out_of_time() {
+            return Ok(done);
+        }
+        sites::patch(&actor.site(id).await?, json!({"alerts": alerts})).await?;
+    }
+    Ok(ids.len())
+}

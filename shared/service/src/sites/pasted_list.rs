@@ -1,0 +1,128 @@
+//! Reads a list of sites that has no `url` header: bare addresses, or rows copied from a spreadsheet.
+
+use indexwatch_core::settings::site_url;
+use serde_json::{Value, json};
+
+use super::csv_list::{self, InvalidList, InvalidRow, MAX_ROWS, Row, usable_name};
+use crate::spreadsheet::{DELIMITERS, clean, is_blank_or_comment, records, text_of};
+
+fn is_sitemap(address: &str) -> bool {
+    let Ok(url) = site_url(address) else {
+        return false;
+    };
+    let path = url.path().to_lowercase();
+    path.contains("sitemap")
+        || [".xml", ".gz", ".txt", ".rss", ".atom"]
+            .iter()
+            .any(|ending| path.ends_with(ending))
+}
+
+/// With a `url` header it is read as a file for `site import` is. Otherwise each address is a site, a sitemap
+/// belongs to its row's first site, and so does the row's first other text, as its name.
+pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidList> {
+    match csv_list::read(bytes, credential) {
+        Err(InvalidList::NoUrlColumn) => {}
+        with_header => return with_header,
+    }
+    let text = text_of(bytes)?;
+    let times_used = |delimiter: &u8| text.bytes().filter(|byte| byte == delimiter).count();
+    let delimiter = DELIMITERS
+        .into_iter()
+        .max_by_key(times_used)
+        .unwrap_or(b',');
+    let mut rows = Vec::new();
+    for (line, record) in records(&text, delimiter) {
+        if is_blank_or_comment(&record) {
+            continue;
+        }
+        let sites = sites_in(record.iter().map(clean), credential);
+        if sites.is_empty() {
+            rows.push(Row {
+                line,
+                site: Err(InvalidRow::NoAddress),
+            });
+        }
+        rows.extend(sites.into_iter().map(|site| Row {
+            line,
+            site: Ok(site),
+        }));
+        if rows.len() > MAX_ROWS {
+            return Err(InvalidList::TooLong);
+        }
+    }
+    Ok(rows)
+}
+
+fn sites_in<'a>(cells: impl Iterator<Item = &'a str>, credential: Option<&str>) -> Vec<Value> {
+    let mut sites = Vec::new();
+    let mut sitemaps = Vec::new();
+    let mut name = None;
+    for cell in cells.filter(|cell| !cell.is_empty()) {
+        let words = || {
+            cell.split([' ', ',', ';', '\t', '\n'])
+                .filter(|word| !word.is_empty())
+        };
+        if !words().all(|word| site_url(word).is_ok()) {
+            // Neither a contact's address nor a figure is a name.
+            if !cell.contains('@') && cell.contains(char::is_alphabetic) {
+                name = name.or(usable_name(cell));
+            }
+            continue;
+        }
+        for word in words() {
+            if is_sitemap(word) {
+                sitemaps.extend(site_url(word).map(String::from));
+            } else {
+                sites.push(json!({"url": word, "credential": credential}));
+            }
+        }
+    }
+    if let Some(first) = sites.first_mut() {
+        first["name"] = name.into();
+        first["sitemaps"] = sitemaps.into();
+    }
+    sites
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sites(text: &str) -> Vec<Value> {
+        let rows = read(text.as_bytes(), None).unwrap();
+        let facts = |site: Value| json!([site["url"], site["name"], site["sitemaps"][0]]);
+        rows.into_iter()
+            .map(|row| row.site.map_or(Value::Null, facts))
+            .collect()
+    }
+
+    #[test]
+    fn a_sitemap_column_gives_sitemaps_with_or_without_a_header() {
+        let rows = "Acme Ltd;a.test;https://a.test/sitemap.xml\n\nB;b.test;\n";
+        let expected = [
+            json!(["a.test", "Acme Ltd", "https://a.test/sitemap.xml"]),
+            json!(["b.test", "B", null]),
+        ];
+        assert_eq!(sites(rows), expected);
+        assert_eq!(sites(&rows.replace(';', "\t")), expected);
+        assert_eq!(sites(&format!("Name;URL;Sitemap\n{rows}")), expected);
+        assert_eq!(sites(&format!("Client;Website;Map\n{rows}"))[1..], expected);
+    }
+
+    #[test]
+    fn several_addresses_on_a_line_are_several_sites() {
+        let urls: Vec<Value> = sites("a.test, b.test c.test\nno address here")
+            .iter()
+            .map(|site| site[0].clone())
+            .collect();
+        assert_eq!(
+            urls,
+            [
+                json!("a.test"),
+                json!("b.test"),
+                json!("c.test"),
+                Value::Null
+            ]
+        );
+    }
+}
