@@ -140,9 +140,10 @@ async fn an_editors_failed_check_names_no_account_and_no_other_property() {
         .grant(&rig.key, "sc-domain:secret-client.test", "siteOwner");
     rig.add(json!({})).await;
     let editor = token(&rig, "ed", "editor").await;
-    let check = rig.check(&["p0"]).await;
-    assert!(check.to_string().contains("secret-client"), "{check}");
+    let check = rig.ok("POST", "checks", body_for("POST …/checks")).await;
+    rig.host.drain().await.unwrap();
     let path = format!("/v1/sites/s/checks/{}", check["id"].as_str().unwrap());
+    assert!(rig.get(&path).await.to_string().contains("secret-client"));
     let seen = ask(&rig, &editor, "GET", &path, Value::Null).await;
     assert!(seen.json["items"][0]["error"].is_string(), "{}", seen.text);
     assert!(
