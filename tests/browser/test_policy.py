@@ -2,8 +2,19 @@
 
 
 def test_every_page_loads_within_the_policy(admin, site):
-    tabs = [f"/sites/{site.id}{tab}" for tab in ["", "/urls", "/queue", "/publishing", "/publishing/setup", "/settings"]]
-    for page in ["/", "/setup", "/setup/alerts", "/setup/tokens", "/setup/credentials", *tabs, site.page_of(site.website.url + "guides/0"), "/signin"]:
+    tabs = [
+        f"/sites/{site.id}{tab}" for tab in ["", "/urls", "/queue", "/publishing", "/publishing/setup", "/settings"]
+    ]
+    for page in [
+        "/",
+        "/setup",
+        "/setup/alerts",
+        "/setup/tokens",
+        "/setup/credentials",
+        *tabs,
+        site.page_of(site.website.url + "guides/0"),
+        "/signin",
+    ]:
         admin.open(page)
         assert admin.driver.execute_script("return performance.getEntriesByType('navigation')[0].responseStatus") == 200
         assert admin.driver.execute_script("return typeof htmx") == "object"

@@ -75,7 +75,9 @@ def test_no_route_leads_to_another_site(door, reader, token, api, sandbox, key, 
         "findings": api.get(f"/v1/sites/{other.id}/findings")["items"][0]["id"],
         "runs": start("runs"),
         "publish": start("publish"),
-        "notes": api.call("POST", f"/v1/sites/{other.id}/notes", {"day": "2026-03-02", "text": "confidential"}).json()["id"],
+        "notes": api.call("POST", f"/v1/sites/{other.id}/notes", {"day": "2026-03-02", "text": "confidential"}).json()[
+            "id"
+        ],
     }
     api.call("PUT", f"/v1/sites/{other.id}/watchlists/google", {"expect": "indexed", "items": [{"url": url}]})
     # With a genuine form token, a refusal is about the caller and not about the form.

@@ -23,7 +23,9 @@ def test_a_refused_setting_is_explained_in_place(admin, api, site):
     with admin.in_place():
         admin.press("Save settings")
         field, words = admin.refusal()
-    assert field == "acknowledge_risk" and "JobPosting" in words and "indexing_api" not in words
+    assert field == "acknowledge_risk"
+    assert "JobPosting" in words
+    assert "indexing_api" not in words
     assert api.get(f"/v1/sites/{site.id}")["indexing_api"]["mode"] == "off"
 
 
@@ -63,7 +65,8 @@ def test_an_older_tab_erases_nothing(admin, api, site):
     admin.fill("[name=per_minute]", "9")
     admin.press("Save settings")
     field, words = admin.refusal()
-    assert field == "per_minute" and "Someone has changed this" in words
+    assert field == "per_minute"
+    assert "Someone has changed this" in words
 
     admin.fill("[name=per_minute]", "300")
     for name in ["Acme", "Acme Ltd"]:
@@ -87,7 +90,8 @@ def test_an_older_tab_erases_nothing(admin, api, site):
 def test_a_refused_value_marks_its_field_and_keeps_the_rest(admin, api, site, typed, marked, words):
     save(admin, site, name="Kept", **typed)
     field, said = admin.refusal()
-    assert field == marked and words in said
+    assert field == marked
+    assert words in said
     assert admin.value("[name=name]") == "Kept"
     assert api.get(f"/v1/sites/{site.id}")["name"] is None
 

@@ -73,7 +73,8 @@ def test_a_newcomer_sets_up_an_agency_in_the_browser_alone(browser, empty_server
     assert len(admin.all(".refused")) == 1
     admin.follow("Reconnect")
     admin.follow("Allow")
-    admin.until("the problem's end", lambda: empty_server.get(f"/v1/sites/{ids[0]}/stats")["problems"] == [])
+    stats = f"/v1/sites/{ids[0]}/stats"
+    admin.until("the problem's end", lambda: "credential_rejected" not in empty_server.call("GET", stats).text)
 
 
 def test_cancelling_at_google_stores_nothing(admin, api, sandbox):

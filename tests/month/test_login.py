@@ -6,8 +6,8 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from conftest import BINARIES
 
+from conftest import BINARIES
 from harness.sandbox import Website, answer_consent
 
 USER = "ann@agency.test"
@@ -36,7 +36,8 @@ def test_a_sign_in_works_until_testing_ends_it_and_again_after_another(machine, 
     site.sitemap(site.pages("guides", 3))
     client = sandbox.do("oauth_client", project="agency")
     status, refusal = login(machine, client, answer="deny")
-    assert status == 1 and "access was not given" in refusal["error"]
+    assert status == 1
+    assert "access was not given" in refusal["error"]
     allow = {"answer": "allow", "webmasters.readonly": "on"}
     status, stored = login(machine, client, **allow)
     assert (status, stored["name"], stored["client_email"]) == (0, "ann", USER)
@@ -45,7 +46,8 @@ def test_a_sign_in_works_until_testing_ends_it_and_again_after_another(machine, 
     assert machine.command("run")["sites"][0]["by_status"]["indexed"] == 3
     machine.move_to(8)
     [problem] = machine.command("run")["sites"][0]["problems"]
-    assert problem["code"] == "credential_rejected" and "7 days" in problem["message"]
+    assert problem["code"] == "credential_rejected"
+    assert "7 days" in problem["message"]
     login(machine, client, **allow)
     assert machine.command("run")["sites"][0]["problems"] == []
 

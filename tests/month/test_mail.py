@@ -63,7 +63,9 @@ def test_a_drop_is_mailed_as_text_and_html_and_a_name_adds_no_header(machine, sa
     assert (message["bcc"], message["auto-submitted"]) == (None, "auto-generated")
     assert message["message-id"].endswith("@agency.test>")
     text, html = (message.get_body([kind]).get_content() for kind in ("plain", "html"))
-    assert "noindex" in text and "Next: " in text and f"- {site.url}shop/" in text
+    assert "noindex" in text
+    assert "Next: " in text
+    assert f"- {site.url}shop/" in text
     assert '<a href="https://watch.agency.test/sites/s/urls?finding=' in html
 
 

@@ -39,5 +39,6 @@ def test_mail_goes_from_the_api_as_a_test_and_from_notify_as_an_alert(api, websi
         website.serve("sitemap.xml", "<!DOCTYPE html><html><body>Down for maintenance</body></html>")
         api.run("mailed")
         test, alert = mailbox.take()
-        assert "Test message" in test["subject"] and "A sitemap failed" in alert["subject"]
+        assert "Test message" in test["subject"]
+        assert "A sitemap failed" in alert["subject"]
         assert "/sites/mailed" in alert.get_body(["plain"]).get_content()
