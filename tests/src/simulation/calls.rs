@@ -1,6 +1,6 @@
 //! What the outside world has heard, held against the limits after each step.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use chrono::TimeDelta;
 use indexwatch_core::quota::{Limits, QuotaKind};
@@ -50,9 +50,9 @@ impl Simulation {
         }
     }
 
-    pub(super) async fn check_the_calls(&mut self) -> Outcome {
+    pub(super) async fn check_the_calls(&mut self, askers: usize) -> Outcome {
         let calls = std::mem::take(&mut self.rig.world().calls);
-        let mut answered = BTreeSet::new();
+        let mut answered: BTreeMap<&str, usize> = BTreeMap::new();
         for call in &calls {
             match (call.service, call.status) {
                 (Service::Inspect, status) => {
@@ -60,7 +60,9 @@ impl Simulation {
                     self.heard.faulted += usize::from(call.faulted);
                     if status == 200 && !call.faulted {
                         let by_hand = self.checks.iter().any(|check| check.2 == call.url);
-                        promise(answered.insert(&call.url) || by_hand, || {
+                        let times = answered.entry(&call.url).or_default();
+                        *times += 1;
+                        promise(*times <= askers || by_hand, || {
                             format!("lease: {} was inspected twice at once", call.url)
                         })?;
                         let verdict = (call.at, self.truth(&call.url));

@@ -20,8 +20,9 @@ use chrono::TimeDelta;
 use fastrand::Rng;
 use faults::Faults;
 use indexwatch_core::time::next_reset;
+use indexwatch_core::work::TaskKind;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Clock, Context, Message, handle};
+use indexwatch_jobs::{Clock, Context, Job, Message, handle};
 use indexwatch_local::stepped::SteppedClock;
 
 use crate::Rig;
@@ -50,6 +51,15 @@ pub enum Scenario {
 enum Work {
     Tick(Duty),
     Message(Message),
+}
+
+impl Work {
+    fn is_task(&self, wanted: TaskKind) -> bool {
+        let Work::Message(message) = self else {
+            return false;
+        };
+        matches!(message.job, Job::Task { kind, .. } if kind == wanted)
+    }
 }
 
 /// Returns what was injected and done, or the first broken promise.
@@ -228,6 +238,12 @@ impl Simulation {
             state.to_live = None;
             state.dead = false;
         }
+        // A publish run does not wait for the inspect task's lease, so each of the two may ask about a page.
+        let askers = [TaskKind::Inspect, TaskKind::Publish];
+        let askers = askers
+            .into_iter()
+            .filter(|kind| batch.iter().any(|work| work.is_task(*kind)))
+            .count();
         for (_, work) in batch
             .into_iter()
             .enumerate()
@@ -240,7 +256,7 @@ impl Simulation {
                 self.rig.host.queue.messages().push_back(message);
             }
         }
-        self.check_the_calls().await?;
+        self.check_the_calls(askers.max(1)).await?;
         self.check_the_records().await
     }
 }

@@ -1,4 +1,4 @@
-//! Has the usual jobs submit and inspect a run's pages at once, under their usual leases and quota.
+//! Has the usual jobs submit and inspect a run's pages at once, inside the usual quota.
 
 use anyhow::Result;
 use indexwatch_core::publish::Published;
