@@ -1,6 +1,9 @@
 //! Signing in as a Google user, and what happens when that ends.
 
 use chrono::TimeDelta;
+use indexwatch_core::work::TaskKind;
+use indexwatch_jobs::schedule::{self, Duty};
+use indexwatch_jobs::{Job, handle};
 use indexwatch_sandbox::Service;
 use indexwatch_tests::{Answer, Rig};
 use serde_json::{Value, json};
@@ -157,8 +160,7 @@ async fn a_scope_that_was_not_ticked_is_warned_of_and_then_a_problem_with_its_ca
     assert_eq!(rig.problems().await, NONE);
 }
 
-#[tokio::test]
-async fn an_ended_sign_in_is_one_problem_and_one_alert_for_all_its_sites_each_time() {
+async fn three_sites_on_a_sign_in_that_will_end() -> Rig {
     let (rig, client) = agency().await;
     rig.world().oauth.is_testing = true;
     sign_in(&rig, json!({"client": client}), ALLOW).await;
@@ -170,6 +172,44 @@ async fn an_ended_sign_in_is_one_problem_and_one_alert_for_all_its_sites_each_ti
     }
     rig.tick_for(2).await;
     told(&rig);
+    rig
+}
+
+#[tokio::test]
+async fn a_loss_that_is_mended_before_it_is_told_is_not_told() {
+    let rig = three_sites_on_a_sign_in_that_will_end().await;
+    rig.host.clock.advance(TimeDelta::days(8));
+    schedule::tick(&rig.host.context(), Duty::Ingest)
+        .await
+        .unwrap();
+    let mut waiting = Vec::new();
+    let next_message = || rig.host.queue.messages().pop_front();
+    while let Some(message) = next_message() {
+        match message.job {
+            Job::Task {
+                kind: TaskKind::Notify,
+                ..
+            } => waiting.push(message),
+            _ => handle(&rig.host.context(), message).await.unwrap(),
+        }
+    }
+    assert_eq!(rig.problems().await, ["credential_rejected"]);
+
+    rig.host.clock.advance(TimeDelta::minutes(1));
+    sign_in(&rig, json!({"name": "ann"}), ALLOW).await;
+    schedule::tick(&rig.host.context(), Duty::Ingest)
+        .await
+        .unwrap();
+    rig.host.drain().await.unwrap();
+    rig.host.queue.messages().extend(waiting);
+    rig.tick_for(3).await;
+    assert_eq!(rig.problems().await, NONE);
+    assert_eq!(told(&rig), NONE);
+}
+
+#[tokio::test]
+async fn an_ended_sign_in_is_one_problem_and_one_alert_for_all_its_sites_each_time() {
+    let rig = three_sites_on_a_sign_in_that_will_end().await;
     for _ in 0..2 {
         rig.host.clock.advance(TimeDelta::days(7));
         rig.tick_for(4).await;

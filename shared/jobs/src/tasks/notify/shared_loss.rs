@@ -19,7 +19,7 @@ pub async fn without_repeats(
     let mut kept = Vec::new();
     for item in items {
         if let Some(event) = item.event()
-            && is_told_by_another_site(context, site, destination, event).await?
+            && is_known_already(context, site, destination, event).await?
         {
             continue;
         }
@@ -28,7 +28,7 @@ pub async fn without_repeats(
     Ok(kept)
 }
 
-async fn is_told_by_another_site(
+async fn is_known_already(
     context: &Context,
     site: &Site,
     destination: Destination,
@@ -46,20 +46,25 @@ async fn is_told_by_another_site(
         };
         return Ok(store.update(&key, leave).await?);
     }
-    let is_rejection = site
-        .state
-        .problems
-        .get(&Topic::Access)
-        .is_some_and(|problem| {
-            problem.code == ProblemCode::CredentialRejected && problem.message == event.detail
-        });
-    if event.kind != EventKind::AccessLost || !is_rejection {
+    if event.kind != EventKind::AccessLost {
         return Ok(false);
     }
     let credential = store.get(&keys::credentials().key(name)).await?;
     let Some(sign_in) = credential.filter(|credential| credential.is_sign_in) else {
         return Ok(false);
     };
+    let Some(problem) = site.state.problems.get(&Topic::Access) else {
+        // Whoever has signed in again since knows of the loss, and of its end.
+        if event.at >= sign_in.updated_at {
+            return Ok(false);
+        }
+        let keep_silent = |loss: &mut SharedLoss| loss.silent.insert(site.uid.clone());
+        store.modify(&key, keep_silent).await?;
+        return Ok(true);
+    };
+    if problem.code != ProblemCode::CredentialRejected || problem.message != event.detail {
+        return Ok(false);
+    }
     let join = |loss: &mut SharedLoss| {
         if loss.signed_in_at != Some(sign_in.updated_at) {
             loss.signed_in_at = Some(sign_in.updated_at);
