@@ -144,6 +144,52 @@ def test_a_credential_is_tried_replaced_only_after_a_question_and_deleted(admin,
     admin.until("the deletion", lambda: "team-bot" not in stored())
 
 
+def test_a_key_that_sees_nothing_replaces_no_working_one_unwarned(admin, api, sandbox):
+    working = sandbox.do("account", name="working", project="browser-test")
+    api.call("PUT", "/v1/credentials/working", {"kind": "google", "key": working})
+    own = Website(sandbox, working)
+    own.sitemap(own.pages("guides", 1))
+    api.add_site("served", own, credential="working")
+    api.run("served")
+
+    admin.open("/setup")
+    form = admin.unfold("#add-google")
+    admin.fill("#add-google [name=name]", "working")
+    admin.fill("[name=key]", json.dumps(sandbox.do("account", name="blind", project="browser-test")))
+    admin.press("Try and store", form)
+    admin.wait_for("It sees no property of 1 site")
+
+
+def test_recipients_for_many_sites_are_added_and_an_older_tab_erases_none(admin, api, website):
+    def recipients():
+        return api.get("/v1/sites/mailed")["alerts"]["email"]["to"]
+
+    def set_for_the_team():
+        admin.choose("select[name=email]", "post")
+        admin.fill("[name=to]", "team@agency.test")
+        admin.find("[name=site][value=mailed]").click()
+        admin.press("Only set")
+
+    server = {"kind": "smtp", "url": "smtp://127.0.0.1:1", "from": "iw@agency.test"}
+    api.call("PUT", "/v1/credentials/post", server)
+    api.add_site("mailed", website, name="Mailed", alerts={"email": {"credential": "post", "to": ["old@acme.test"]}})
+    admin.open("/setup/alerts")
+    api.call("PATCH", "/v1/sites/mailed", {"alerts": {"email": {"to": ["client@acme.test"]}}})
+    set_for_the_team()
+    admin.wait_for("Someone has changed the alerts of Mailed")
+    assert recipients() == ["client@acme.test"]
+
+    admin.open("/setup/alerts")
+    set_for_the_team()
+    admin.wait_for("Set for 1 site.")
+    assert recipients() == ["client@acme.test", "team@agency.test"]
+
+    admin.find("[name=replace_recipients]").click()
+    admin.press("Only set")
+    admin.until("the replacement", lambda: recipients() == ["team@agency.test"])
+    api.call("PATCH", "/v1/sites/mailed", {"alerts": {"email": None}})
+
+
 def test_a_pasted_table_is_previewed_and_its_sitemaps_are_no_sites(admin, api, website):
     before = len(api.get("/v1/sites")["items"])
     admin.open("/setup")
@@ -164,10 +210,10 @@ def test_a_second_token_gets_none_of_the_firsts_sites_and_a_double_click_keeps_i
         api.add_site(site, website, name=site.title())
     admin.open("/setup/tokens")
     make_token(admin, "one", "editor", ["first"])
-    admin.fill("#new [name=name]", "two")
+    admin.fill("#new [name=name]", "Sam Müller")
     admin.find("#new [value=second]").click()
     admin.driver.execute_script("const it = arguments[0]; it.click(); it.click()", admin.find("[value=create]"))
-    admin.wait_for("The token two is for a viewer of Second.", "#made")
+    admin.wait_for("The token sam-muller is for a viewer of Second.", "#made")
     assert [site["id"] for site in Api(api.url, admin.text("#made code")).get("/v1/sites")["items"]] == ["second"]
 
 

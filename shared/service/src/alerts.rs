@@ -87,14 +87,46 @@ pub async fn destinations(actor: &Actor) -> Result<Vec<SiteDestinations>> {
     Ok(all)
 }
 
+/// What becomes of the e-mail recipients that a site has already, who may be its client's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum PresentRecipients {
+    Kept,
+    Replaced,
+}
+
 /// Gives sites one patch of `alerts`, in order. Returns how many there was time for.
-pub async fn set(actor: &Actor, ids: &[String], alerts: &Value) -> Result<usize> {
+pub async fn set(
+    actor: &Actor,
+    ids: &[String],
+    alerts: &Value,
+    present: PresentRecipients,
+) -> Result<usize> {
     let context = actor.as_admin()?;
     for (done, id) in ids.iter().enumerate() {
         if done > 0 && context.out_of_time() {
             return Ok(done);
         }
-        sites::patch(&actor.site(id).await?, json!({"alerts": alerts})).await?;
+        let access = actor.site(id).await?;
+        let mut alerts = alerts.clone();
+        if present == PresentRecipients::Kept {
+            keep_recipients(access.as_admin()?.site, &mut alerts);
+        }
+        sites::patch(&access, json!({"alerts": alerts})).await?;
     }
     Ok(ids.len())
+}
+
+fn keep_recipients(site: &Site, alerts: &mut Value) {
+    let Some(present) = &site.settings.alerts.email else {
+        return;
+    };
+    let Some(Value::Array(to)) = alerts.pointer_mut("/email/to") else {
+        return;
+    };
+    let added = std::mem::replace(to, present.to.iter().map(|it| json!(it)).collect());
+    for address in added {
+        if !to.contains(&address) {
+            to.push(address);
+        }
+    }
 }

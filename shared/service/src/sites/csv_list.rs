@@ -10,6 +10,7 @@ use crate::spreadsheet::{DELIMITERS, NotCsv, clean, is_blank_or_comment, records
 
 pub(super) const MAX_ROWS: usize = 1000;
 const USED_COLUMNS: [&str; 5] = ["url", "id", "credential", "sitemaps", "sitemap"];
+const NAME_COLUMNS: [&str; 5] = ["name", "site name", "client", "company", "customer"];
 
 #[derive(Debug)]
 pub struct Row {
@@ -93,7 +94,8 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidL
         if let Some(id) = cell(record, "id") {
             site["id"] = id.into();
         }
-        if let Some(name) = cell(record, "name").and_then(|name| usable_name(&name)) {
+        let name = NAME_COLUMNS.iter().find_map(|column| cell(record, column));
+        if let Some(name) = name.and_then(|name| usable_name(&name)) {
             site["name"] = name.into();
         }
         if let Some(sitemaps) = cell(record, "sitemaps").or(cell(record, "sitemap")) {

@@ -189,7 +189,7 @@ pub async fn patch_as_shown(
     if let Some(field) = difference::clash(&shown, &wanted, &current) {
         return Err(Error::at(
             field.as_str(),
-            "someone has changed this since the page was opened, so nothing was saved; reload the page to see their change",
+            "someone has changed this since the page was opened; reload the page to see their change",
         ));
     }
     match difference::changes(&shown, &wanted) {

@@ -1,6 +1,7 @@
 //! Reads a list of sites that has no `url` header: bare addresses, or rows copied from a spreadsheet.
 
 use indexwatch_core::settings::site_url;
+use indexwatch_core::text::is_undecodable;
 use serde_json::{Value, json};
 
 use super::csv_list::{self, InvalidList, InvalidRow, MAX_ROWS, Row, usable_name};
@@ -35,7 +36,13 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidL
         if is_blank_or_comment(&record) {
             continue;
         }
-        let sites = sites_in(record.iter().map(clean), credential);
+        let cells = || record.iter().map(clean);
+        let mut sites = sites_in(cells().map(without_bullet), credential);
+        if sites.is_empty() {
+            // Only as a last resort, since a note beside a site may name another's address.
+            let parts = cells().map(without_bullet).flat_map(split_before_address);
+            sites = sites_in(parts, credential);
+        }
         if sites.is_empty() {
             rows.push(Row {
                 line,
@@ -51,6 +58,30 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidL
         }
     }
     Ok(rows)
+}
+
+/// Whether some of it is not Unicode, which costs a site its name.
+pub fn is_garbled(bytes: &[u8]) -> bool {
+    text_of(bytes).is_ok_and(|text| is_undecodable(&text))
+}
+
+/// Drops the "-" or "2." of a list that was copied from a document.
+fn without_bullet(cell: &str) -> &str {
+    let Some((first, rest)) = cell.split_once(' ') else {
+        return cell;
+    };
+    let mark = first.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    if ["-", "*", "•", "–", ".", ")"].contains(&mark) {
+        return rest.trim_start();
+    }
+    cell
+}
+
+/// "Acme Ltd: https://acme.example/" is a name and an address.
+fn split_before_address(cell: &str) -> [&str; 2] {
+    let start = cell.find("https://").or(cell.find("http://"));
+    let (name, address) = cell.split_at(start.unwrap_or(0));
+    [name.trim_end_matches([' ', ':', '-', '–']), address]
 }
 
 fn sites_in<'a>(cells: impl Iterator<Item = &'a str>, credential: Option<&str>) -> Vec<Value> {
@@ -106,7 +137,25 @@ mod tests {
         assert_eq!(sites(rows), expected);
         assert_eq!(sites(&rows.replace(';', "\t")), expected);
         assert_eq!(sites(&format!("Name;URL;Sitemap\n{rows}")), expected);
+        assert_eq!(sites(&format!("Client;URL;Sitemap\n{rows}")), expected);
         assert_eq!(sites(&format!("Client;Website;Map\n{rows}"))[1..], expected);
+    }
+
+    #[test]
+    fn a_list_from_a_document_keeps_its_sites_and_names() {
+        assert_eq!(
+            sites(
+                "- a.test\n2. b.test\n• Acme Ltd: https://c.test/\nd.test,D,like https://e.test/"
+            ),
+            [
+                json!(["a.test", null, null]),
+                json!(["b.test", null, null]),
+                json!(["https://c.test/", "Acme Ltd", null]),
+                json!(["d.test", "D", null]),
+            ]
+        );
+        assert!(is_garbled(b"a.test;M\xfcller"));
+        assert!(!is_garbled("a.test;Müller".as_bytes()));
     }
 
     #[test]

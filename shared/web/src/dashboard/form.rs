@@ -152,6 +152,12 @@ impl Form {
         self.all(name).pop()
     }
 
+    /// What was typed, spelt as a token's or a credential's name must be: "Sam Müller" is `sam-muller`.
+    pub fn name(&self) -> String {
+        let typed = self.get("name").unwrap_or_default();
+        indexwatch_core::settings::slug(&deunicode::deunicode(typed))
+    }
+
     /// With its blank lines, so that an error can name a line.
     pub fn as_typed(&self, name: &str) -> Option<&str> {
         self.get(name)?;

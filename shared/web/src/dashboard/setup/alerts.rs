@@ -5,6 +5,7 @@ use axum::response::Response;
 use indexwatch_api::access::CredentialInfo;
 use indexwatch_api::alerts::SiteDestinations;
 use indexwatch_api::paging::PageRequest;
+use indexwatch_service::alerts::PresentRecipients;
 use indexwatch_service::{Actor, alerts, credentials};
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -107,13 +108,43 @@ fn patch(form: &Form) -> Result<Value> {
     Ok(patch.into())
 }
 
+/// A site's destinations as the form shows them, which it sends back.
+fn as_shown(site: &SiteDestinations) -> String {
+    let places: Vec<&str> = site
+        .destinations
+        .iter()
+        .map(|it| it.place.as_str())
+        .collect();
+    format!("{} {places:?}", site.id)
+}
+
+/// An older tab must not replace a destination that it has never shown.
+async fn check_unchanged(actor: &Actor, form: &Form) -> Result<()> {
+    let ticked = form.owned("site");
+    let shown = form.owned("shown");
+    for site in alerts::destinations(actor).await? {
+        if ticked.contains(&site.id) && !shown.contains(&as_shown(&site)) {
+            return Err(ApiError::invalid(format!(
+                "Someone has changed the alerts of {} since the page was opened, so nothing was saved. Reload the page to see their change.",
+                site.name
+            )));
+        }
+    }
+    Ok(())
+}
+
 pub async fn set(Caller(actor): Caller, frame: Frame, form: Form) -> Result<Response> {
     let patch = patch(&form)?;
     let ticked = form.owned("site");
     let Some(first) = ticked.first() else {
         return Err(ApiError::at("site", "tick at least one site"));
     };
-    let done = alerts::set(&actor, &ticked, &patch).await?;
+    check_unchanged(&actor, &form).await?;
+    let present = match form.get("replace_recipients") {
+        Some(_) => PresentRecipients::Replaced,
+        None => PresentRecipients::Kept,
+    };
+    let done = alerts::set(&actor, &ticked, &patch, present).await?;
     let mut lines = vec![format!("Set for {}.", (done as u64).of("site"))];
     let mut is_sound = done == ticked.len();
     if !is_sound {

@@ -3,7 +3,6 @@
 use askama::Template;
 use axum::response::Response;
 use indexwatch_api::access::CredentialInUse;
-use indexwatch_core::settings::slug;
 use indexwatch_service::credentials;
 use serde_json::{Value, json};
 
@@ -92,7 +91,7 @@ struct Question {
 }
 
 pub async fn store(Caller(actor): Caller, frame: Frame, form: Form) -> Result<Response> {
-    let name = slug(form.get("name").unwrap_or_default());
+    let name = form.name();
     let body = body(&form)?;
     let has_answered = |answer| form.get(answer) == Some(name.as_str());
     let ask = |statement, button, answer| {

@@ -6,7 +6,6 @@ use indexwatch_api::access::{NewToken, TokenPatch, TokenView};
 use indexwatch_api::paging::PageRequest;
 use indexwatch_api::sites::SiteName;
 use indexwatch_core::people::Role;
-use indexwatch_core::settings::slug;
 use indexwatch_service::{Actor, sites, tokens};
 use strum::VariantArray;
 
@@ -75,7 +74,7 @@ fn check_ticked(role: Role, sites: &[String]) -> Result<()> {
 pub async fn act(Caller(actor): Caller, frame: Frame, form: Form) -> Result<Response> {
     let name = form.get("name").unwrap_or_default();
     match form.action() {
-        "create" => return create(&actor, frame, &form, slug(name)).await,
+        "create" => return create(&actor, frame, &form, form.name()).await,
         "change" => change(&actor, &form, name).await?,
         "revoke" => tokens::revoke(&actor, name).await?,
         _ => return Err(unknown_action()),

@@ -98,6 +98,7 @@ pub async fn properties(
 struct Preview {
     frame: Frame,
     rows: Vec<PlannedSite>,
+    is_garbled: bool,
 }
 
 impl Preview {
@@ -128,7 +129,11 @@ pub async fn preview(Caller(actor): Caller, frame: Frame, upload: Upload) -> Res
         return Err(ApiError::invalid("The list is over 1 MB. Split it."));
     }
     let rows = sites::preview(&actor, list, upload.form.get("credential")).await?;
-    let page = Preview { frame, rows };
+    let page = Preview {
+        frame,
+        rows,
+        is_garbled: sites::pasted_list::is_garbled(list),
+    };
     Ok(if upload.form.htmx {
         html(&page.as_rows())
     } else {
