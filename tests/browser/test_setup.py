@@ -46,9 +46,12 @@ def test_a_newcomer_sets_up_an_agency_in_the_browser_alone(browser, empty_server
             admin.fill(f"#add-mail [name={name}]", str(text))
         admin.follow("Try and store", form)
         admin.fill("[name=channel]", "C0ALERTS")
+        admin.fill("[name=to]", "mistyped@agency.test")
+        admin.press("Only set")
+        admin.wait_for("E-mail to mistyped@agency.test", "#sites")
         admin.fill("[name=to]", "team@agency.test")
         admin.press("Set, and send a test message")
-        admin.wait_for("Set for 30 sites.")
+        admin.wait_for("the test message was taken")
         [message] = mailbox.take()
     assert "Test message" in message["subject"]
     [posted] = [message for message in sandbox.do("slack_messages") if message["channel"] == "C0ALERTS"]
