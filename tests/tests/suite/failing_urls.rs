@@ -145,6 +145,24 @@ async fn a_notice_that_always_fails_backs_off_and_leaves_the_quota_to_others() {
 }
 
 #[tokio::test]
+async fn word_of_a_failing_notice_ends_when_its_url_is_retired_and_nothing_is_to_be_sent() {
+    let rig = owned(json!({"indexing_api": {"mode": "all", "acknowledge_risk": true}})).await;
+    rig.list("sitemap.xml", &["p0", "p1", "bad/0"]);
+    rig.world().fail(
+        Service::Publish,
+        "/bad/",
+        usize::MAX,
+        Reply::google(500, "INTERNAL", "Internal error."),
+    );
+    rig.tick_for(12).await;
+    rig.notice("submissions_failing").await;
+
+    rig.edit("bad/0", json!({"monitoring": "retired"})).await;
+    rig.tick_for(3).await;
+    assert!(!rig.problems().await.contains(&"submissions_failing".into()));
+}
+
+#[tokio::test]
 async fn a_drop_whose_confirmation_keeps_failing_is_told_as_unconfirmed() {
     let (rig, paths) = site(10, 0, Reply::html(500), json!({})).await;
     rig.crawl(&paths[..1], Coverage::Noindex);

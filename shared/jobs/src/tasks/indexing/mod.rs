@@ -62,6 +62,10 @@ impl Task for Indexing {
     }
 
     async fn has_work(&self, tick: &Tick<'_>) -> Result<bool> {
+        // Only a turn ends the notice, and there may be nothing left to send.
+        if sender::is_notice_outdated(tick.context, tick.site).await? {
+            return Ok(true);
+        }
         let offers = tick
             .context
             .store

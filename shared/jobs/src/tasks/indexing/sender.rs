@@ -87,6 +87,15 @@ pub async fn send_offers(turn: Turn<'_>) -> Result<Ending> {
     })
 }
 
+/// The URL that the site's notice names as failing has since been sent, or has left the queue.
+pub(super) async fn is_notice_outdated(context: &Context, site: &Site) -> Result<bool> {
+    let Some(id) = site.state.failing_offer else {
+        return Ok(false);
+    };
+    let record = context.store.get(&site.keys().url(id)).await?;
+    Ok(record.is_none_or(|record| record.offer_failures.is_none() || record.offer().is_none()))
+}
+
 /// Keeps the notice for as long as the URL that it names still backs off.
 async fn name_what_keeps_failing(
     context: &Context,
@@ -94,11 +103,7 @@ async fn name_what_keeps_failing(
     latest: Option<Failing>,
 ) -> Result<()> {
     let Some(Failing { record, cause }) = latest else {
-        let Some(id) = site.state.failing_offer else {
-            return Ok(());
-        };
-        let record = context.store.get(&site.keys().url(id)).await?;
-        if record.is_none_or(|record| record.offer_failures.is_none() || record.offer().is_none()) {
+        if is_notice_outdated(context, site).await? {
             let clear = context.update_state(site, |state| {
                 state.failing_offer = None;
                 state.set_problem(Topic::Offers, None);
