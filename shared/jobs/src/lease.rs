@@ -10,12 +10,13 @@ use indexwatch_store::items::{Lease, Site, StepId, TaskState, UnfinishedAttempts
 use crate::{Context, Job, Message};
 
 const LONGEST_JOB: TimeDelta = TimeDelta::minutes(30);
+const LONGEST_REST: TimeDelta = TimeDelta::hours(1);
 
 /// How a task's turn ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
     Done,
-    /// Done for now: the timer is to leave it alone until then.
+    /// Done for now: the timer is to leave it alone until then, which is at most an hour away.
     Rest(Time),
     /// Its place is saved, and the next tick goes on.
     OutOfTime,
@@ -29,6 +30,13 @@ pub fn is_live(context: &Context, lease: Option<&Lease>) -> bool {
     let longest = context.lease_time.max(LONGEST_JOB) + CLOCK_SLACK;
     let left = lease.until - context.now();
     left > TimeDelta::zero() && left <= longest && !context.process.has_ended(&lease.holder)
+}
+
+/// When the task's rest ends. One with more left than any is given was set under a clock that ran ahead.
+pub fn resting_until(context: &Context, task: &TaskState) -> Option<Time> {
+    let now = context.now();
+    task.resume_at
+        .filter(|until| now < *until && *until <= now + LONGEST_REST + CLOCK_SLACK)
 }
 
 pub fn fresh(context: &Context) -> Lease {

@@ -200,6 +200,27 @@ async fn a_run_under_a_clock_that_google_refuses_gives_nothing_up_for_its_age() 
 }
 
 #[tokio::test]
+async fn live_checks_go_on_after_a_turn_that_was_handed_out_under_a_clock_that_ran_ahead() {
+    let machine = Machine::new(true).await;
+    let rig = &machine.rig;
+    let site = rig.host.context().site("s").await.unwrap().unwrap();
+    let task = site.keys().tasks().key(TaskKind::Live);
+    // What such a turn leaves when it ends after the clock has come back.
+    let now = rig.host.clock.now();
+    let rested = TaskState {
+        started_at: Some(now),
+        finished_at: Some(now),
+        resume_at: Some(now + TimeDelta::days(30)),
+        ..TaskState::default()
+    };
+    rig.host.services.store.put(&task, &rested).await.unwrap();
+    rig.world()
+        .serve(&url("robots.txt"), "User-agent: *\nDisallow: /\n");
+    rig.tick_after(10).await;
+    assert_eq!(rig.hooked_findings()[0]["cause"], "robots_txt");
+}
+
+#[tokio::test]
 async fn pages_that_only_a_refresh_met_under_a_clock_that_ran_ahead_are_inspected() {
     for loses_the_task in [false, true] {
         let machine = Machine::new(true).await;

@@ -13,7 +13,7 @@ use super::stall;
 use crate::quota::Allowance;
 use crate::snapshot::note_doubt;
 use crate::task::{Task, Tick, Workload};
-use crate::{Context, repair, tasks};
+use crate::{Context, lease, repair, tasks};
 
 pub async fn task_states(context: &Context, site: &Site) -> Result<HashMap<String, TaskState>> {
     let stored = context
@@ -116,11 +116,8 @@ async fn is_due(task: &dyn Task, tick: &Tick<'_>) -> Result<bool> {
     task.has_work(tick).await
 }
 
-/// A rest that began under a clock that ran ahead does not count.
 fn is_resting(task: &dyn Task, tick: &Tick<'_>) -> bool {
-    let state = tick.state(task.kind());
-    let now = tick.context.now();
-    state.resume_at.is_some_and(|time| now < time) && state.finished_at <= Some(now + CLOCK_SLACK)
+    lease::resting_until(tick.context, &tick.state(task.kind())).is_some()
 }
 
 /// A task that died with nothing left to do would otherwise look stalled for ever.
