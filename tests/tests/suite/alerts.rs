@@ -1,5 +1,10 @@
 //! From a drop to its alert.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use chrono::TimeDelta;
+use indexwatch_local::table::{self, Table, Tap};
 use indexwatch_sandbox::{Coverage, Reply, Service, World, site};
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
@@ -105,6 +110,43 @@ async fn a_failing_destination_is_a_problem_and_gets_its_message_later() {
     assert_eq!(rig.asked(Service::Slack).len(), 2, "it backs off");
     rig.tick_after(1).await;
     assert!(told(&rig)[0].contains("indexed for the first time"));
+    assert_eq!(rig.problems().await, NONE);
+}
+
+/// While it is switched on, a site's state cannot be written.
+#[derive(Default)]
+struct FrozenSites(AtomicBool);
+
+impl Tap for FrozenSites {
+    fn call(&self, table: &Table, operation: &str, body: &[u8]) -> table::Reply {
+        let request: Value = serde_json::from_slice(body).unwrap();
+        if self.0.load(Ordering::SeqCst) && request["Item"]["pk"]["S"] == "site" {
+            return table::refusal("ProcessDied", "the process has died");
+        }
+        table.call(operation, body)
+    }
+}
+
+#[tokio::test]
+async fn a_destinations_problem_ends_although_the_job_died_just_after_the_delivery() {
+    let frozen = Arc::new(FrozenSites::default());
+    let rig = Rig::at("2026-03-02T09:00:00Z", Some(frozen.clone())).await;
+    rig.indexed_pages("", 1);
+    rig.crawl(&["p0"], Coverage::Discovered);
+    with_slack(&rig, json!({})).await;
+    rig.pass().await;
+    rig.crawl(&["p0"], Coverage::Indexed);
+    rig.world().fail(Service::Slack, "", 1, Reply::html(503));
+    rig.daily_passes(1).await;
+
+    frozen.0.store(true, Ordering::SeqCst);
+    rig.host.clock.advance(TimeDelta::minutes(5));
+    assert!(rig.host.tick().await.is_err());
+    assert_eq!(told(&rig).len(), 1);
+    assert_eq!(rig.problems().await, ["alert_failed"]);
+
+    frozen.0.store(false, Ordering::SeqCst);
+    rig.tick_after(40).await;
     assert_eq!(rig.problems().await, NONE);
 }
 

@@ -67,8 +67,18 @@ pub struct Outbox {
     pub sending: Option<Delivery>,
     /// Closed messages, oldest first.
     pub waiting: Vec<Delivery>,
+    /// A message that had failed has left, and the site's problem has yet to follow.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_unsettled: bool,
     pub last_closed_at: Option<Time>,
     pub last_sent_at: Option<Time>,
+}
+
+impl Outbox {
+    pub fn remove(&mut self, delivery: &Delivery) {
+        self.waiting.retain(|other| other.id != delivery.id);
+        self.is_unsettled |= delivery.attempts > 0;
+    }
 }
 
 /// A closed message: its id and its events stay the same on every attempt.

@@ -39,6 +39,7 @@ pub fn is_due(outbox: &Outbox, now: Time) -> bool {
         .chain(&outbox.waiting)
         .any(|delivery| is_ready(delivery, now))
         || may_close(outbox, now)
+        || outbox.is_unsettled
 }
 
 /// A time further off than any that we set was set under a clock that ran ahead.
@@ -120,10 +121,17 @@ pub async fn deliver(
             outbox.last_closed_at = Some(now);
             outbox.is_urgent = false;
         }
-        outbox.waiting.clone()
+        outbox.clone()
     });
-    let waiting = close.await?;
-    if waiting.is_empty() || !(hurry || waiting.iter().any(|delivery| is_ready(delivery, now))) {
+    let Outbox {
+        mut waiting,
+        is_unsettled,
+        ..
+    } = close.await?;
+    if !hurry && !waiting.iter().any(|delivery| is_ready(delivery, now)) {
+        waiting.clear();
+    }
+    if waiting.is_empty() && !is_unsettled {
         return Ok(());
     }
     // Older messages go first whenever any goes, so that a recovery is never told before its drop.
@@ -298,7 +306,7 @@ impl Round<'_> {
         self.has_delivered = true;
         let note = self.change(|outbox| {
             outbox.last_sent_at = Some(now);
-            outbox.waiting.retain(|other| other.id != delivery.id);
+            outbox.remove(delivery);
             for other in &mut outbox.waiting {
                 other.refused |= refused.contains(&other.id);
                 if !other.refused {
@@ -310,8 +318,7 @@ impl Round<'_> {
     }
 
     async fn discard(&self, delivery: &Delivery) -> Result<()> {
-        self.change(|outbox| outbox.waiting.retain(|other| other.id != delivery.id))
-            .await
+        self.change(|outbox| outbox.remove(delivery)).await
     }
 
     async fn give_up(&self, delivery: &Delivery, cause: &str) -> Result<()> {
@@ -336,9 +343,7 @@ impl Round<'_> {
         count.await?;
         let key = keys.outboxes().key(self.destination);
         let remove = context.store.update_with(&key, |outbox, writes| {
-            outbox
-                .iter_mut()
-                .for_each(|outbox| outbox.waiting.retain(|other| other.id != delivery.id));
+            outbox.iter_mut().for_each(|outbox| outbox.remove(delivery));
             writes.extend(keys.raise(&event));
         });
         Ok(remove.await?)
@@ -358,14 +363,24 @@ impl Round<'_> {
                     delivery.next_at = self.not_before.unwrap_or(now + LONGEST_BACK_OFF);
                 }
             }
-            outbox
-                .waiting
-                .iter()
-                .filter(|delivery| delivery.attempts > 0)
-                .map(|delivery| delivery.closed_at)
-                .min()
+            outbox.clone()
         });
-        let failing_since = postpone.await?;
+        let outbox = postpone.await?;
+        let failing_since = outbox
+            .waiting
+            .iter()
+            .filter(|delivery| delivery.attempts > 0)
+            .map(|delivery| delivery.closed_at)
+            .min();
+        self.note_problem(failing_since).await?;
+        if outbox.is_unsettled {
+            self.change(|outbox| outbox.is_unsettled = false).await?;
+        }
+        Ok(())
+    }
+
+    async fn note_problem(&self, failing_since: Option<Time>) -> Result<()> {
+        let now = self.context.now();
         let is_undecided = match (&self.cause, failing_since) {
             (None, Some(_)) => true,
             (Some(Failure::Delayed(_)), Some(since)) => now - since < ROUTINE_DELAY,
@@ -376,7 +391,7 @@ impl Round<'_> {
         }
         let (what, carrier) = self.destination.words();
         let article = if what.starts_with('a') { "An" } else { "A" };
-        let problem = self.cause.map(|cause| {
+        let problem = self.cause.as_ref().map(|cause| {
             let message = match cause {
                 Failure::Kept(cause) | Failure::Delayed(cause) => format!(
                     "{article} {what} could not be delivered by {carrier} ({cause}). Each is kept and tried again for 30 days. Check the receiver and its credential.",
