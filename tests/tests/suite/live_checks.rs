@@ -396,3 +396,37 @@ async fn a_drop_says_whether_the_site_still_has_its_cause() {
     let next_step = the_drop().await["next_step"].to_string();
     assert!(next_step.contains("Wait for Google"), "{next_step}");
 }
+
+#[tokio::test]
+async fn a_restored_site_keeps_its_live_changes_tells_none_again_and_sees_them_mended() {
+    let (rig, categories) = shop(json!({})).await;
+    // So many rules take several lines of a backup.
+    let others: String = (0..6000).map(|n| format!("Disallow: /old/{n}\n")).collect();
+    let robots = format!("User-agent: *\nDisallow: /p/p1\n{others}");
+    rig.world().serve(&url("robots.txt"), robots);
+    deploy(&rig, &categories, noindex);
+    rig.pass().await;
+    let standing = ["live_change /c/ noindex 24", "live_change /p/ robots_txt 2"];
+    assert_eq!(sorted(outlines(&rig.hooked_findings())), standing);
+    rig.assert_backup_restores().await;
+
+    let records = rig.all("/v1/backup").await;
+    assert!(
+        records
+            .iter()
+            .any(|it| it["part"]["start"].as_u64() > Some(0))
+    );
+    rig.ok("DELETE", "/v1/sites/s", json!(null)).await;
+    rig.ok("POST", "/v1/restore", json!({"records": records}))
+        .await;
+    rig.pass().await;
+    assert_eq!(sorted(outlines(&rig.all("findings").await)), standing);
+    assert_eq!(rig.health().await, "critical");
+    assert_eq!(rig.hooked_findings(), [] as [Value; 0]);
+
+    mend(&rig, &categories);
+    rig.world().resources.remove(&url("robots.txt"));
+    rig.pass().await;
+    let told = rig.hooked_findings();
+    assert_eq!([&told[0]["state"], &told[1]["state"]], ["resolved"; 2]);
+}

@@ -4,4 +4,4 @@ mod list_order;
 mod panel;
 
 pub use list_order::{DuePage, FetchOrder, Occasion, SPOT_CHECKS_EVERY};
-pub use panel::{Baseline, Panel, PanelDraw, PanelPage, Place, is_worth_fetching};
+pub use panel::{Baseline, MAX_ORIGINS, Panel, PanelDraw, PanelPage, Place, is_worth_fetching};

@@ -17,7 +17,7 @@ const DRAWN: usize = 40;
 /// A site with no more pages than these has them all fetched in each round.
 const SMALL_SITE: usize = 20;
 const LONGEST_ADDRESS: usize = 2048;
-const MAX_ORIGINS: usize = 20;
+pub const MAX_ORIGINS: usize = 20;
 const LOT_SALT: i32 = 0;
 
 /// A page that Google already knows to be blocked, gone or moved has nothing left to lose.

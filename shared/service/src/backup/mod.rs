@@ -1,6 +1,7 @@
 //! Everything but secrets, as records that do not depend on the table or on the engine behind it.
 
 mod file;
+mod live;
 mod read;
 mod record;
 mod write;

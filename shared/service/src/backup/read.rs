@@ -1,7 +1,6 @@
 //! Reads the store out as backup records, a page at a time.
 
 use indexwatch_api::paging::{self, PageRequest};
-use indexwatch_core::finding::FindingKind;
 use indexwatch_core::quota::QuotaKind;
 use indexwatch_core::sitemap::file::File;
 use indexwatch_core::url::SHARDS;
@@ -12,6 +11,7 @@ use indexwatch_store::{Kept, Page, Partition, Range, keys};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::live;
 use super::record::Record;
 use crate::paging::json_length;
 use crate::{Actor, Result};
@@ -31,6 +31,7 @@ enum Section {
     Snapshots,
     SegmentSnapshots,
     Findings,
+    LiveChecks,
     Watchlists,
     ListChanges,
     Notes,
@@ -64,6 +65,7 @@ fn sections() -> Vec<Section> {
             Section::Snapshots,
             Section::SegmentSnapshots,
             Section::Findings,
+            Section::LiveChecks,
             Section::Watchlists,
             Section::ListChanges,
             Section::Notes,
@@ -272,9 +274,6 @@ async fn read(
         }
         Section::Findings => {
             each(context, keys.findings(), range, |_, finding| {
-                if finding.subject.trouble.kind() == FindingKind::LiveChange {
-                    return None;
-                }
                 Some(Record::Finding {
                     site: id(),
                     finding: Box::new(finding),
@@ -282,6 +281,7 @@ async fn read(
             })
             .await
         }
+        Section::LiveChecks => live::read(context, site, after).await,
         Section::Watchlists => {
             each(context, keys.watchlists(), range, |_, list| {
                 Some(Record::Watchlist {

@@ -1,10 +1,14 @@
 //! A backup's records. They are a stored shape. Leases, plans, the catalogue and pending deliveries are
 //! left out: they are made again.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use indexwatch_api::json::{InvalidJson, from_json};
 use indexwatch_core::estimate::Draws;
 use indexwatch_core::event::Event;
+use indexwatch_core::fetching::MAX_ORIGINS;
 use indexwatch_core::finding::Finding;
+use indexwatch_core::live::LiveChanges;
 use indexwatch_core::people::{Change, Note};
 use indexwatch_core::publish::Published;
 use indexwatch_core::publish::followed::FollowedPage;
@@ -19,6 +23,7 @@ use indexwatch_core::sitemap::file::{File, Source};
 use indexwatch_core::time::{Day, Time};
 use indexwatch_core::url::{UrlId, normalise, same_page};
 use indexwatch_core::watchlist::{MAX_ITEMS, Watchlist};
+use indexwatch_jobs::tasks::live::memory;
 use indexwatch_store::items::{
     CredentialInfo, LastPublished, ListChange, Pipeline, PublishReport, SegmentDraws,
     SegmentSnapshot, Snapshot, Token,
@@ -92,10 +97,20 @@ pub enum Record {
         site: String,
         snapshot: SegmentSnapshot,
     },
-    /// For its note, and so that nobody is told of it twice. Live checks start afresh, so theirs are left out.
+    /// For its note, and so that nobody is told of it twice.
     Finding {
         site: String,
         finding: Box<Finding>,
+    },
+    LivePart {
+        site: String,
+        part: LivePart,
+    },
+    /// It comes after the parts that it names.
+    LiveChanges {
+        site: String,
+        origins: Vec<String>,
+        changes: Box<LiveChanges>,
     },
     /// Its URLs and their outcomes are in their own records.
     Watchlist {
@@ -160,6 +175,14 @@ pub enum Record {
     },
 }
 
+/// A stretch of the pages that live checks fetch, of a host's robots.txt rules, or of the pages that those have come to block.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LivePart {
+    pub name: String,
+    pub start: usize,
+    pub base64: String,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidRecord {
     #[error("it is not JSON")]
@@ -222,6 +245,16 @@ impl Record {
             }
             Record::Segments { automatic, .. } if automatic.segments.len() > 1000 => {
                 return Err(InvalidRecord::Impossible("a site has too many segments"));
+            }
+            Record::LivePart { part, .. }
+                if !memory::is_blob_name(&part.name) || STANDARD.decode(&part.base64).is_err() =>
+            {
+                return Err(InvalidRecord::Impossible(
+                    "a part of the live checks is malformed",
+                ));
+            }
+            Record::LiveChanges { origins, .. } if origins.len() > MAX_ORIGINS => {
+                return Err(InvalidRecord::Impossible("live checks have too many hosts"));
             }
             Record::Watchlist { list, .. } => check_list(list)?,
             Record::ListChange {

@@ -8,9 +8,11 @@ use indexwatch_core::sitemap::file::{File, file_id};
 use indexwatch_core::url::UrlId;
 use indexwatch_jobs::Context;
 use indexwatch_jobs::sitemap_lists::Lists;
+use indexwatch_jobs::tasks::live::memory;
 use indexwatch_store::items::{GrantedSite, Site, Token};
 use indexwatch_store::{Kept, Write, keys};
 
+use super::live;
 use super::record::Record;
 use crate::{Actor, Error, Result, sites};
 
@@ -206,6 +208,14 @@ impl Restorer<'_> {
                     .key(finding.subject.id());
                 self.writes.push(key.put(&finding));
             }
+            Record::LivePart { site, part } => {
+                live::restore_part(context, self.site(&site)?, part).await?
+            }
+            Record::LiveChanges {
+                site,
+                origins,
+                changes,
+            } => memory::restore(context, self.site(&site)?, origins, *changes).await?,
             Record::Watchlist { site, list } => {
                 let key = self
                     .site_with_lists(&site)

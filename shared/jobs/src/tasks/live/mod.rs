@@ -3,6 +3,7 @@
 
 mod guest;
 mod lists;
+pub mod memory;
 mod panel;
 mod refusal;
 mod robots;

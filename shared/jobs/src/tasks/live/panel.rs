@@ -10,10 +10,9 @@ use indexwatch_core::segment::digest_of_named;
 use indexwatch_core::url::UrlId;
 use indexwatch_store::items::{LiveState, PanelHeader, Site};
 
+use super::memory::PANEL_BLOB;
 use crate::task::Turn;
 use crate::{Context, catalogue, segments, traffic};
-
-const BLOB: &str = "live-panel";
 
 pub struct Loaded {
     pub panel: Panel,
@@ -25,7 +24,12 @@ impl Loaded {
         if self.panel != self.stored {
             context
                 .store
-                .put_blob(&site.keys(), BLOB, &serde_json::to_vec(&self.panel)?, None)
+                .put_blob(
+                    &site.keys(),
+                    PANEL_BLOB,
+                    &serde_json::to_vec(&self.panel)?,
+                    None,
+                )
                 .await?;
         }
         Ok(())
@@ -39,7 +43,7 @@ pub async fn load(
     may_draw: bool,
 ) -> Result<Loaded> {
     let Turn { context, site, .. } = turn;
-    let bytes = context.store.blob(&site.keys(), BLOB).await?;
+    let bytes = context.store.blob(&site.keys(), PANEL_BLOB).await?;
     let stored: Panel = bytes
         .and_then(|bytes| serde_json::from_slice(&bytes).ok())
         .unwrap_or_default();

@@ -11,6 +11,7 @@ use indexwatch_core::url::{digest, normalise, origin, path};
 use indexwatch_store::items::{HostState, LiveState, Site};
 
 use super::guest::{Guest, HostRules, LONGEST_PAUSE, is_challenge};
+use super::memory::rules_blob;
 use crate::{Context, catalogue};
 
 /// Our name in robots.txt.
@@ -96,7 +97,7 @@ pub async fn store(context: &Context, site: &Site, new_rules: Vec<NewRules>) -> 
     for NewRules { origin, bytes } in new_rules {
         context
             .store
-            .put_blob(&site.keys(), &blob_name(&origin), &bytes, None)
+            .put_blob(&site.keys(), &rules_blob(&origin), &bytes, None)
             .await?;
     }
     Ok(())
@@ -152,10 +153,6 @@ async fn fetch(context: &Context, guest: &mut Guest, origin: &str) -> Answer {
         reading,
         must_leave,
     }
-}
-
-fn blob_name(origin: &str) -> String {
-    format!("robots-{}", digest(origin.as_bytes()))
 }
 
 impl Reader<'_> {
@@ -223,7 +220,7 @@ impl Reader<'_> {
         let bytes = self
             .context
             .store
-            .blob(&self.site.keys(), &blob_name(origin))
+            .blob(&self.site.keys(), &rules_blob(origin))
             .await?;
         Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
