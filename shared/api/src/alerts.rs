@@ -15,6 +15,8 @@ pub struct SiteDestinations {
     pub id: String,
     pub name: String,
     pub destinations: Vec<DestinationState>,
+    /// A digest of its settings for alerts, by which a form knows that they have changed.
+    pub version: String,
 }
 
 pub struct DestinationState {

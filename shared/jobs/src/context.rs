@@ -50,11 +50,11 @@ pub enum CredentialFault {
     )]
     NoGoogleKey { site_url: String },
     #[error(
-        "the secret of the credential \"{name}\" is missing; store it with `indexwatch credential add {name} FILE`"
+        "the secret of the credential \"{name}\" is missing; store it under Set-up, or with `indexwatch credential add {name} FILE`"
     )]
     SecretMissing { name: String },
     #[error(
-        "the credential \"{name}\" is malformed ({cause}); store it with `indexwatch credential add {name} FILE`"
+        "the credential \"{name}\" is malformed ({cause}); store it under Set-up, or with `indexwatch credential add {name} FILE`"
     )]
     Malformed {
         name: String,

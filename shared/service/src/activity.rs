@@ -26,7 +26,7 @@ pub async fn start_run(access: &SiteAccess) -> Result<Run> {
     }
     if site.settings.paused {
         return Err(Error::Conflict(format!(
-            "{id} is paused; resume it with `indexwatch site set {id} paused=false`"
+            "{id} is paused; resume it under Settings, or with `indexwatch site set {id} paused=false`"
         )));
     }
     let run = schedule::start_pass(context, site, Trigger::Request).await?;

@@ -3,6 +3,7 @@
 use futures::future::try_join_all;
 use indexwatch_api::alerts::{AlertTest, DestinationState, SiteDestinations};
 use indexwatch_core::people::Subject;
+use indexwatch_core::url::digest;
 use indexwatch_jobs::tasks::notify::{Destination, trial};
 use indexwatch_store::items::Site;
 use serde_json::{Value, json};
@@ -81,6 +82,7 @@ pub async fn destinations(actor: &Actor) -> Result<Vec<SiteDestinations>> {
             id: site.id().to_owned(),
             name: site.settings.display_name(),
             destinations: Destination::of(&site).into_iter().map(state_of).collect(),
+            version: digest(&serde_json::to_vec(&(site.id(), &site.settings.alerts))?),
         });
     }
     all.sort_by_cached_key(|site| site.name.to_lowercase());

@@ -58,7 +58,7 @@ impl KeyFault {
     /// The cause and its remedy.
     pub fn explain(&self, account: &Account) -> String {
         let account = &account.name;
-        let new_key = "store it with `indexwatch credential add`";
+        let new_key = "store it under Set-up or with `indexwatch credential add`";
         match self {
             KeyFault::ClockSkew => format!(
                 "Google refuses {account} because of clock skew: this machine's clock is wrong. Set it, or turn on NTP."

@@ -2,6 +2,7 @@
 
 use indexwatch_api::access::Property;
 use indexwatch_clients::credential::Credential;
+use indexwatch_core::property;
 use indexwatch_core::text::count;
 use indexwatch_store::items::Site;
 use serde_json::Value;
@@ -41,7 +42,13 @@ pub async fn try_out(actor: &Actor, name: &str, body: &Value) -> Result<Option<S
 fn sites_cut_off(users: &[Site], seen: &[Property]) -> Option<String> {
     let keeps_access = |site: &Site| {
         let names = site.property_names();
-        names.is_empty() || seen.iter().any(|property| names.contains(&property.name))
+        // A site whose settings name no properties takes any that covers it.
+        let may_move = site.settings.properties.is_empty();
+        let serves = |seen: &Property| {
+            names.contains(&seen.name)
+                || (may_move && property::covers(&seen.name, &site.settings.url))
+        };
+        names.is_empty() || seen.iter().any(serves)
     };
     let cut_off: Vec<&Site> = users.iter().filter(|site| !keeps_access(site)).collect();
     let example = cut_off.first()?.settings.display_name();

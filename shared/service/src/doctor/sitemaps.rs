@@ -28,7 +28,7 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>>
     .await;
     if checks.iter().all(|check| check.id == "sitemap_guess") {
         let fix = format!(
-            "No readable sitemap was found. Name one in robots.txt, or run `indexwatch site set {} sitemaps=ADDRESS`.",
+            "No readable sitemap was found. Name one in robots.txt, or under Settings (`indexwatch site set {} sitemaps=ADDRESS`).",
             site.id()
         );
         checks.push(DoctorCheck::new(
@@ -69,7 +69,7 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>>
             DoctorResult::Fail,
             "wrong_host",
             format!(
-                "The home page redirects to {origin}. Run `indexwatch site set {} url={origin}/`.",
+                "The home page redirects to {origin}. Make that the site's address under Settings (`indexwatch site set {} url={origin}/`).",
                 site.id()
             ),
         ));

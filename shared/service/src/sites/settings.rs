@@ -27,7 +27,7 @@ pub async fn check_credentials(
             return Err(Error::at(
                 field,
                 format!(
-                    "`{field}`: no credential is named \"{name}\"; add it first with `indexwatch credential add`"
+                    "`{field}`: no credential is named \"{name}\"; add it first under Set-up, or with `indexwatch credential add`"
                 ),
             ));
         };

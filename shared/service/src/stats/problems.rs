@@ -202,7 +202,7 @@ impl Facts<'_> {
                 return None;
             }
             let since = task.open_since.filter(|since| now - *since > STALLED_AFTER)?;
-            Some(format!("The {name} job has not finished since {}. Run `indexwatch run`. If it stays so, look in the logs, and on AWS in the dead-letter queue.", rfc3339(since)))
+            Some(format!("The {name} job has not finished since {}. Press \"Run now\", or use `indexwatch run`. If it stays so, look in the logs, and on AWS in the dead-letter queue.", rfc3339(since)))
         });
         let idle = self
             .tasks

@@ -187,23 +187,23 @@ fn group(events: Vec<Event>) -> Group {
     let (mut headline, next_step) = match kind {
         EventKind::AccessLost => (
             "Access to Search Console is lost".into(),
-            Some("Run `indexwatch doctor`."),
+            Some("The site's dashboard leads to the mend, and so does `indexwatch doctor`."),
         ),
         EventKind::Blind => (
             "Monitoring is blind: drops would go unseen".into(),
-            Some("Run `indexwatch doctor`."),
+            Some("The site's dashboard leads to the mend, and so does `indexwatch doctor`."),
         ),
         EventKind::Problem => (
             "The site needs a person".into(),
-            Some("Run `indexwatch status`."),
+            Some("The site's dashboard leads to the mend, and `indexwatch status` says more."),
         ),
         EventKind::AlertExpired => (
             "An alert was never delivered".into(),
-            Some("Read `indexwatch events`."),
+            Some("See what it was about under Activity, or with `indexwatch events`."),
         ),
         EventKind::SitemapFailed => (
             "A sitemap failed".into(),
-            Some("Mend the cause that is named."),
+            Some("Mend the sitemap. The site's Sitemaps page shows each file's last answer."),
         ),
         EventKind::Incident => (
             format!("Incident: many pages in {place} have dropped"),

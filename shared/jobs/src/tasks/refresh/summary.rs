@@ -57,7 +57,7 @@ async fn wrong_host(context: &Context, site: &Site, live: &[&File]) -> Option<Pr
     };
     let origin = url.origin().ascii_serialization();
     let fix = format!(
-        "run `indexwatch site set {} url={origin}/`, or add the host to `hosts`",
+        "make it the site's address under Settings (`indexwatch site set {} url={origin}/`), or add it to the site's hosts",
         site.id()
     );
     let message =
@@ -192,7 +192,7 @@ fn failure(site: &Site, live: &[&File], tree: &Tree, now: Time) -> Option<String
     if let Some(first) = failed.first() {
         let others = if failed.len() > 1 {
             format!(
-                " {} more failed: see `indexwatch status {}`.",
+                " {} more failed: see the Sitemaps page, or `indexwatch status {}`.",
                 failed.len() - 1,
                 site.id()
             )
@@ -215,7 +215,7 @@ fn failure(site: &Site, live: &[&File], tree: &Tree, now: Time) -> Option<String
             .find_map(name)
     {
         return Some(format!(
-            "{gone}. No other sitemap lists a page, so the site's URLs stay watched. Mend it, or run `indexwatch site set {} sitemaps=ADDRESS`.",
+            "{gone}. No other sitemap lists a page, so the site's URLs stay watched. Mend it, or name another under Settings (`indexwatch site set {} sitemaps=ADDRESS`).",
             site.id()
         ));
     }
@@ -226,7 +226,7 @@ fn failure(site: &Site, live: &[&File], tree: &Tree, now: Time) -> Option<String
     }
     let tried: Vec<String> = live.iter().filter_map(name).take(2).collect();
     Some(format!(
-        "No readable sitemap was found ({}). Name one in robots.txt, or run `indexwatch site set {} sitemaps=ADDRESS`.",
+        "No readable sitemap was found ({}). Name one in robots.txt, or under Settings (`indexwatch site set {} sitemaps=ADDRESS`).",
         tried.join("; "),
         site.id()
     ))

@@ -108,22 +108,12 @@ fn patch(form: &Form) -> Result<Value> {
     Ok(patch.into())
 }
 
-/// A site's destinations as the form shows them, which it sends back.
-fn as_shown(site: &SiteDestinations) -> String {
-    let places: Vec<&str> = site
-        .destinations
-        .iter()
-        .map(|it| it.place.as_str())
-        .collect();
-    format!("{} {places:?}", site.id)
-}
-
 /// An older tab must not replace a destination that it has never shown.
 async fn check_unchanged(actor: &Actor, form: &Form) -> Result<()> {
     let ticked = form.owned("site");
     let shown = form.owned("shown");
     for site in alerts::destinations(actor).await? {
-        if ticked.contains(&site.id) && !shown.contains(&as_shown(&site)) {
+        if ticked.contains(&site.id) && !shown.contains(&site.version) {
             return Err(ApiError::invalid(format!(
                 "Someone has changed the alerts of {} since the page was opened, so nothing was saved. Reload the page to see their change.",
                 site.name
