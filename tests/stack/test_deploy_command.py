@@ -15,6 +15,9 @@ import pytest
         ("--parameter LogLevle=debug", "no parameter LogLevle"),
         ("--parameter Architecture=arm64", "with --arm64"),
         ("--build-only", "nothing to do"),
+        ("--archive", "--archive needs a value"),
+        ("--pack", "--pack needs a value"),
+        ("--archive functions.tar.gz", "not both"),
     ],
 )
 def test_wrong_usage_is_explained(workspace, options, complaint):

@@ -3,12 +3,12 @@
 import contextlib
 import functools
 import json
-import platform
+from pathlib import Path
 
 import boto3
 
 from harness import wait
-from harness.workspace import FUNCTIONS, REGION
+from harness.workspace import ARCHITECTURE_OPTIONS, FUNCTIONS, REGION
 
 NAME = "indexwatch-test"
 QUEUES = ["Ingest", "Dispatch", "Inspect", "Check", "Submit", "Notify", "Publish"]
@@ -38,17 +38,20 @@ class Stack:
         session = boto3.Session("test", "test", region_name=REGION)
         self.client = functools.cache(functools.partial(session.client, endpoint_url=workspace.endpoint))
         endpoints = {parameter: sandbox.variables[variable] for parameter, variable in ENDPOINTS.items()}
-        workspace.install_functions()
-        self.next_steps = self.deploy(**HURRIED, **endpoints, AllowPrivateHosts="true", AlarmEmail="ops@example.com")
+        self.archive = workspace.pack_functions()
+        self.next_steps = self.deploy(
+            self.archive, **HURRIED, **endpoints, AllowPrivateHosts="true", AlarmEmail="ops@example.com"
+        )
         resources = self.client("cloudformation").describe_stack_resources(StackName=NAME)["StackResources"]
         self.ids = {resource["LogicalResourceId"]: resource["PhysicalResourceId"] for resource in resources}
         # The emulator's own form of the address, which needs no DNS.
         self.url = f"{workspace.endpoint}/_aws/execute-api/{self.ids['HttpApi']}/$default"
 
-    def deploy(self, **parameters):
-        options = ["--no-build", "--stack", NAME] + (["--arm64"] if platform.machine() == "aarch64" else [])
+    def deploy(self, archive: Path | None = None, **parameters: object) -> str:
+        options = ["--archive", archive] if archive else ["--no-build"]
+        options += ["--stack", NAME, *ARCHITECTURE_OPTIONS]
         options += [word for key, value in parameters.items() for word in ("--parameter", f"{key}={value}")]
-        return self.workspace.output("infra/deploy", *options)
+        return self.workspace.output("infra/deploy", *options, PATH=self.workspace.path_without_rust)
 
     def printed(self, variable):
         """The value that a variable gets when the lines that infra/deploy printed are pasted into a shell."""
