@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::TimeDelta;
-use indexwatch_core::event::{Event, EventKind};
+use indexwatch_core::event::{Event, EventKind, NOT_CONFIRMED};
 use indexwatch_core::record::{Facts, UrlRecord};
 use indexwatch_core::sitemap::file::file_id;
 use indexwatch_core::status::Status;
@@ -251,6 +251,12 @@ impl Simulation {
 
     fn check_alert(&self, event: &Event) -> Outcome {
         let is_true = match (event.kind, &event.url) {
+            // After six hours of failed calls, one answer is enough.
+            (EventKind::Dropped, Some(url)) if event.detail.ends_with(NOT_CONFIRMED) => {
+                self.heard.verdicts[url].iter().any(|(at, status)| {
+                    *status == Status::NotIndexed && event.at - *at >= TimeDelta::minutes(359)
+                })
+            }
             (EventKind::Dropped, Some(url)) => {
                 let said = &self.heard.verdicts[url];
                 let mut out = said
