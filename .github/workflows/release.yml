@@ -51,8 +51,8 @@ jobs:
           - { platform: macos-arm64, runner: macos-15 }
           - platform: windows-x86_64
             runner: windows-2025
-            # So that it needs no Visual C++ runtime, and its main thread has Linux's 8 MB of stack rather than 1 MB.
-            rustflags: -C target-feature=+crt-static -C link-arg=-STACK:8388608
+            # So that it needs no Visual C++ runtime.
+            rustflags: -C target-feature=+crt-static
     name: command (${{ matrix.platform }})
     runs-on: ${{ matrix.runner }}
     container: ${{ matrix.container }}

@@ -15,8 +15,20 @@ use clap::Parser;
 
 use output::Output;
 
+/// What Linux gives the main thread. Windows gives it an eighth, which the demo overflows.
+const STACK_BYTES: usize = 8 << 20;
+
+fn main() -> std::io::Result<ExitCode> {
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(run)?;
+    Ok(thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
 #[tokio::main]
-async fn main() -> ExitCode {
+async fn run() -> ExitCode {
     let arguments = arguments::Arguments::parse();
     let output = Output {
         json: arguments.json,

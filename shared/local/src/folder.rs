@@ -71,7 +71,7 @@ fn copy_table(path: &Path, format: u32) -> Result<PathBuf> {
         "VACUUM INTO ?1",
         [table.to_str().context("the path must be valid Unicode")?],
     )?;
-    File::open(&table)?.sync_all()?;
+    File::options().write(true).open(&table)?.sync_all()?;
     write_private(&draft.path().join("format"), &format!("{format}\n"))?;
     std::fs::rename(draft.path(), &copy)?;
     Ok(copy)
