@@ -3,7 +3,8 @@
 
 def test_every_page_loads_within_the_policy(admin, site):
     tabs = [
-        f"/sites/{site.id}{tab}" for tab in ["", "/urls", "/queue", "/publishing", "/publishing/setup", "/settings"]
+        f"/sites/{site.id}{tab}"
+        for tab in ["", "/urls", "/queue", "/publishing", "/publishing/setup", "/reports", "/settings"]
     ]
     for page in [
         "/",

@@ -56,7 +56,7 @@ def test_a_reader_sees_results_and_no_controls(reader, site):
     reader.follow(name)
     assert "60.0%" in reader.text(".tiles")
     tabs = ["Overview", "Findings", "URLs", "Segments", "Watchlists", "Time to index"]
-    tabs += ["Sitemaps", "Activity", "Queue", "Publishing"]
+    tabs += ["Sitemaps", "Activity", "Queue", "Publishing", "Reports"]
     assert reader.texts(".tabs a") == tabs
     for tab in tabs:
         reader.follow(tab)
@@ -75,6 +75,7 @@ def test_no_route_leads_to_another_site(door, reader, token, api, sandbox, key, 
         "findings": api.get(f"/v1/sites/{other.id}/findings")["items"][0]["id"],
         "runs": start("runs"),
         "publish": start("publish"),
+        "reports": api.call("POST", f"/v1/sites/{other.id}/reports", {}).json()["id"],
         "notes": api.call("POST", f"/v1/sites/{other.id}/notes", {"day": "2026-03-02", "text": "confidential"}).json()[
             "id"
         ],

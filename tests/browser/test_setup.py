@@ -49,13 +49,15 @@ def test_a_newcomer_sets_up_an_agency_in_the_browser_alone(browser, empty_server
         admin.fill("[name=to]", "mistyped@agency.test")
         admin.press("Only set")
         admin.wait_for("E-mail to mistyped@agency.test", "#sites")
-        admin.fill("[name=to]", "team@agency.test")
+        admin.fill("[name=to]", "The Team <team@agency.test>")
+        admin.find("[name=replace_recipients]").click()
         admin.press("Set, and send a test message")
         admin.wait_for("the test message was taken")
         [message] = mailbox.take()
     assert "Test message" in message["subject"]
     [posted] = [message for message in sandbox.do("slack_messages") if message["channel"] == "C0ALERTS"]
     assert "Test message" in posted["text"]
+    assert "and 29 other sites" in posted["text"]
     assert admin.text("#sites").count("E-mail to team@agency.test") == 30
     assert "untried" not in admin.text("#sites")
 
@@ -191,6 +193,35 @@ def test_recipients_for_many_sites_are_added_and_an_older_tab_erases_none(admin,
     admin.press("Only set")
     admin.until("the replacement", lambda: recipients() == ["team@agency.test"])
     api.call("PATCH", "/v1/sites/mailed", {"alerts": {"email": None}})
+
+
+def test_a_test_for_many_sites_reaches_only_those_who_were_typed(admin, api, website):
+    with mail.serving() as mailbox:
+        server = {"kind": "smtp", "url": f"smtp://127.0.0.1:{mailbox.port}", "from": "iw@agency.test"}
+        api.call("PUT", "/v1/credentials/relay", server)
+        api.add_site("tested", website, alerts={"email": {"credential": "relay", "to": ["cmo@acme.test"]}})
+        admin.open("/setup/alerts")
+        assert not admin.find("[name=replace_recipients]").is_selected()
+        admin.choose("select[name=email]", "relay")
+        admin.fill("[name=to]", "team@agency.test")
+        admin.find("[name=site][value=tested]").click()
+        admin.press("Set, and send a test message")
+        admin.wait_for("the test message was taken")
+        assert [message.recipients for message in mailbox.take()] == [["team@agency.test"]]
+
+
+def test_a_credentials_sites_move_to_another_at_once(admin, api, sandbox):
+    old = sandbox.do("account", name="leaver", project="browser-test")
+    api.call("PUT", "/v1/credentials/leaver", {"kind": "google", "key": old})
+    api.call("PUT", "/v1/credentials/heir", {"kind": "google", "key": sandbox.do("account", name="heir", project="p")})
+    ids = ["moved-1", "moved-2"]
+    for site in ids:
+        api.add_site(site, Website(sandbox, old), credential="leaver")
+    admin.open("/setup/credentials")
+    admin.choose("[aria-label='The credential for the sites of leaver']", "heir")
+    admin.find("[aria-label='Move the sites of leaver']").click()
+    admin.driver.switch_to.alert.accept()
+    admin.until("the move", lambda: [api.get(f"/v1/sites/{site}")["credential"] for site in ids] == ["heir"] * 2)
 
 
 def test_a_pasted_table_is_previewed_and_its_sitemaps_are_no_sites(admin, api, website):

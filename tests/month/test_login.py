@@ -8,6 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from conftest import BINARIES
+from harness import mail
 from harness.sandbox import Website, answer_consent
 
 USER = "ann@agency.test"
@@ -59,3 +60,21 @@ def test_a_file_from_gcloud_is_a_key(machine, sandbox):
     for _ in range(2):
         assert machine.command("run", site.url, "--key", "-", given=file)["sites"][0]["by_status"]["indexed"] == 3
     assert len(machine.command("credential", "list")["items"]) == 1
+
+
+def test_an_ended_sign_in_is_mailed_to_each_person_once_although_their_lists_differ(machine, sandbox):
+    user = sandbox.do("user", email=USER)
+    login(machine, sandbox.do("oauth_client", project="agency"), answer="allow", **{"webmasters.readonly": "on"})
+    with mail.serving() as mailbox:
+        server = {"kind": "smtp", "url": f"smtp://127.0.0.1:{mailbox.port}", "from": "iw@agency.test"}
+        machine.command("credential", "add", "mail", given=server)
+        for client in ("a", "b", "c"):
+            site = Website(sandbox, user)
+            site.sitemap(site.pages("guides", 1))
+            alerts = ["alerts.email.credential=mail", f"alerts.email.to={USER},{client}@client.test"]
+            machine.command("site", "add", site.url, "--id", client, "--credential", "ann", *alerts)
+        machine.command("run")
+        sandbox.do("revoke_sign_ins")
+        machine.command("run")
+        told = sorted(address for message in mailbox.take() for address in message.recipients)
+    assert told == ["a@client.test", USER, "b@client.test", "c@client.test"]

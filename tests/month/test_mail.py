@@ -78,6 +78,8 @@ def test_a_4xx_is_retried_and_is_a_problem_only_if_it_lasts(machine, sandbox, ma
     machine.command("run")
     assert [message.recipients for message in mailbox.take()] == [[TEAM]]
     assert problems(machine) == []
+    checks = machine.command("api", "POST", "/v1/sites/s/doctor")["checks"]
+    assert [check["result"] for check in checks if check["id"] == "email"] == ["warn"]
     machine.move_to(0, 70)
     machine.command("run")
     assert "451" in problems(machine)[0]
@@ -133,3 +135,29 @@ def test_a_private_mail_server_is_not_reached_unless_that_is_allowed(machine, sa
     [test] = machine.command("alert", "test", "s")["items"]
     assert "not at a public address" in test["detail"]
     assert mailbox.take() == []
+
+
+def test_a_weeks_report_is_mailed_once_after_an_outage_and_to_its_own_recipients(machine, sandbox, mailbox):
+    machine.move_to(0)
+    watch(machine, sandbox)
+    reader = "board@example.test"
+    machine.command("site", "set", "s", "reports.every=week", "reports.credential=mail", f"reports.to={reader}")
+    machine.command("run")
+    mailbox.refusals = {reader: "451 4.7.1 Greylisted"}
+    machine.move_to(7)
+    machine.command("run")
+    assert mailbox.take() == []
+    mailbox.refusals = {}
+    for _ in range(2):
+        machine.command("run")
+
+    [message] = mailbox.take()
+    [report] = machine.command("api", "GET", "/v1/sites/s/reports")["items"]
+    assert message.recipients == [reader]
+    assert message["subject"].startswith("Acme: Google indexing, ")
+    assert report["summary"][0] in message.get_body(["plain"]).get_content()
+    [attached] = message.iter_attachments()
+    assert attached.get_filename() == f"s-{report['from']}-to-{report['to']}.html"
+    file = machine.home / "report.html"
+    machine.command("report", "s", "--from", report["from"], "--to", report["to"], "--output", file)
+    assert attached.get_content() == file.read_text()

@@ -1,9 +1,11 @@
 """The API function behind API Gateway."""
 
+from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from harness import assistant
 from harness.api import Api
 from harness.sandbox import Website, answer_consent
 from harness.stack import NAME
@@ -52,3 +54,18 @@ def test_a_google_user_signs_in_and_the_workers_use_that(stack, api, sandbox):
     api.add_site("signed-in", website, credential=name)
     api.run("signed-in")
     assert api.get("/v1/sites/signed-in/stats")["by_status"]["indexed"] == 3
+
+
+def test_mcp_a_report_and_its_link_come_through_the_gateway(stack, api, website):
+    [thin] = website.pages("tags", 1, "crawled")
+    website.sitemap([*website.pages("docs", 3), thin])
+    api.add_site("handed-over", website)
+    api.run("handed-over")
+    for mode in assistant.MODES:
+        assistant.investigate(assistant.over_http(stack.url, api.token), mode, "handed-over", thin)
+
+    report = api.call(
+        "POST", "/v1/sites/handed-over/reports", {"to": f"{datetime.now(UTC) - timedelta(hours=8):%F}"}
+    ).json()
+    link = api.call("POST", "/v1/sites/handed-over/shares", {"name": "client", "report": report["id"]}).json()
+    assert report["summary"][0] in Api(stack.url).request("GET", link["path"]).text

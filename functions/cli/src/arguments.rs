@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use indexwatch_api::breakdown::BreakdownOptions;
 use indexwatch_api::log_query::LogQuery;
+use indexwatch_api::reports::ReportPeriod;
 use indexwatch_api::url_query::UrlQuery;
 
 const ENVIRONMENT: &str = "Environment:
@@ -172,6 +173,17 @@ pub enum Request {
         #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
         limit: Option<u32>,
     },
+    /// Write a report for a client as one HTML file, by default on the last whole month
+    Report {
+        site: String,
+        #[command(flatten)]
+        period: ReportPeriod,
+        /// Write it here, and not to standard output
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Serve the Model Context Protocol on standard input and output
+    Mcp,
     /// Write everything but secrets to a file
     Backup { file: PathBuf },
     /// Read a backup in

@@ -23,6 +23,9 @@ const WAITS: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(250))
     .with_max_times(5);
 
+/// MCP insists on the first two.
+const ACCEPTED: &str = "application/json, text/event-stream, */*";
+
 enum SendError {
     Busy(Box<Response>),
     Unreachable(reqwest::Error),
@@ -169,6 +172,9 @@ impl Client {
                 let request = Request::builder()
                     .method(method)
                     .uri(path)
+                    .header("host", "localhost")
+                    .header("accept", ACCEPTED)
+                    .header("content-type", "application/json")
                     .header("authorization", format!("Bearer {token}"));
                 let (head, body) = router
                     .clone()
@@ -192,6 +198,7 @@ impl Client {
             let request = http
                 .request(method.clone(), format!("{root}{path}"))
                 .bearer_auth(token)
+                .header("accept", ACCEPTED)
                 .header("content-type", kind)
                 .body(body.clone());
             let reply = request.send().await.map_err(SendError::Unreachable)?;

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use indexwatch_core::{
-    audit, cause, event, finding, health, holdout, people, presets, problem, property, publish,
-    quota, record, settings, sitemap, status, watchlist, work,
+    audit, cause, client_report, event, finding, health, holdout, people, presets, problem,
+    property, publish, quota, record, settings, sitemap, status, watchlist, work,
 };
 use strum::VariantArray;
 use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
@@ -75,6 +75,7 @@ describe!(Preset, presets::Preset);
 describe!(ProblemCode, problem::ProblemCode);
 describe!(Progress, work::Progress);
 describe!(QuotaKind, quota::QuotaKind);
+describe!(Every, client_report::Every);
 describe!(Role, people::Role);
 describe!(ChangeSubject, people::Subject);
 describe!(Severity, finding::Severity);

@@ -23,7 +23,9 @@ pub enum GitHubError {
     Endpoint,
     #[error("GitHub did not answer ({0})")]
     Unreachable(HttpError),
-    #[error("GitHub refused the token; store a new one under Set-up, or with `indexwatch credential add`")]
+    #[error(
+        "GitHub refused the token; store a new one under Set-up, or with `indexwatch credential add`"
+    )]
     TokenRefused,
     #[error(
         "GitHub's rate limit is spent (60 calls an hour without a token); the next run goes on from here"

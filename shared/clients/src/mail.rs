@@ -6,8 +6,8 @@ use std::time::Duration;
 use indexwatch_core::address::is_public;
 use indexwatch_core::text::{clip, plain};
 use indexwatch_core::time::Time;
-use lettre::message::header::{HeaderName, HeaderValue};
-use lettre::message::{Mailbox, MultiPart};
+use lettre::message::header::{ContentType, HeaderName, HeaderValue};
+use lettre::message::{Attachment, Mailbox, MultiPart};
 use lettre::transport::smtp::authentication::Credentials;
 use lettre::transport::smtp::client::{Tls, TlsParameters};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
@@ -87,7 +87,13 @@ pub struct Mail {
     pub subject: String,
     pub text: String,
     pub html: String,
+    pub attachment: Option<HtmlFile>,
     pub at: Time,
+}
+
+pub struct HtmlFile {
+    pub name: String,
+    pub html: String,
 }
 
 impl MailServer {
@@ -146,11 +152,15 @@ impl MailServer {
                 .map_err(|_| MailError::Recipient(plain(address)))?;
             message = message.to(Mailbox::new(None, parsed));
         }
+        let mut body = MultiPart::alternative_plain_html(mail.text.clone(), mail.html.clone());
+        if let Some(file) = &mail.attachment {
+            // As bytes, so that its line ends arrive as they are.
+            let part = Attachment::new(file.name.clone())
+                .body(file.html.clone().into_bytes(), ContentType::TEXT_HTML);
+            body = MultiPart::mixed().multipart(body).singlepart(part);
+        }
         message
-            .multipart(MultiPart::alternative_plain_html(
-                mail.text.clone(),
-                mail.html.clone(),
-            ))
+            .multipart(body)
             .map_err(|error| MailError::Refused(error.to_string()))
     }
 
@@ -303,6 +313,7 @@ mod tests {
             subject: injected.into(),
             text: String::new(),
             html: String::new(),
+            attachment: None,
             at: Time::default(),
         };
         assert!(

@@ -56,6 +56,9 @@ pub struct Event {
     /// An incident's segment or, once the event is on its way to a destination, its page's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub segment: Option<String>,
+    /// Only on its way into an e-mail: the recipients who have heard of it from another site.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub known_to: Vec<String>,
 }
 
 /// Ends the detail of a drop that is told without its second inspection.
@@ -76,6 +79,7 @@ impl Event {
             finding: None,
             cause: None,
             segment: None,
+            known_to: Vec::new(),
         }
     }
 
@@ -119,7 +123,7 @@ pub fn tell_once(told: &mut BTreeSet<ProblemCode>, standing: &[Problem], at: Tim
                 ProblemCode::GoogleUnreachable => (EventKind::Blind, problem.message.clone()),
                 code => (
                     EventKind::Problem,
-                    format!("{}. {}", code.label(), problem.message),
+                    format!("{}. {}", code.label(), problem.message_for_alerts()),
                 ),
             };
             events.push(Event::new(kind, None, detail, at));
@@ -155,7 +159,7 @@ pub fn of_access(before: Option<&Problem>, after: Option<&Problem>, at: Time) ->
         (None, Some(loss)) => Some(Event::new(
             EventKind::AccessLost,
             None,
-            loss.message.clone(),
+            loss.message_for_alerts().to_owned(),
             at,
         )),
         // A lost key that is swapped for a useless one is not back.

@@ -7,6 +7,7 @@ pub mod audit;
 pub mod brand;
 pub mod catalogue;
 pub mod cause;
+pub mod client_report;
 pub mod estimate;
 pub mod event;
 pub mod fetching;

@@ -51,6 +51,7 @@ pub enum Subject {
     Notes,
     Publishing,
     Alerts,
+    Reports,
 }
 
 impl Subject {
@@ -65,6 +66,7 @@ impl Subject {
             Subject::Notes => "Notes",
             Subject::Publishing => "Publishing",
             Subject::Alerts => "Alerts",
+            Subject::Reports => "Reports",
         }
     }
 }

@@ -110,7 +110,16 @@ pub struct Problem {
     pub needs_person: bool,
 }
 
+/// What follows this in a message lists the account's properties.
+pub const WHAT_IT_SEES: &str = " It can see: ";
+
 impl Problem {
+    /// An alert may go to a client, who must not learn of the others.
+    pub fn message_for_alerts(&self) -> &str {
+        let parts = self.message.split_once(WHAT_IT_SEES);
+        parts.map_or(&self.message, |(own, _)| own)
+    }
+
     pub fn new(code: ProblemCode, message: impl Into<String>) -> Self {
         Self {
             code,

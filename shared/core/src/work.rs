@@ -17,6 +17,7 @@ pub enum TaskKind {
     Inspect,
     Indexing,
     Review,
+    Report,
     Notify,
     Publish,
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indexwatch_clients::google::Account;
 use indexwatch_clients::google::{GoogleError, KeyFault};
-use indexwatch_core::problem::{Problem, ProblemCode};
+use indexwatch_core::problem::{Problem, ProblemCode, WHAT_IT_SEES};
 use indexwatch_core::property::{self, MAX_PROPERTIES, Permission, Property};
 use indexwatch_core::text::clip;
 use indexwatch_store::items::{Site, SiteState, Topic};
@@ -243,7 +243,7 @@ fn what_it_sees(listed: &[Property]) -> String {
         .map(|property| property.name.as_str())
         .collect();
     format!(
-        " It can see: {}. A URL-prefix property covers only its own scheme, host and folder.",
+        "{WHAT_IT_SEES}{}. A URL-prefix property covers only its own scheme, host and folder.",
         clip(&names.join(", "), 200)
     )
 }

@@ -15,6 +15,7 @@ pub mod audit;
 mod blindness;
 pub mod catalogue;
 mod catalogue_cache;
+pub mod client_report;
 mod context;
 mod day_plan;
 pub mod download;

@@ -31,7 +31,13 @@ pub(crate) fn begun_or_ended(site: &mut Site, now: Time) -> Vec<Event> {
         site.state.alerted.clear();
         return Vec::new();
     }
-    let standing = worth_telling(&site.state);
+    let mut standing = worth_telling(&site.state);
+    // While another problem of access hides it, nobody knows whether the site has gained a property.
+    if site.state.problems.contains_key(&Topic::Access)
+        && site.state.alerted.contains(&ProblemCode::NoProperty)
+    {
+        standing.push(Problem::new(ProblemCode::NoProperty, ""));
+    }
     event::tell_once(&mut site.state.alerted, &standing, now)
 }
 

@@ -1,32 +1,88 @@
-//! A site's totals day by day, which the charts are drawn from.
+//! The totals of a site and of its segments day by day, which charts and reports are drawn from.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
+use indexwatch_core::catalogue::Entry;
 use indexwatch_core::health::Doubt;
+use indexwatch_core::segment::Segments;
+use indexwatch_core::status::Status;
 use indexwatch_core::tally::Tally;
 use indexwatch_core::time::day_number;
-use indexwatch_store::items::{Site, Snapshot};
+use indexwatch_store::items::{SegmentSnapshot, SegmentTotals, Site, Snapshot};
 
-use crate::Context;
+use crate::{Context, segments};
 
-/// Keeps today's totals for the charts. The day's last call wins.
-pub async fn snapshot(context: &Context, site: &Site) -> Result<()> {
-    let store = &context.store;
+pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
     let keys = site.keys();
     let day = context.today();
-    let estimate = store
-        .get_or_default(&keys.draws())
-        .await?
-        .estimate(None, day_number(day));
-    let snapshot = Snapshot {
+    let draws = context.store.get_or_default(&keys.draws()).await?;
+    Ok(Snapshot {
         day,
-        by_status: store.tally(&keys).await?.by_status(),
-        estimate,
-    };
-    Ok(store
-        .update(&keys.snapshots().key(day), |stored| {
-            *stored = Some(snapshot.clone())
-        })
+        by_status: context.store.tally(&keys).await?.by_status(),
+        estimate: draws.estimate(None, day_number(day)),
+    })
+}
+
+/// Keeps today's totals. The day's last call wins.
+pub async fn snapshot(context: &Context, site: &Site) -> Result<()> {
+    let snapshot = of_now(context, site).await?;
+    let key = site.keys().snapshots().key(snapshot.day);
+    Ok(context
+        .store
+        .update(&key, |stored| *stored = Some(snapshot.clone()))
         .await?)
+}
+
+pub struct SegmentCounts(Vec<BTreeMap<Status, u64>>);
+
+impl SegmentCounts {
+    pub fn new(segments: &Segments) -> Self {
+        Self(vec![BTreeMap::new(); segments.list().len()])
+    }
+
+    pub fn add(&mut self, entry: &Entry) {
+        if entry.facts.is_active() {
+            *self.0[usize::from(entry.segment)]
+                .entry(entry.facts.status)
+                .or_default() += 1;
+        }
+    }
+
+    pub async fn totals(
+        self,
+        context: &Context,
+        site: &Site,
+        segments: &Segments,
+    ) -> Result<SegmentSnapshot> {
+        let day = context.today();
+        let draws = segments::draws(context, site).await?;
+        let mut totals = SegmentSnapshot {
+            day,
+            segments: BTreeMap::new(),
+        };
+        for (segment, by_status) in segments.list().iter().zip(self.0) {
+            if !by_status.is_empty() {
+                let estimate = draws.estimate(Some(&segment.name), day_number(day));
+                totals.segments.insert(
+                    segment.name.clone(),
+                    SegmentTotals {
+                        by_status,
+                        estimate,
+                    },
+                );
+            }
+        }
+        Ok(totals)
+    }
+
+    /// Only the day's last count lasts: today's is read live.
+    pub async fn store(self, context: &Context, site: &Site, segments: &Segments) -> Result<()> {
+        snapshot(context, site).await?;
+        let totals = self.totals(context, site, segments).await?;
+        let key = site.keys().segment_snapshots().key(totals.day);
+        Ok(context.store.replace(&key, &totals).await?)
+    }
 }
 
 /// Copies what the counters say of how well we see into the site's own item, if that has changed.

@@ -89,7 +89,9 @@ impl Actor {
 }
 
 pub(crate) fn no_such_site() -> Error {
-    Error::NotFound("no site has that id; the portfolio and `indexwatch site list` show them".into())
+    Error::NotFound(
+        "no site has that id; the portfolio and `indexwatch site list` show them".into(),
+    )
 }
 
 pub(crate) struct Portfolio {

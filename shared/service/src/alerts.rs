@@ -8,27 +8,49 @@ use indexwatch_jobs::tasks::notify::{Destination, trial};
 use indexwatch_store::items::Site;
 use serde_json::{Value, json};
 
-use crate::actor::Scoped;
 use crate::{Actor, Result, SiteAccess, sites};
 
 /// Sends a marked message to each of the site's destinations.
 pub async fn test(access: &SiteAccess) -> Result<Vec<AlertTest>> {
-    let destinations = Destination::of(access.as_admin()?.site);
-    test_some(access, destinations).await
+    let site = access.as_admin()?.site;
+    test_some(access, site, Destination::of(site), 0).await
 }
 
-/// Only those that a patch of `alerts` sets.
-pub async fn test_those_in(access: &SiteAccess, alerts: &Value) -> Result<Vec<AlertTest>> {
-    let mut destinations = Destination::of(access.as_admin()?.site);
+/// Only the destinations and recipients that a patch of `alerts` names, which so many other sites have been given too.
+pub async fn test_those_in(
+    access: &SiteAccess,
+    alerts: &Value,
+    other_sites: u64,
+) -> Result<Vec<AlertTest>> {
+    let mut site = access.as_admin()?.site.clone();
+    let mut destinations = Destination::of(&site);
     destinations.retain(|destination| !alerts[destination.into_str()].is_null());
-    test_some(access, destinations).await
+    if let Some(email) = &mut site.settings.alerts.email
+        && let Some(typed) = alerts["email"]["to"].as_array()
+    {
+        let typed: Vec<&str> = typed.iter().filter_map(Value::as_str).collect();
+        email
+            .to
+            .retain(|address| typed.iter().any(|it| it.eq_ignore_ascii_case(address)));
+    }
+    test_some(access, &site, destinations, other_sites).await
 }
 
-async fn test_some(access: &SiteAccess, destinations: Vec<Destination>) -> Result<Vec<AlertTest>> {
-    let Scoped { context, site } = access.as_admin()?;
+/// Whether messages can link to the dashboard.
+pub fn have_links(actor: &Actor) -> Result<bool> {
+    Ok(actor.as_admin()?.clients.public_url.is_some())
+}
+
+async fn test_some(
+    access: &SiteAccess,
+    site: &Site,
+    destinations: Vec<Destination>,
+    other_sites: u64,
+) -> Result<Vec<AlertTest>> {
+    let context = access.as_admin()?.context;
     let sent = destinations
         .iter()
-        .map(|destination| trial::send(context, site, *destination));
+        .map(|destination| trial::send(context, site, *destination, other_sites));
     let failures = try_join_all(sent).await?;
     let mut tests = Vec::new();
     for (destination, failure) in destinations.into_iter().zip(failures) {
@@ -62,7 +84,7 @@ fn place(site: &Site, destination: Destination) -> String {
                 .and_then(|slack| slack.channel.as_deref());
             format!("Slack {}", channel.unwrap_or(credential))
         }
-        Destination::Email => {
+        Destination::Email | Destination::ClientReports => {
             let recipients = alerts.email.as_ref().map(|email| email.to.join(", "));
             format!("E-mail to {}", recipients.unwrap_or_default())
         }

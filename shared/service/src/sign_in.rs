@@ -32,7 +32,7 @@ impl Service {
         }
     }
 
-    fn context(&self) -> Context {
+    pub(crate) fn context(&self) -> Context {
         Context::new(self.services.clone(), self.request_time)
     }
 

@@ -177,6 +177,12 @@ partitions! {
     notes = "notes": Note,
     /// What people have done, by time.
     changes = "edits": Change,
+    /// By id, and so by the period's last day.
+    client_reports = "reports": ClientReport,
+    /// By the report's id.
+    report_pages = "report_pages": ReportPage,
+    /// By name.
+    shares = "shares": ShareLink,
 }
 
 impl Site {

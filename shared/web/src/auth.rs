@@ -15,16 +15,20 @@ pub async fn require_bearer(
     mut request: Request,
     next: Next,
 ) -> Result<Response> {
-    let actor = match bearer_token(request.headers()) {
+    let actor = bearer(&service, request.headers()).await?;
+    admit(actor, &mut request)?;
+    Ok(next.run(request).await)
+}
+
+pub async fn bearer(service: &Service, headers: &HeaderMap) -> Result<Actor> {
+    let actor = match bearer_token(headers) {
         Some(token) => service.sign_in(token).await?,
         None => None,
     };
-    let actor = actor.ok_or(ApiError::new(
+    actor.ok_or(ApiError::new(
         StatusCode::UNAUTHORIZED,
         "send a valid token as `Authorization: Bearer TOKEN` (for the command, set INDEXWATCH_TOKEN)",
-    ))?;
-    admit(actor, &mut request)?;
-    Ok(next.run(request).await)
+    ))
 }
 
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::error::{ApiError, Result};
 
-const MAX_BODY_BYTES: usize = 1024 * 1024;
+pub const MAX_BODY_BYTES: usize = 1024 * 1024;
 
 pub struct Raw(pub Bytes);
 

@@ -1,4 +1,4 @@
-//! The REST API and the dashboard, as one router for a socket, for API Gateway and for the command itself.
+//! The REST API, the dashboard, share links and MCP, as one router for a socket, for API Gateway and for the command itself.
 //!
 //! Internal to indexwatch: this API may change in any release. The routes may not.
 
@@ -7,7 +7,9 @@ mod auth;
 mod dashboard;
 mod error;
 mod extract;
+mod mcp;
 mod paging;
+mod shared;
 
 use axum::Router;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
@@ -16,6 +18,7 @@ use indexwatch_service::Service;
 
 pub use api::openapi;
 use error::ApiError;
+pub use mcp::{mcp_description, mcp_tool_list};
 
 /// Starts the slow part of [`router`] on another thread, for a host that has its own setting up to do first.
 pub fn prepare_router() {
@@ -25,6 +28,8 @@ pub fn prepare_router() {
 pub fn router(service: Service) -> Router {
     api::router(&service)
         .merge(dashboard::router(&service))
+        .merge(shared::router())
+        .merge(mcp::router())
         .fallback(not_found)
         .layer(axum::middleware::map_response(harden))
         .with_state(service)

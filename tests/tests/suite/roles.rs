@@ -13,7 +13,8 @@ const RULES: [&str; 3] = [
     "GET /v1/sites, GET …, GET …/stats, GET …/sitemaps, GET …/snapshots, GET …/urls, GET …/urls/{id}, GET …/export.csv, \
      GET …/queue, GET …/breakdown, GET …/segments, GET …/causes, GET …/unlisted, GET …/findings, GET …/findings/{id}, \
      GET …/watchlists, GET …/watchlists/{name}, GET …/time-to-index, GET …/runs, GET …/runs/{id}, GET …/events, \
-     GET …/submissions, GET …/changes, GET …/notes, GET …/request-queue, GET …/published-pages, GET …/changelog.md",
+     GET …/submissions, GET …/changes, GET …/notes, GET …/request-queue, GET …/published-pages, GET …/changelog.md, \
+     GET …/reports, GET …/reports/{id}, GET …/reports/{id}/report.html, GET …/report.html",
     "PATCH …, PATCH …/urls/{id}, POST …/checks, GET …/checks/{id}, POST …/segments/preview, POST …/unlisted/watch, \
      PATCH …/findings/{id}, POST …/findings/{id}/fix, PUT …/watchlists/{name}, DELETE …/watchlists/{name}, \
      POST …/watchlists/{name}/items, POST …/watchlists/{name}/fetch, POST …/notes, DELETE …/notes/{id}, \
@@ -22,7 +23,8 @@ const RULES: [&str; 3] = [
      POST /v1/google-sign-ins, POST /v1/google-sign-ins/finish, GET /v1/tokens, POST /v1/tokens, PATCH /v1/tokens/{name}, \
      DELETE /v1/tokens/{name}, POST /v1/sites, POST /v1/site-imports, GET /v1/backup, POST /v1/restore, POST …/doctor, \
      POST …/alerts/test, POST …/runs, GET …/urls/{id}/metadata, POST …/publish, GET …/publish/{id}, GET …/publish-preview, \
-     GET …/cadence, PUT …/cadence, DELETE …",
+     GET …/cadence, PUT …/cadence, POST …/reports, DELETE …/reports/{id}, GET …/shares, POST …/shares, \
+     DELETE …/shares/{name}, DELETE …",
 ];
 
 /// One that has the right shape, so that the answer is about the caller.
@@ -38,6 +40,7 @@ fn body_for(route: &str) -> Value {
         "POST /v1/google-sign-ins" => json!({"redirect_uri": "http://127.0.0.1:1/"}),
         "POST /v1/google-sign-ins/finish" => json!({"ticket": "", "state": ""}),
         "POST /v1/tokens" => json!({"name": "made", "sites": ["s"]}),
+        "POST …/shares" => json!({"name": "made", "filter": ""}),
         "POST /v1/restore" => json!({"records": []}),
         _ => json!({}),
     }

@@ -3,8 +3,8 @@
 use chrono::TimeDelta;
 use indexwatch_core::work::TaskKind;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Job, handle};
-use indexwatch_sandbox::Service;
+use indexwatch_jobs::{Job, Message, handle};
+use indexwatch_sandbox::{Service, site};
 use indexwatch_tests::{Answer, Rig};
 use serde_json::{Value, json};
 
@@ -197,6 +197,22 @@ async fn a_loss_that_is_mended_before_it_is_told_is_not_told() {
 
     rig.host.clock.advance(TimeDelta::minutes(1));
     sign_in(&rig, json!({"name": "ann"}), ALLOW).await;
+    // One site comes to its alerts before it has tried the new sign-in, and the others after.
+    schedule::tick(&rig.host.context(), Duty::Dispatch)
+        .await
+        .unwrap();
+    let is_notify = |message: &Message| {
+        matches!(
+            message.job,
+            Job::Task {
+                kind: TaskKind::Notify,
+                ..
+            }
+        )
+    };
+    waiting.extend(rig.host.queue.messages().drain(..));
+    let first = waiting.remove(waiting.iter().position(is_notify).unwrap());
+    handle(&rig.host.context(), first).await.unwrap();
     schedule::tick(&rig.host.context(), Duty::Ingest)
         .await
         .unwrap();
@@ -232,6 +248,43 @@ async fn an_ended_sign_in_is_one_problem_and_one_alert_for_all_its_sites_each_ti
             "{messages:#?}"
         );
     }
+}
+
+#[tokio::test]
+async fn sites_that_never_had_access_name_no_other_and_say_nothing_false_at_a_reconnect() {
+    let (rig, client) = agency().await;
+    let user = rig.world().add_user(USER);
+    rig.world()
+        .grant(&user, "http://weak.test/", "siteRestrictedUser");
+    let pages = (0..8).map(|n| (format!("http://weak.test/{n}"), "2026-01-01"));
+    rig.world()
+        .serve("http://weak.test/sitemap.xml", site::urlset(pages));
+    rig.world().oauth.is_testing = true;
+    sign_in(&rig, json!({"client": client}), ALLOW).await;
+    with_slack(&rig, json!({"credential": "ann"})).await;
+    let alerts = rig.get("").await["alerts"].take();
+    for id in ["stranger", "weak"] {
+        let site = json!({"id": id, "url": format!("http://{id}.test/"), "credential": "ann", "alerts": alerts});
+        rig.add(site).await;
+    }
+    rig.tick_for(4).await;
+    let said = told(&rig).concat();
+    assert!(
+        said.contains("No property found") && said.contains("too low"),
+        "{said}"
+    );
+    assert!(!said.contains("sc-domain:example.test"), "{said}");
+
+    rig.host.clock.advance(TimeDelta::days(8));
+    rig.tick_for(3).await;
+    sign_in(&rig, json!({"name": "ann"}), ALLOW).await;
+    rig.tick_for(4).await;
+    let messages = told(&rig);
+    assert_eq!(messages.len(), 2, "{messages:#?}");
+    assert!(
+        messages[1].contains("works again, for every site"),
+        "{messages:#?}"
+    );
 }
 
 #[tokio::test]

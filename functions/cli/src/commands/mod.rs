@@ -8,8 +8,10 @@ mod credential;
 mod demo;
 mod findings;
 mod login;
+mod mcp;
 mod publish;
 mod read;
+mod report;
 mod rest;
 mod run;
 mod site;
@@ -18,6 +20,8 @@ mod status;
 mod time_to_index;
 mod unlisted;
 mod watchlist;
+
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use clap::CommandFactory;
@@ -42,7 +46,7 @@ pub async fn perform(command: Command, output: Output) -> Result<bool> {
             output::write(|output| output.write_all(&script)).map(|()| true)
         }
         Command::Request(request) => {
-            let client = Client::from_environment().await?;
+            let client = Arc::new(Client::from_environment().await?);
             let outcome = tokio::select! {
                 biased;
                 () = server::interrupted() => {
@@ -59,7 +63,7 @@ pub async fn perform(command: Command, output: Output) -> Result<bool> {
     }
 }
 
-async fn send(client: &Client, request: Request, output: Output) -> Result<bool> {
+async fn send(client: &Arc<Client>, request: Request, output: Output) -> Result<bool> {
     match request {
         Request::Run { site, key, gate } => {
             run::perform(client, site.as_deref(), key.as_deref(), gate, output).await
@@ -115,6 +119,12 @@ async fn send(client: &Client, request: Request, output: Output) -> Result<bool>
         Request::Publish { site, dry_run, .. } => {
             publish::perform(client, &site, dry_run, output).await
         }
+        Request::Report {
+            site,
+            period,
+            output: file,
+        } => report::perform(client, &site, &period, file.as_deref(), output).await,
+        Request::Mcp => mcp::serve(client.clone()).await,
         Request::Backup { file } => backup::write(client, &file, output).await,
         Request::Restore { file } => backup::restore(client, &file, output).await,
         Request::Api { method, path, data } => {

@@ -1,5 +1,6 @@
 //! A site's settings as a request gives them and a reply shows them. Unlike stored ones, they refuse unknown fields.
 
+use indexwatch_core::client_report::Every;
 use indexwatch_core::segment;
 use indexwatch_core::settings as stored;
 use indexwatch_core::settings::IndexingMode;
@@ -48,6 +49,40 @@ pub struct Settings {
     pub segments: Vec<NamedSegment>,
     #[serde(default)]
     pub live_checks: LiveChecks,
+    /// Without it, no report is mailed.
+    #[serde(default)]
+    pub reports: Option<MailedReports>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MailedReports {
+    #[schema(value_type = names::Every)]
+    pub every: Every,
+    /// The name of an SMTP credential.
+    pub credential: String,
+    /// From 1 to 20 addresses.
+    pub to: Vec<String>,
+}
+
+impl From<stored::MailedReports> for MailedReports {
+    fn from(stored: stored::MailedReports) -> Self {
+        Self {
+            every: stored.every,
+            credential: stored.credential,
+            to: stored.to,
+        }
+    }
+}
+
+impl From<MailedReports> for stored::MailedReports {
+    fn from(request: MailedReports) -> Self {
+        Self {
+            every: request.every,
+            credential: request.credential,
+            to: request.to,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -227,6 +262,7 @@ impl From<stored::Settings> for Settings {
             alerts: stored.alerts.into(),
             publish: stored.publish.into(),
             live_checks: stored.live_checks.into(),
+            reports: stored.reports.map(Into::into),
             segments: stored.segments.into_iter().map(Into::into).collect(),
         }
     }
@@ -251,6 +287,7 @@ impl From<Settings> for stored::Settings {
             alerts: request.alerts.into(),
             publish: request.publish.into(),
             live_checks: request.live_checks.into(),
+            reports: request.reports.map(Into::into),
             segments: request.segments.into_iter().map(Into::into).collect(),
         }
     }

@@ -49,6 +49,17 @@ pub struct Sums {
     pub clicks_at_stake: u64,
 }
 
+impl Sums {
+    pub fn of(entry: &Entry) -> Sums {
+        Sums {
+            urls: 1,
+            clicks: entry.traffic.clicks.into(),
+            impressions: entry.traffic.impressions.into(),
+            clicks_at_stake: entry.clicks_at_stake().into(),
+        }
+    }
+}
+
 impl std::ops::AddAssign for Sums {
     fn add_assign(&mut self, other: Sums) {
         self.urls += other.urls;
@@ -84,12 +95,7 @@ impl Selection<'_> {
                 slot = slot * size + dimension.place_of(entry);
             }
             let (_, sums) = slots[slot].get_or_insert((entry, Sums::default()));
-            *sums += Sums {
-                urls: 1,
-                clicks: entry.traffic.clicks.into(),
-                impressions: entry.traffic.impressions.into(),
-                clicks_at_stake: entry.clicks_at_stake().into(),
-            };
+            *sums += Sums::of(entry);
         }
         let group = |(entry, sums): (&Entry, Sums)| Group {
             segment: entry.segment,

@@ -56,10 +56,13 @@ pub enum InvalidSettings {
     PropertyCount,
     #[error("`name` has over 100 characters; shorten it")]
     LongName,
-    #[error("`alerts.email.to` takes from 1 to 20 addresses")]
-    RecipientCount,
-    #[error("`alerts.email.to`: \"{0}\" is not an e-mail address; write it like team@example.com")]
-    Recipient(String),
+    #[error("`{field}` takes from 1 to 20 addresses")]
+    RecipientCount { field: &'static str },
+    #[error("`{field}`: \"{address}\" is not an e-mail address; write it like team@example.com")]
+    Recipient {
+        field: &'static str,
+        address: String,
+    },
 }
 
 impl InvalidSettings {
@@ -81,7 +84,7 @@ impl InvalidSettings {
             Self::Segment(_) => "segments",
             Self::Route(_) => "publish.routes",
             Self::LongName => "name",
-            Self::RecipientCount | Self::Recipient(_) => "alerts.email.to",
+            Self::RecipientCount { field } | Self::Recipient { field, .. } => field,
         })
     }
 }

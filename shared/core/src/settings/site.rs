@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use super::publish::Publish;
+use crate::client_report::Every;
 use crate::quota::Limits;
 use crate::segment::NamedSegment;
 
@@ -44,6 +45,16 @@ pub struct Settings {
     pub segments: Vec<NamedSegment>,
     #[serde(default, skip_serializing_if = "crate::is_default")]
     pub live_checks: LiveChecks,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reports: Option<MailedReports>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MailedReports {
+    pub every: Every,
+    /// An SMTP credential.
+    pub credential: String,
+    pub to: Vec<String>,
 }
 
 impl Settings {

@@ -86,6 +86,7 @@ pub enum CredentialPurpose {
     EmailAlerts,
     GitHub,
     SlackReports,
+    ClientReports,
 }
 
 impl CredentialPurpose {
@@ -98,6 +99,7 @@ impl CredentialPurpose {
             Self::EmailAlerts => "alerts.email.credential",
             Self::GitHub => "publish.github.credential",
             Self::SlackReports => "publish.slack.credential",
+            Self::ClientReports => "reports.credential",
         }
     }
 
@@ -107,11 +109,30 @@ impl CredentialPurpose {
             Self::Google => &["google"],
             Self::WebhookAlerts => &["webhook"],
             Self::SlackAlerts => &["slack", "webhook"],
-            Self::EmailAlerts => &["smtp"],
+            Self::EmailAlerts | Self::ClientReports => &["smtp"],
             Self::GitHub => &["github"],
             Self::SlackReports => &["slack"],
         }
     }
+}
+
+fn tidy_recipients(field: &'static str, to: &[String]) -> Result<Vec<String>, InvalidSettings> {
+    if !(1..=MAX_RECIPIENTS).contains(&to.len()) {
+        return Err(InvalidSettings::RecipientCount { field });
+    }
+    let mut distinct: Vec<String> = Vec::new();
+    for address in to.iter().map(|address| address.trim()) {
+        if !is_mail_address(address) {
+            return Err(InvalidSettings::Recipient {
+                field,
+                address: clip(address, 80),
+            });
+        }
+        if !distinct.iter().any(|it| it.eq_ignore_ascii_case(address)) {
+            distinct.push(address.to_owned());
+        }
+    }
+    Ok(distinct)
 }
 
 impl Settings {
@@ -119,7 +140,12 @@ impl Settings {
     pub fn validated(mut self) -> Result<Settings, InvalidSettings> {
         self.tidy_addresses()?;
         self.tidy_name()?;
-        self.tidy_recipients()?;
+        if let Some(email) = &mut self.alerts.email {
+            email.to = tidy_recipients("alerts.email.to", &email.to)?;
+        }
+        if let Some(reports) = &mut self.reports {
+            reports.to = tidy_recipients("reports.to", &reports.to)?;
+        }
         self.check_numbers()?;
         self.check_channels()?;
         self.publish.check()?;
@@ -139,26 +165,6 @@ impl Settings {
         if !name.is_empty() {
             self.name = Some(name.to_owned());
         }
-        Ok(())
-    }
-
-    fn tidy_recipients(&mut self) -> Result<(), InvalidSettings> {
-        let Some(email) = &mut self.alerts.email else {
-            return Ok(());
-        };
-        if !(1..=MAX_RECIPIENTS).contains(&email.to.len()) {
-            return Err(InvalidSettings::RecipientCount);
-        }
-        let mut distinct: Vec<String> = Vec::new();
-        for address in email.to.iter().map(|address| address.trim()) {
-            if !is_mail_address(address) {
-                return Err(InvalidSettings::Recipient(clip(address, 80)));
-            }
-            if !distinct.iter().any(|it| it.eq_ignore_ascii_case(address)) {
-                distinct.push(address.to_owned());
-            }
-        }
-        email.to = distinct;
         Ok(())
     }
 
@@ -334,6 +340,10 @@ impl Settings {
             (
                 CredentialPurpose::SlackReports,
                 self.publish.slack.as_ref().map(|slack| &slack.credential),
+            ),
+            (
+                CredentialPurpose::ClientReports,
+                self.reports.as_ref().map(|reports| &reports.credential),
             ),
         ];
         named

@@ -20,6 +20,7 @@ const STEPS: &[TaskKind] = &[
     TaskKind::Inspect,
     TaskKind::Indexing,
     TaskKind::Review,
+    TaskKind::Report,
     TaskKind::Notify,
 ];
 

@@ -19,7 +19,9 @@ fn judge_of(topic: Topic) -> Option<TaskKind> {
         Topic::Indexing => Some(TaskKind::Indexing),
         Topic::Indexnow => Some(TaskKind::Indexnow),
         Topic::Resubmit => Some(TaskKind::Resubmit),
-        Topic::Webhook | Topic::Slack | Topic::Email | Topic::Reports => Some(TaskKind::Notify),
+        Topic::Webhook | Topic::Slack | Topic::Email | Topic::Reports | Topic::ClientReports => {
+            Some(TaskKind::Notify)
+        }
         // These end with time, or with the timer's own work.
         Topic::Google
         | Topic::Churn

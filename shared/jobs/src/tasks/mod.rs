@@ -11,6 +11,7 @@ pub mod notify;
 mod plan;
 pub mod publish;
 pub mod refresh;
+mod report;
 mod resubmit;
 mod review;
 
@@ -30,6 +31,7 @@ pub(crate) fn of_kind(kind: TaskKind) -> &'static dyn Task {
         TaskKind::Inspect => &inspect::Inspect,
         TaskKind::Indexing => &indexing::Indexing,
         TaskKind::Review => &review::Review,
+        TaskKind::Report => &report::Report,
         TaskKind::Notify => &notify::Notify,
         TaskKind::Publish => &publish::Publish,
     }

@@ -36,6 +36,8 @@ enum Section {
     ListChanges,
     Notes,
     Changes,
+    ClientReports,
+    ShareLinks,
     Pending,
     Published,
     Touches,
@@ -70,6 +72,8 @@ fn sections() -> Vec<Section> {
             Section::ListChanges,
             Section::Notes,
             Section::Changes,
+            Section::ClientReports,
+            Section::ShareLinks,
         ])
         .chain(publishing)
         .chain([Section::Unreadable, Section::End])
@@ -307,6 +311,13 @@ async fn read(
             })
             .await
         }
+        Section::ClientReports => client_report(context, site, after).await,
+        Section::ShareLinks => {
+            each(context, keys.shares(), range, |_, link| {
+                Some(Record::ShareLink { site: id(), link })
+            })
+            .await
+        }
         Section::Changes => {
             each(context, keys.changes(), range, |_, change| {
                 Some(Record::Change { site: id(), change })
@@ -400,6 +411,7 @@ async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {
         created_at: site.created_at,
         sources: site.state.sources.clone(),
         first_inspected_on: site.state.first_inspected_on,
+        unreported_from: site.state.unreported_from,
         draws: context.store.get_or_default(&site.keys().draws()).await?,
     }];
     records.extend(
@@ -524,5 +536,32 @@ async fn sitemap_records(
     Ok(Page {
         items,
         next: Some(serde_json::to_string(&next)?),
+    })
+}
+
+/// One at a time, since each has its page with it.
+async fn client_report(
+    context: &Context,
+    site: &Site,
+    after: Option<String>,
+) -> Result<Page<Record>> {
+    let keys = site.keys();
+    let found = context
+        .store
+        .list(&keys.client_reports(), Range::first(1).after(after))
+        .await?;
+    let mut items = Vec::new();
+    for (id, report) in found.items {
+        if let Some(page) = context.store.get(&keys.report_pages().key(id)).await? {
+            items.push(Record::ClientReport {
+                site: site.id().to_owned(),
+                report: Box::new(report),
+                page,
+            });
+        }
+    }
+    Ok(Page {
+        items,
+        next: found.next,
     })
 }

@@ -25,8 +25,8 @@ use indexwatch_core::url::{UrlId, normalise, same_page};
 use indexwatch_core::watchlist::{MAX_ITEMS, Watchlist};
 use indexwatch_jobs::tasks::live::memory;
 use indexwatch_store::items::{
-    CredentialInfo, LastPublished, ListChange, Pipeline, PublishReport, SegmentDraws,
-    SegmentSnapshot, Snapshot, Token,
+    ClientReport, CredentialInfo, LastPublished, ListChange, Pipeline, PublishReport, ReportPage,
+    SegmentDraws, SegmentSnapshot, ShareLink, Snapshot, Token,
 };
 use indexwatch_store::{Kept, Unreadable};
 use serde::de::DeserializeOwned;
@@ -34,6 +34,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use crate::Result;
+use crate::paging::MAX_ID_BYTES;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -47,6 +48,8 @@ pub enum Record {
         created_at: Time,
         sources: Vec<Source>,
         first_inspected_on: Option<Day>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unreported_from: Option<Day>,
         #[serde(deserialize_with = "through_json")]
         draws: Draws,
     },
@@ -162,6 +165,15 @@ pub enum Record {
         site: String,
         change: Change,
     },
+    ClientReport {
+        site: String,
+        report: Box<ClientReport>,
+        page: ReportPage,
+    },
+    ShareLink {
+        site: String,
+        link: ShareLink,
+    },
     /// The site is whole, and its jobs may start.
     SiteEnd {
         site: String,
@@ -268,6 +280,12 @@ impl Record {
                     ));
                 }
             }
+            Record::ClientReport { report, .. } if !is_report_id(&report.id) => {
+                return Err(InvalidRecord::Impossible("a report's id is malformed"));
+            }
+            Record::ShareLink { link, .. } => {
+                indexwatch_core::settings::check_name("a link's name", &link.name)?
+            }
             Record::Token { token } => {
                 indexwatch_core::settings::check_name("the token's name", &token.name)?
             }
@@ -275,6 +293,10 @@ impl Record {
         }
         Ok(record)
     }
+}
+
+fn is_report_id(id: &str) -> bool {
+    id.len() < MAX_ID_BYTES && indexwatch_core::settings::check_name("", id).is_ok()
 }
 
 fn is_normalised(text: &str) -> bool {

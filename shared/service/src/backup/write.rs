@@ -89,6 +89,7 @@ impl Restorer<'_> {
                 created_at,
                 sources,
                 first_inspected_on,
+                unreported_from,
                 draws,
             } => {
                 if let Some(half_restored) = self.sites.get(&settings.value.id) {
@@ -103,6 +104,7 @@ impl Restorer<'_> {
                 site.state.restoring = true;
                 site.state.sources = sources;
                 site.state.first_inspected_on = first_inspected_on;
+                site.state.unreported_from = unreported_from;
                 sites::insert(context, &site).await?;
                 let whole = Kept {
                     value: site.clone(),
@@ -161,6 +163,16 @@ impl Restorer<'_> {
             Record::Event { site, event } => self
                 .writes
                 .push(self.site(&site)?.keys().event(&event).put(&event)),
+            Record::ClientReport { site, report, page } => {
+                let keys = self.site(&site)?.keys();
+                self.writes
+                    .push(keys.report_pages().key(&report.id).put(&page));
+                self.writes
+                    .push(keys.client_reports().key(&report.id).put(&report));
+            }
+            Record::ShareLink { site, link } => self
+                .writes
+                .push(self.site(&site)?.keys().shares().key(&link.name).put(&link)),
             Record::Note { site, note } => self
                 .writes
                 .push(self.site(&site)?.keys().notes().key(&note.id).put(&note)),

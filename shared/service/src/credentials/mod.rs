@@ -6,5 +6,5 @@ mod stored;
 mod trial;
 
 pub use properties::{offers, properties};
-pub use stored::{check_sites_again, delete, in_use, list, put, read_file};
+pub use stored::{check_sites_again, delete, in_use, list, move_sites, put, read_file};
 pub use trial::try_out;

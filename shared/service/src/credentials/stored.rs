@@ -10,10 +10,10 @@ use indexwatch_jobs::tasks::notify::Destination;
 use indexwatch_jobs::{Context, schedule};
 use indexwatch_store::items::{self, Site, Topic};
 use indexwatch_store::{Range, keys};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::paging::{oldest_first, page_of};
-use crate::{Actor, Error, Result};
+use crate::{Actor, Error, Result, sites};
 
 fn uses(site: &Site, name: &str) -> bool {
     site.settings
@@ -117,10 +117,10 @@ pub async fn put(actor: &Actor, name: &str, body: &Value) -> Result<CredentialIn
         )));
     }
     let secret = body.to_string();
-    if let Some(before) = before
+    if let Some(before) = &before
         && context.secrets.get(name).await?.as_ref() == Some(&secret)
     {
-        return Ok(reply(before));
+        return Ok(reply(before.clone()));
     }
     let account = match &credential {
         Credential::Google(account) => Some(account),
@@ -137,8 +137,11 @@ pub async fn put(actor: &Actor, name: &str, body: &Value) -> Result<CredentialIn
     };
     context.secrets.put(name, &secret).await?;
     context.store.replace(&key, &info).await?;
+    let is_same_user = info.is_sign_in
+        && info.client_email.is_some()
+        && before.is_some_and(|before| before.client_email == info.client_email);
     for site in &users {
-        start_afresh(context, site, name).await?;
+        start_afresh(context, site, name, is_same_user).await?;
         let detail = format!("Stored the site's {} credential anew", info.kind);
         actor
             .site(site.id())
@@ -150,10 +153,18 @@ pub async fn put(actor: &Actor, name: &str, body: &Value) -> Result<CredentialIn
 }
 
 /// Has the site forget what it had found out about the credential.
-async fn start_afresh(context: &Context, site: &Site, name: &str) -> Result<()> {
+async fn start_afresh(
+    context: &Context,
+    site: &Site,
+    name: &str,
+    is_same_user: bool,
+) -> Result<()> {
     let forget = context.update_state(site, |state| {
         state.refresh_wanted = true;
-        state.refusing.clear();
+        // Signing in again changes no permission, so access would only seem to be back.
+        if !is_same_user {
+            state.refusing.clear();
+        }
         for destination in Destination::of(site) {
             if destination.credential(site) == Some(name) {
                 state.tried_destinations.remove(&destination.topic());
@@ -162,6 +173,21 @@ async fn start_afresh(context: &Context, site: &Site, name: &str) -> Result<()> 
     });
     forget.await?;
     Ok(())
+}
+
+/// Gives the sites of one Google credential another. Returns how many are left, for lack of time.
+pub async fn move_sites(actor: &Actor, from: &str, to: &str) -> Result<usize> {
+    let context = actor.as_admin()?;
+    let mut users = context.sites().await?;
+    users.retain(|site| site.settings.credential.as_deref() == Some(from));
+    for (done, site) in users.iter().enumerate() {
+        if done > 0 && context.out_of_time() {
+            return Ok(users.len() - done);
+        }
+        sites::patch(&actor.site(site.id()).await?, json!({"credential": to})).await?;
+    }
+    check_sites_again(actor, to).await?;
+    Ok(0)
 }
 
 /// Looks again at the problems of the sites that use it. The timer does those that there is no time for.

@@ -135,8 +135,15 @@ fn last_delivery(site: &Site, destination: Destination) -> DoctorCheck {
             format!("The last message by {id} was taken."),
         );
     }
+    if destination == Destination::ClientReports {
+        return DoctorCheck::new(
+            DoctorResult::Pass,
+            id,
+            "The mail server for reports accepts the login. No test is sent to a client.",
+        );
+    }
     let advice = format!(
-        "No message has gone by {id} yet, so it may not work. Send a test message, under Settings or with `indexwatch alert test {}`.",
+        "No message has gone by {id} yet, or the last was put off, so it may not work. Send a test message, under Settings or with `indexwatch alert test {}`.",
         site.id()
     );
     DoctorCheck::new(DoctorResult::Warn, id, advice)

@@ -72,6 +72,15 @@ async fn add(
     Ok(())
 }
 
+/// With and without www, or by HTTP and HTTPS, it is one site, and adding both would tell every drop twice.
+fn is_twin(one: &Settings, other: &Settings) -> bool {
+    let bare = |settings: &Settings| {
+        let (_, address) = settings.url.split_once("://").unwrap_or_default();
+        address.trim_start_matches("www.").to_owned()
+    };
+    bare(one) == bare(other)
+}
+
 /// What each row of a pasted or uploaded list would become. It stores nothing.
 pub async fn preview(
     actor: &Actor,
@@ -92,7 +101,7 @@ pub async fn preview(
             Err(error) => PlannedOutcome::Refused(error.to_string()),
             Ok(settings) => match known
                 .iter()
-                .position(|other| other.url == settings.url || other.id == settings.id)
+                .position(|other| is_twin(other, &settings) || other.id == settings.id)
             {
                 Some(place) if place >= stored => {
                     PlannedOutcome::Refused(format!("{} is on an earlier line", known[place].url))

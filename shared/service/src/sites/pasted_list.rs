@@ -7,15 +7,32 @@ use serde_json::{Value, json};
 use super::csv_list::{self, InvalidList, InvalidRow, MAX_ROWS, Row, usable_name};
 use crate::spreadsheet::{DELIMITERS, clean, is_blank_or_comment, records, text_of};
 
+const SITEMAP_ENDINGS: [&str; 5] = [".xml", ".gz", ".txt", ".rss", ".atom"];
+
+/// `sitemap.xml` would pass for a host.
+fn sitemap_path(cell: &str) -> Option<String> {
+    let is_file = SITEMAP_ENDINGS
+        .iter()
+        .any(|ending| cell.to_lowercase().ends_with(ending));
+    if !is_file || cell.contains(' ') || (cell.contains('/') && !cell.starts_with('/')) {
+        return None;
+    }
+    Some(format!("/{}", cell.trim_start_matches('/')))
+}
+
+/// As "J.Crew" is, unless it is all the address that its row has.
+fn may_be_a_name(cell: &str) -> bool {
+    cell.contains(char::is_uppercase)
+        && !cell.contains('/')
+        && !cell.to_lowercase().starts_with("www.")
+}
+
 fn is_sitemap(address: &str) -> bool {
     let Ok(url) = site_url(address) else {
         return false;
     };
     let path = url.path().to_lowercase();
-    path.contains("sitemap")
-        || [".xml", ".gz", ".txt", ".rss", ".atom"]
-            .iter()
-            .any(|ending| path.ends_with(ending))
+    path.contains("sitemap") || SITEMAP_ENDINGS.iter().any(|ending| path.ends_with(ending))
 }
 
 /// With a `url` header it is read as a file for `site import` is. Otherwise each address is a site, a sitemap
@@ -77,8 +94,14 @@ fn without_bullet(cell: &str) -> &str {
     cell
 }
 
-/// "Acme Ltd: https://acme.example/" is a name and an address.
+/// "Acme Ltd: https://acme.example/" is a name and an address, and so is "Acme Ltd (acme.example)".
 fn split_before_address(cell: &str) -> [&str; 2] {
+    if let Some((name, address)) = cell
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once('('))
+    {
+        return [name.trim_end(), address];
+    }
     let start = cell.find("https://").or(cell.find("http://"));
     let (name, address) = cell.split_at(start.unwrap_or(0));
     [name.trim_end_matches([' ', ':', '-', '–']), address]
@@ -88,12 +111,25 @@ fn sites_in<'a>(cells: impl Iterator<Item = &'a str>, credential: Option<&str>) 
     let mut sites = Vec::new();
     let mut sitemaps = Vec::new();
     let mut name = None;
-    for cell in cells.filter(|cell| !cell.is_empty()) {
+    let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
+    let has_a_sure_address = cells.iter().any(|cell| {
+        site_url(cell).is_ok()
+            && !may_be_a_name(cell)
+            && !is_sitemap(cell)
+            && sitemap_path(cell).is_none()
+    });
+    for cell in cells {
+        if let Some(path) = sitemap_path(cell) {
+            sitemaps.push(path);
+            continue;
+        }
         let words = || {
             cell.split([' ', ',', ';', '\t', '\n'])
                 .filter(|word| !word.is_empty())
         };
-        if !words().all(|word| site_url(word).is_ok()) {
+        let is_the_name =
+            has_a_sure_address && name.is_none() && sites.is_empty() && may_be_a_name(cell);
+        if is_the_name || !words().all(|word| site_url(word).is_ok()) {
             // Neither a contact's address nor a figure is a name.
             if !cell.contains('@') && cell.contains(char::is_alphabetic) {
                 name = name.or(usable_name(cell));
@@ -156,6 +192,21 @@ mod tests {
         );
         assert!(is_garbled(b"a.test;M\xfcller"));
         assert!(!is_garbled("a.test;Müller".as_bytes()));
+    }
+
+    #[test]
+    fn a_file_or_a_name_that_looks_like_a_host_is_no_site() {
+        assert_eq!(
+            sites(
+                "J.Crew;a.test;sitemap.xml\nB;b.test;/maps/all.xml\n* Café Four (c.test)\nD.test"
+            ),
+            [
+                json!(["a.test", "J.Crew", "/sitemap.xml"]),
+                json!(["b.test", "B", "/maps/all.xml"]),
+                json!(["c.test", "Café Four", null]),
+                json!(["D.test", null, null]),
+            ]
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What a site's settings must agree with, and how a patch changes them.
 
 use indexwatch_core::settings::{CredentialPurpose, CredentialUse, Inspection, Settings};
-use indexwatch_core::time::Time;
+use indexwatch_core::time::{Time, quota_day};
 use indexwatch_jobs::tasks::notify::Destination;
 use indexwatch_jobs::{Context, problem_events};
 use indexwatch_store::items::{Site, Topic};
@@ -120,6 +120,14 @@ pub fn apply(site: &mut Site, after: Settings, now: Time) {
     state.refresh_wanted |= after.max_urls != before.max_urls;
     if after.publish.indexnow_key_file().is_none() {
         state.repository_key = None;
+    }
+    let every = |settings: &Settings| settings.reports.as_ref().map(|reports| reports.every);
+    if every(&after) != every(before) {
+        // Nobody expects a report on a period that was over before they asked.
+        state.unreported_from = Some(quota_day(now));
+    }
+    if after.reports != before.reports {
+        state.set_problem(Topic::ClientReports, None);
     }
     site.settings = after;
     site.clear_problems_of_unused_channels();

@@ -2,12 +2,14 @@
 
 pub mod bulk;
 mod export;
+mod filter;
 mod metadata;
 mod overrides;
 mod read;
 mod room;
 
 pub use export::{export, export_ids};
+pub(crate) use filter::read_filter;
 pub(crate) use metadata::ask_metadata;
 pub use metadata::metadata;
 pub use overrides::change;

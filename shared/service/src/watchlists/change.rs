@@ -1,7 +1,6 @@
 //! Makes a list, adds to one or removes one. Everything is checked before anything is stored.
 
 use chrono::TimeDelta;
-use indexwatch_api::json::from_json;
 use indexwatch_api::url_query::UrlQuery;
 use indexwatch_api::watchlists::{MoreItems, Watchlist, WatchlistItem, WatchlistRequest};
 use indexwatch_core::people::Subject;
@@ -10,13 +9,13 @@ use indexwatch_core::url::UrlId;
 use indexwatch_core::watchlist::{self, Expectation, Fix, Item, ListId, MAX_ITEMS, MAX_LISTS};
 use indexwatch_jobs::{Context, admission, findings, watchlists};
 use indexwatch_store::items::{ListChange, Site};
-use serde_json::Value;
 
 use super::file;
 use super::items::{Checker, InvalidItems, Place, Rules};
 use super::read::{get, no_such_list, stored};
 use crate::actor::Scoped;
 use crate::urls::check_room;
+use crate::urls::read_filter;
 use crate::{Error, Result, SiteAccess, catalogue};
 
 /// One change is one stored item, and is applied in one turn of adding URLs.
@@ -92,19 +91,6 @@ impl NewList {
             to_follow: request.to_follow.into(),
         })
     }
-}
-
-fn read_filter(text: &str) -> Result<UrlQuery> {
-    let pairs = url::form_urlencoded::parse(text.trim().trim_start_matches('?').as_bytes());
-    let mut fields = serde_json::Map::new();
-    for (name, value) in pairs.into_owned().filter(|(_, value)| !value.is_empty()) {
-        if fields.insert(name, value.into()).is_some() {
-            return Err(Error::invalid(
-                "`filter` names a field twice; give several values with commas",
-            ));
-        }
-    }
-    from_json(Value::Object(fields)).map_err(|error| Error::Invalid(format!("`filter`: {error}")))
 }
 
 pub(super) async fn selected(

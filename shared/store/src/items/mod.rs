@@ -3,6 +3,7 @@
 mod access;
 mod alerts;
 mod catalogue;
+mod client_report;
 mod live;
 mod plan;
 mod publish;
@@ -15,6 +16,7 @@ mod work;
 pub use access::*;
 pub use alerts::*;
 pub use catalogue::*;
+pub use client_report::*;
 pub use live::*;
 pub use plan::*;
 pub use publish::*;

@@ -54,6 +54,7 @@ pub enum Topic {
     Reports,
     Publish,
     Email,
+    ClientReports,
 }
 
 /// What the jobs have found out about a site.
@@ -74,6 +75,9 @@ pub struct SiteState {
     pub had_first_pass: bool,
     pub first_inspected_on: Option<Day>,
     /// The settings or a credential changed, so the next tick refreshes.
+    /// The first day that no mailed report has covered or passed over. Without it, the day on which the site was added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreported_from: Option<Day>,
     pub refresh_wanted: bool,
     pub resubmit_wanted: bool,
     /// The latest date with which a build has stamped a sitemap.
@@ -233,6 +237,7 @@ impl Site {
             (Topic::Slack, slack.is_some()),
             (Topic::Email, email.is_some()),
             (Topic::Reports, settings.publish.slack.is_some()),
+            (Topic::ClientReports, settings.reports.is_some()),
             (Topic::Indexnow, self.indexnow_key().is_some()),
             (
                 Topic::Indexing,

@@ -6,7 +6,9 @@ mod backup;
 mod findings;
 mod notes;
 mod publish;
+pub mod reports;
 mod segments;
+mod shares;
 mod sites;
 mod urls;
 mod watchlists;
@@ -47,6 +49,8 @@ fn routes() -> OpenApiRouter<Service> {
         watchlists::routes(),
         activity::routes(),
         notes::routes(),
+        reports::routes(),
+        shares::routes(),
         publish::routes(),
         backup::routes(),
     ];

@@ -44,11 +44,26 @@ pub fn slack(form: &Form) -> Result<Value> {
     }
 }
 
+/// A mail program copies a recipient as `Name <address>`.
+fn mail_addresses(typed: &str) -> Vec<&str> {
+    let mut addresses = Vec::new();
+    for recipient in typed.split([',', ';', '\n']) {
+        match recipient
+            .trim()
+            .strip_suffix('>')
+            .and_then(|rest| rest.split_once('<'))
+        {
+            Some((name, address)) if !name.contains('@') => addresses.push(address),
+            _ => addresses.extend(recipient.split_whitespace()),
+        }
+    }
+    addresses
+}
+
 /// Null if none is chosen.
 pub fn email(form: &Form) -> Result<Value> {
     let typed = form.get("to").unwrap_or_default();
-    let addresses = typed.split([',', ';', ' ', '\n', '\r', '\t']);
-    let to: Vec<&str> = addresses.filter(|address| !address.is_empty()).collect();
+    let to = mail_addresses(typed);
     match form.get("email") {
         Some(credential) => Ok(json!({"credential": credential, "to": to})),
         None if to.is_empty() => Ok(Value::Null),

@@ -19,6 +19,8 @@ pub struct Form {
     pub htmx: bool,
     /// The page that it was sent from.
     back: String,
+    /// Where its sender reaches us, such as `https://example.com`; empty if the browser does not say.
+    pub origin: String,
 }
 
 /// A form that may have a file in it.
@@ -53,12 +55,16 @@ impl Form {
             .headers()
             .get("referer")
             .and_then(|value| url::Url::parse(value.to_str().ok()?).ok());
+        let origin = referer
+            .as_ref()
+            .map(|url| url.origin().ascii_serialization());
         let back = referer
             .map(|url| url[url::Position::BeforePath..].to_owned())
             .filter(|path| path.starts_with("/sites/") || path.starts_with("/setup"));
         Form {
             fields: Pairs::new(),
             htmx: request.headers().contains_key("hx-request"),
+            origin: origin.unwrap_or_default(),
             back: back.unwrap_or("/".into()),
         }
     }

@@ -83,6 +83,7 @@ impl Frame {
             ("/activity", "Activity"),
             ("/queue", "Queue"),
             ("/publishing", "Publishing"),
+            ("/reports", "Reports"),
             ("/settings", "Settings"),
         ];
         tabs.into_iter()

@@ -63,6 +63,7 @@ pub fn links(frame: &Frame, code: &ProblemCode) -> Vec<Link> {
         ProblemCode::AlertFailed | ProblemCode::AlertExpired => {
             vec![
                 page("Change or test the alerts", "/settings#alerts"),
+                page("Change where reports go", "/reports#mailing"),
                 link("Open the credentials", "/setup/credentials"),
             ]
         }

@@ -14,6 +14,7 @@ mod portfolio;
 mod publishing;
 mod publishing_setup;
 mod queue;
+mod reports;
 mod segments;
 mod session;
 mod settings;
@@ -99,6 +100,18 @@ pub fn router(service: &Service) -> Router<Service> {
             get(settings::show).post(settings::save),
         )
         .route("/sites/{site}/notes", get(notes::show).post(notes::act))
+        .route(
+            "/sites/{site}/reports",
+            get(reports::show).post(reports::act),
+        )
+        .route(
+            "/sites/{site}/reports/{id}/report.html",
+            get(api::reports::get_report_file),
+        )
+        .route(
+            "/sites/{site}/report.html",
+            get(api::reports::preview_report),
+        )
         .route("/sites/{site}/alert-test", post(settings::test_alerts))
         .route("/sites/{site}/doctor", post(settings::doctor))
         .route_layer(middleware::from_fn_with_state(

@@ -14,15 +14,15 @@ pub enum Destination {
     Email,
     /// The Slack channel of the publish pipeline, which gets no alerts.
     Reports,
+    /// Those to whom the weekly or monthly report is mailed, who get no alerts either.
+    ClientReports,
 }
 
 impl Destination {
     /// Those that get the site's alerts.
     pub fn of(site: &Site) -> Vec<Destination> {
-        Self::VARIANTS
-            .iter()
-            .copied()
-            .filter(|destination| *destination != Destination::Reports)
+        [Destination::Webhook, Destination::Slack, Destination::Email]
+            .into_iter()
             .filter(|destination| destination.credential(site).is_some())
             .collect()
     }
@@ -38,6 +38,7 @@ impl Destination {
                 .map(|slack| slack.credential.as_str()),
             Destination::Email => Some(&site.settings.alerts.email.as_ref()?.credential),
             Destination::Reports => Some(&site.settings.publish.slack.as_ref()?.credential),
+            Destination::ClientReports => Some(&site.settings.reports.as_ref()?.credential),
         }
     }
 
@@ -55,6 +56,7 @@ impl Destination {
                 .unwrap_or_default(),
             Destination::Email => settings.alerts.email.as_ref()?.to.join(" "),
             Destination::Reports => settings.publish.slack.as_ref()?.channel.clone(),
+            Destination::ClientReports => settings.reports.as_ref()?.to.join(" "),
         };
         Some(format!("{self} {} {place}", self.credential(site)?))
     }
@@ -65,6 +67,7 @@ impl Destination {
             Destination::Webhook | Destination::Slack => ("alert", self.into_str()),
             Destination::Email => ("alert", "e-mail"),
             Destination::Reports => ("publish report", "slack"),
+            Destination::ClientReports => ("client report", "e-mail"),
         }
     }
 
@@ -75,6 +78,7 @@ impl Destination {
             Destination::Slack => Topic::Slack,
             Destination::Email => Topic::Email,
             Destination::Reports => Topic::Reports,
+            Destination::ClientReports => Topic::ClientReports,
         }
     }
 }

@@ -120,11 +120,16 @@ pub fn compose(
         id: id.to_owned(),
         subject,
         text: text.join("\n"),
-        html: format!(
-            "<!DOCTYPE html>\n<html lang=\"en\"><body style=\"font: 15px/1.5 sans-serif; max-width: 44em\">\n{html}</body></html>\n"
-        ),
+        html: document(&html),
+        attachment: None,
         at,
     }
+}
+
+pub fn document(html: &str) -> String {
+    format!(
+        "<!DOCTYPE html>\n<html lang=\"en\"><body style=\"font: 15px/1.5 sans-serif; max-width: 44em\">\n{html}</body></html>\n"
+    )
 }
 
 impl Section {

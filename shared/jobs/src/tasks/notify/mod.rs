@@ -2,6 +2,7 @@
 //! pass at once.
 
 mod alert;
+mod client_reports;
 mod content;
 mod destination;
 mod expected;

@@ -13,8 +13,8 @@ use indexwatch_store::items::{AlertItem, Delivery, Expired, Outbox, Site};
 use super::alert::Alert;
 use super::content::Content;
 use super::destination::Destination;
-use super::reports;
-use super::sending::SendError;
+use super::sending::{SendError, spare_those_who_know};
+use super::{client_reports, reports};
 use crate::{Context, repair};
 
 const SPACING: TimeDelta = TimeDelta::hours(1);
@@ -203,14 +203,37 @@ impl Round<'_> {
     }
 
     async fn attempt(&mut self, mut delivery: Delivery) -> Result<()> {
+        let outcome = match self.destination {
+            Destination::Reports => reports::send(self.context, self.site, &delivery.id).await?,
+            Destination::ClientReports => {
+                client_reports::send(self.context, self.site, &mut delivery).await?
+            }
+            Destination::Webhook | Destination::Slack | Destination::Email => {
+                return self.attempt_alert(delivery).await;
+            }
+        };
+        self.note_outcome(delivery, outcome, Expiry::Told).await
+    }
+
+    async fn note_outcome(
+        &mut self,
+        delivery: Delivery,
+        outcome: Result<(), SendError>,
+        expiry: Expiry,
+    ) -> Result<()> {
+        match outcome {
+            Ok(()) => self.arrived(&delivery).await,
+            Err(failure @ SendError::SomeRecipients { .. }) => {
+                self.cause = Some(Failure::Partial(failure.to_string()));
+                self.arrived(&delivery).await
+            }
+            Err(failure) => self.failed(delivery, &failure, expiry).await,
+        }
+    }
+
+    async fn attempt_alert(&mut self, mut delivery: Delivery) -> Result<()> {
         let context = self.context;
         let site = self.site;
-        if self.destination == Destination::Reports {
-            return match reports::send(context, site, &delivery.id).await? {
-                Ok(()) => self.arrived(&delivery).await,
-                Err(failure) => self.failed(delivery, &failure, Expiry::Told).await,
-            };
-        }
         let (message, told) = delivery
             .id
             .split_once(SEQUEL_MARK)
@@ -235,30 +258,24 @@ impl Round<'_> {
             item.event()
                 .is_some_and(|event| event.kind == EventKind::AlertExpired)
         });
+        spare_those_who_know(&mut delivery, &items);
         let alert = Alert::new(
             site.id(),
             &site.settings.url,
             context.clients.public_url.as_deref(),
             items,
         );
-        let Err(failure) = self
+        let outcome = self
             .destination
             .send(context, site, &mut delivery, Content::Alert(alert))
-            .await?
-        else {
-            return self.arrived(&delivery).await;
-        };
-        if let SendError::SomeRecipients { .. } = failure {
-            self.cause = Some(Failure::Partial(failure.to_string()));
-            return self.arrived(&delivery).await;
-        }
+            .await?;
         // Otherwise one lost alert would be followed by another every month.
         let expiry = if tells_only_of_expiry {
             Expiry::Silent
         } else {
             Expiry::Told
         };
-        self.failed(delivery, &failure, expiry).await
+        self.note_outcome(delivery, outcome, expiry).await
     }
 
     async fn failed(
@@ -381,6 +398,9 @@ impl Round<'_> {
 
     async fn note_problem(&self, failing_since: Option<Time>) -> Result<()> {
         let now = self.context.now();
+        if let Some(Failure::Delayed(_)) = self.cause {
+            note_delay(self.context, self.site, self.destination).await?;
+        }
         let is_undecided = match (&self.cause, failing_since) {
             (None, Some(_)) => true,
             (Some(Failure::Delayed(_)), Some(since)) => now - since < ROUTINE_DELAY,
@@ -418,6 +438,14 @@ impl Round<'_> {
         });
         note.await.map(drop)
     }
+}
+
+/// A message that is put off is no problem yet, but the destination is no longer known to work.
+pub async fn note_delay(context: &Context, site: &Site, destination: Destination) -> Result<()> {
+    let forget = context.update_state(site, |state| {
+        state.tried_destinations.remove(&destination.topic());
+    });
+    forget.await.map(drop)
 }
 
 /// Ends the back-off of the waiting messages, since someone has mended their way. True if there are any.

@@ -3,12 +3,12 @@
 use anyhow::Result;
 use chrono::TimeDelta;
 use indexwatch_clients::credential::{Credential, Webhook};
-use indexwatch_clients::mail::{MailError, MailServer};
+use indexwatch_clients::mail::{Mail, MailError, MailServer};
 use indexwatch_clients::slack::SlackError;
 use indexwatch_clients::webhook::WebhookError;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::digest;
-use indexwatch_store::items::{Delivery, Site};
+use indexwatch_store::items::{AlertItem, Delivery, Site};
 use serde_json::{Value, json};
 
 use super::alert::Alert;
@@ -82,7 +82,22 @@ impl Destination {
             .and_then(|slack| slack.channel.as_deref());
         Ok(match (credential, channel) {
             (Credential::Smtp(server), _) if self == Destination::Email => {
-                send_mail(context, site, &server, delivery, &content).await
+                let dashboard = clients.public_url.as_deref();
+                let sections = content.sections(site);
+                let mail = mail_text::compose(
+                    &delivery.id,
+                    delivery.closed_at,
+                    &site.settings,
+                    dashboard,
+                    sections,
+                );
+                let to = site
+                    .settings
+                    .alerts
+                    .email
+                    .as_ref()
+                    .map_or(&[][..], |email| &email.to);
+                send_mail(context, &server, &mail, to, delivery).await
             }
             _ if self == Destination::Email => Err(SendError::WrongKind),
             (Credential::Webhook(webhook), _)
@@ -90,10 +105,10 @@ impl Destination {
             {
                 match content {
                     Content::Alert(alert) => send_parts(context, &webhook, delivery, alert).await,
-                    Content::Test => {
+                    Content::Test { .. } => {
                         let body = json!({
                             "type": "indexwatch.test", "id": delivery.id, "timestamp": delivery.closed_at,
-                            "text": Content::Test.slack_text(site),
+                            "text": content.slack_text(site),
                             "data": {"site": site.id(), "site_url": site.settings.url, "test": true, "findings": [], "groups": []},
                         });
                         post(context, &webhook, &delivery.id, &body).await
@@ -129,38 +144,39 @@ async fn post(
         .await?)
 }
 
+fn recipient_hash(address: &str) -> usize {
+    usize::from_str_radix(&digest(address.as_bytes())[..7], 16).unwrap_or_default()
+}
+
+/// A mail does not go to those who know all that it says.
+pub(super) fn spare_those_who_know(delivery: &mut Delivery, items: &[AlertItem]) {
+    let first = items.first().and_then(AlertItem::event);
+    for address in first.iter().flat_map(|event| &event.known_to) {
+        let knows = |item: &AlertItem| {
+            item.event()
+                .is_some_and(|event| event.known_to.contains(address))
+        };
+        if items.iter().all(knows) {
+            delivery.parts_sent.insert(recipient_hash(address));
+        }
+    }
+}
+
 /// One message goes to all. If that is refused each gets their own, so that one closed mailbox silences no other.
-async fn send_mail(
+pub(super) async fn send_mail(
     context: &Context,
-    site: &Site,
     server: &MailServer,
+    mail: &Mail,
+    to: &[String],
     delivery: &mut Delivery,
-    content: &Content,
 ) -> Result<(), SendError> {
     let mailer = &context.clients.mailer;
-    let dashboard = context.clients.public_url.as_deref();
-    let mail = mail_text::compose(
-        &delivery.id,
-        delivery.closed_at,
-        &site.settings,
-        dashboard,
-        content.sections(site),
-    );
-    let hash = |address: &String| {
-        usize::from_str_radix(&digest(address.as_bytes())[..7], 16).unwrap_or_default()
-    };
-    let mut waiting = site
-        .settings
-        .alerts
-        .email
-        .clone()
-        .map(|email| email.to)
-        .unwrap_or_default();
-    waiting.retain(|address| !delivery.parts_sent.contains(&hash(address)));
+    let mut waiting = to.to_vec();
+    waiting.retain(|address| !delivery.parts_sent.contains(&recipient_hash(address)));
     if waiting.is_empty() {
         return Ok(());
     }
-    match mailer.send(server, &mail, &waiting).await {
+    match mailer.send(server, mail, &waiting).await {
         Err(MailError::Refused(_) | MailError::Later(_) | MailError::Recipient(_))
             if waiting.len() > 1 || !delivery.parts_sent.is_empty() => {}
         outcome => return Ok(outcome?),
@@ -173,11 +189,11 @@ async fn send_mail(
             return Err(SendError::OutOfTime);
         }
         match mailer
-            .send(server, &mail, std::slice::from_ref(address))
+            .send(server, mail, std::slice::from_ref(address))
             .await
         {
             Ok(()) => {
-                delivery.parts_sent.insert(hash(address));
+                delivery.parts_sent.insert(recipient_hash(address));
             }
             Err(cause @ (MailError::Refused(_) | MailError::Recipient(_))) => {
                 refused.push(address.as_str());

@@ -15,6 +15,7 @@ pub async fn send(
     context: &Context,
     site: &Site,
     destination: Destination,
+    other_sites: u64,
 ) -> Result<Option<String>> {
     let mut delivery = Delivery {
         id: format!("test_{:032x}", fastrand::u128(..)),
@@ -22,13 +23,15 @@ pub async fn send(
         ..Delivery::default()
     };
     let sent = destination
-        .send(context, site, &mut delivery, Content::Test)
+        .send(context, site, &mut delivery, Content::Test { other_sites })
         .await?;
     let Err(failure) = sent else {
         note_arrival(context, site, destination).await?;
         return Ok(None);
     };
-    if !failure.is_routine() {
+    if failure.is_routine() {
+        outbox::note_delay(context, site, destination).await?;
+    } else {
         let (_, carrier) = destination.words();
         let message = format!(
             "A test message could not be delivered by {carrier} ({failure}). Check the receiver and its credential, and send another."

@@ -6,7 +6,6 @@ mod lists;
 mod news;
 mod recovery;
 mod sample;
-mod snapshot;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -23,9 +22,9 @@ use indexwatch_store::items::{Reviewed, Site};
 
 use crate::findings::{self, count_pages};
 use crate::lease::{self, Ending};
+use crate::snapshot::SegmentCounts;
 use crate::task::{Task, Tick, Turn};
 use crate::{Context, Lane, segments, watchlists};
-use snapshot::SegmentCounts;
 
 pub struct Review;
 

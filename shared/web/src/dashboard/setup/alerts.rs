@@ -27,6 +27,7 @@ struct AlertsPage {
     frame: Frame,
     credentials: Vec<CredentialInfo>,
     sites: Vec<SiteDestinations>,
+    has_links: bool,
     ticked: Vec<String>,
     /// How many sites have just been added.
     added: Option<u64>,
@@ -42,6 +43,7 @@ impl AlertsPage {
                 .await?
                 .items,
             sites: alerts::destinations(actor).await?,
+            has_links: alerts::have_links(actor)?,
             ticked: Vec::new(),
             added: None,
             swap: false,
@@ -81,8 +83,12 @@ pub async fn show(
 ) -> Result<Response> {
     let mut page = AlertsPage::of(&actor, frame).await?;
     page.added = query.added.and_then(|added| added.parse().ok());
-    if page.is_first_time() {
-        page.ticked = page.sites.iter().map(|site| site.id.clone()).collect();
+    if page.is_first_time() || page.added.is_some() {
+        let unheard = page
+            .sites
+            .iter()
+            .filter(|site| site.destinations.is_empty());
+        page.ticked = unheard.map(|site| site.id.clone()).collect();
     }
     Ok(html(&page))
 }
@@ -140,7 +146,9 @@ pub async fn set(Caller(actor): Caller, frame: Frame, form: Form) -> Result<Resp
     if !is_sound {
         lines.push("That is as many as one request has time for. The rest are still ticked, so press the button again.".into());
     } else if form.action() == "test" {
-        let tests = alerts::test_those_in(&actor.site(first).await?, &patch).await?;
+        let tests =
+            alerts::test_those_in(&actor.site(first).await?, &patch, ticked.len() as u64 - 1)
+                .await?;
         let (said, have_arrived) = destinations::outcome(tests);
         lines.extend(said);
         is_sound = have_arrived;

@@ -30,6 +30,35 @@ fn kind_label(credential: &CredentialInUse) -> &'static str {
     }
 }
 
+impl Credentials {
+    /// The other Google credentials, if this is one that sites use.
+    fn successors(&self, credential: &CredentialInUse) -> Vec<&str> {
+        if credential.info.kind != "google" || credential.sites.is_empty() {
+            return Vec::new();
+        }
+        let others = self.credentials.iter().map(|other| &other.info);
+        others
+            .filter(|other| other.kind == "google" && other.name != credential.info.name)
+            .map(|other| other.name.as_str())
+            .collect()
+    }
+}
+
+pub async fn move_sites(Caller(actor): Caller, Name(name): Name, form: Form) -> Result<Response> {
+    let to = form
+        .get("to")
+        .ok_or(ApiError::at("to", "choose a credential"))?;
+    let left = credentials::move_sites(&actor, &name, to).await? as u64;
+    if left > 0 {
+        let line = format!(
+            "Time ran out with {} to go. Press the button again.",
+            left.of("site")
+        );
+        return Ok(form.say(vec![line], false));
+    }
+    Ok(form.reload())
+}
+
 pub async fn show(Caller(actor): Caller, frame: Frame) -> Result<Response> {
     let credentials = credentials::in_use(&actor).await?;
     Ok(html(&Credentials { frame, credentials }))

@@ -17,6 +17,10 @@ pub fn router() -> Router<Service> {
         .route("/setup/sites/preview", post(sites::preview))
         .route("/setup/google", post(google::begin))
         .route(google::CALLBACK, get(google::finish))
+        .route(
+            "/setup/credentials/{name}/sites",
+            post(credentials::move_sites),
+        )
         .route("/setup/alerts", get(alerts::show).post(alerts::set))
         .route("/setup/tokens", get(people::show).post(people::act))
         .route(

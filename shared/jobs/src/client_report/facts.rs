@@ -1,0 +1,55 @@
+//! What a report is made from.
+
+use std::collections::BTreeMap;
+
+use indexwatch_core::catalogue::Sums;
+use indexwatch_core::cause::Cause;
+use indexwatch_core::client_report::{IndexedShare, LossGroup, Period};
+use indexwatch_core::finding::{Finding, Report};
+use indexwatch_core::people::Note;
+use indexwatch_core::time::Day;
+use indexwatch_core::time_to_index::Timing;
+use indexwatch_core::watchlist::Watchlist;
+
+#[derive(Clone, Copy)]
+pub struct DayShare {
+    pub day: Day,
+    pub share: IndexedShare,
+}
+
+pub struct SegmentShares {
+    pub name: String,
+    pub start: Option<IndexedShare>,
+    pub end: IndexedShare,
+}
+
+pub struct Facts {
+    pub period: Period,
+    /// The days of the period that have totals, oldest first.
+    pub days: Vec<DayShare>,
+    /// What the last of those is compared with.
+    pub start: Option<DayShare>,
+    /// Largest first.
+    pub segments: Vec<SegmentShares>,
+    pub dropped: Vec<LossGroup>,
+    pub regained: Vec<LossGroup>,
+    /// Harmful changes that live checks saw on the site in the period.
+    pub live_changes: Vec<Finding>,
+    /// The days on which Google stopped answering.
+    pub outages: Vec<Day>,
+    pub watchlists: Vec<Watchlist>,
+    pub notes: Vec<Note>,
+    pub present: Present,
+}
+
+/// What is known only as it is on the day that the report is made.
+pub struct Present {
+    pub day: Day,
+    pub out_by_cause: BTreeMap<Cause, Sums>,
+    /// Of the pages that appeared in the period.
+    pub timing: Timing,
+    /// Open or accepted, gravest first.
+    pub findings: Vec<Report>,
+    pub stale: u64,
+    pub has_traffic: bool,
+}

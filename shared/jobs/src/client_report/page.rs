@@ -1,0 +1,277 @@
+//! A report's words and tables. Each table is cut at a length that keeps the file within one stored item.
+
+use askama::Template;
+use chrono::TimeDelta;
+use indexwatch_core::catalogue::Sums;
+use indexwatch_core::cause::Cause;
+use indexwatch_core::client_report::{Change, IndexedShare, LossGroup};
+use indexwatch_core::finding::{Finding, FindingState, Report};
+use indexwatch_core::text::{clip, count, span, thousands};
+use indexwatch_core::time::quota_day;
+use indexwatch_core::url::readable;
+use indexwatch_core::watchlist::{Expectation, ListDay, Watchlist};
+use indexwatch_store::items::{ReportFigures, Site};
+
+use super::chart::Chart;
+use super::facts::{Facts, SegmentShares};
+use super::gaps::{date, gaps};
+
+const GROUPS_SHOWN: usize = 10;
+const SEGMENTS_SHOWN: usize = 25;
+const STEPS_SHOWN: usize = 5;
+const NOTES_SHOWN: usize = 30;
+const LISTS_SHOWN: usize = 20;
+const LONGEST_NAME: usize = 120;
+
+#[derive(Template)]
+#[template(path = "client_report.html")]
+pub struct Page<'a> {
+    name: String,
+    url: &'a str,
+    facts: &'a Facts,
+    chart: Option<Chart>,
+    gaps: Vec<String>,
+}
+
+/// A watchlist as it stood at the period's end.
+struct ListRow<'a> {
+    list: &'a Watchlist,
+    day: ListDay,
+}
+
+fn total(groups: &[LossGroup]) -> LossGroup {
+    let mut total = LossGroup::default();
+    for group in groups {
+        total.pages += group.pages;
+        total.clicks += group.clicks;
+        total.back += group.back;
+    }
+    total
+}
+
+/// The first few and then one row for the others, so that the rows add up to the total.
+fn with_the_rest(groups: &[LossGroup]) -> Vec<LossGroup> {
+    let (shown, rest) = groups.split_at(groups.len().min(GROUPS_SHOWN));
+    let mut rows = shown.to_vec();
+    if !rest.is_empty() {
+        rows.push(LossGroup {
+            segment: "All others".into(),
+            ..total(rest)
+        });
+    }
+    rows
+}
+
+fn percent(share: &IndexedShare) -> String {
+    let about = if share.estimate.is_some() {
+        "about "
+    } else {
+        ""
+    };
+    share
+        .percent()
+        .map_or("–".into(), |percent| format!("{about}{percent:.1}%"))
+}
+
+fn interval(share: &IndexedShare) -> Option<String> {
+    let estimate = share.estimate?;
+    Some(format!(
+        "{:.1}% to {:.1}%",
+        100.0 * estimate.low,
+        100.0 * estimate.high
+    ))
+}
+
+fn points(points: f64) -> String {
+    if points.abs() < 0.05 {
+        return "unchanged".into();
+    }
+    let way = if points > 0.0 { "up" } else { "down" };
+    format!("{way} {:.1} points", points.abs())
+}
+
+fn segment_change(segment: &SegmentShares) -> String {
+    match segment
+        .start
+        .and_then(|start| segment.end.change_since(start))
+    {
+        Some(Change::Clear(change)) => points(change),
+        Some(Change::WithinMargin(_)) => "no clear change".into(),
+        None => "–".into(),
+    }
+}
+
+fn number(number: &u64) -> String {
+    thousands(*number)
+}
+
+fn short(text: &str) -> String {
+    clip(&readable(text), LONGEST_NAME)
+}
+
+fn waiting_time(hours: &f64) -> String {
+    span(TimeDelta::minutes((hours * 60.0) as i64))
+}
+
+fn aim(list: &Watchlist) -> &'static str {
+    match list.expect {
+        Expectation::Indexed => "To be indexed",
+        Expectation::Gone => "To leave the index",
+        Expectation::Redirect => "To redirect",
+    }
+}
+
+impl<'a> Page<'a> {
+    pub fn new(site: &'a Site, facts: &'a Facts) -> Self {
+        Page {
+            name: site.settings.display_name(),
+            url: &site.settings.url,
+            facts,
+            chart: Chart::of(facts, NOTES_SHOWN),
+            gaps: gaps(site, facts),
+        }
+    }
+
+    pub fn figures(&self) -> ReportFigures {
+        let end = self.facts.days.last().map(|it| it.share);
+        let regained = total(&self.facts.regained);
+        ReportFigures {
+            summary: self.summary(),
+            total: end.map_or(0, |end| end.total),
+            unchecked: end.map_or(0, |end| end.total - end.checked),
+            indexed_share: end.and_then(IndexedShare::value),
+            estimate: end.and_then(|end| end.estimate),
+            earlier_share: self.facts.start.and_then(|start| start.share.value()),
+            dropped: total(&self.facts.dropped).pages,
+            recovered: regained.pages,
+            clicks_regained: regained.clicks,
+        }
+    }
+
+    fn summary(&self) -> Vec<String> {
+        let mut sentences = vec![self.share_sentence()];
+        sentences.extend(self.change_sentence());
+        let dropped = total(&self.facts.dropped);
+        let regained = total(&self.facts.regained);
+        if dropped.pages > 0 {
+            sentences.push(format!(
+                "{} dropped out of Google in the period{}.",
+                count(dropped.pages, "page"),
+                self.worth(&dropped)
+            ));
+        } else if self.was_watched() {
+            sentences.push("No page was seen to drop out of Google in the period.".into());
+        }
+        if regained.pages > 0 {
+            sentences.push(format!(
+                "{} came back{}.",
+                count(regained.pages, "page"),
+                self.worth(&regained)
+            ));
+        }
+        if let Some(gravest) = self.next_steps().first() {
+            sentences.push(format!(
+                "The most pressing matter on {}: {}",
+                date(self.facts.present.day),
+                gravest.headline
+            ));
+        }
+        sentences
+    }
+
+    fn was_watched(&self) -> bool {
+        self.facts.days.iter().any(|it| it.share.checked > 0)
+    }
+
+    fn worth(&self, group: &LossGroup) -> String {
+        if group.clicks == 0 {
+            return String::new();
+        }
+        format!(", worth {} in 28 days", count(group.clicks, "click"))
+    }
+
+    fn share_sentence(&self) -> String {
+        let Some(last) = self
+            .facts
+            .days
+            .last()
+            .filter(|it| it.share.value().is_some())
+        else {
+            return "No page was checked in this period, so there is no indexed share to report."
+                .into();
+        };
+        let share = &last.share;
+        let start = format!("On {}, {} of", date(last.day), percent(share));
+        let pages = count(share.total, "page");
+        if let Some(interval) = interval(share) {
+            return format!(
+                "{start} the site’s {pages} were in Google’s index. That is estimated from a random sample (95% interval: {interval})."
+            );
+        }
+        if share.checked < share.total {
+            return format!(
+                "{start} the pages checked so far were in Google’s index: {} of {}. The site has {pages}.",
+                thousands(share.indexed),
+                thousands(share.checked)
+            );
+        }
+        format!(
+            "{start} the site’s pages were in Google’s index: {} of {}.",
+            thousands(share.indexed),
+            thousands(share.total)
+        )
+    }
+
+    fn change_sentence(&self) -> Option<String> {
+        let start = self.facts.start?;
+        let earlier = format!("{} on {}", percent(&start.share), date(start.day));
+        Some(
+            match self.facts.days.last()?.share.change_since(start.share)? {
+                Change::Clear(change) => format!("The share is {} from {earlier}.", points(change)),
+                Change::WithinMargin(_) => format!(
+                    "The share was {earlier}, and any difference is within the margin of error."
+                ),
+            },
+        )
+    }
+
+    fn causes(&self) -> Vec<(Cause, Sums)> {
+        let mut causes = Vec::from_iter(self.facts.present.out_by_cause.clone());
+        causes.sort_by_key(|(_, sums)| std::cmp::Reverse((sums.clicks_at_stake, sums.urls)));
+        causes
+    }
+
+    fn findings_in(&self, state: FindingState) -> Vec<&Report> {
+        let findings = self.facts.present.findings.iter();
+        findings.filter(|it| it.state == state).collect()
+    }
+
+    /// A drop that waits for its second inspection may be a blip, and a client is not to hear of that.
+    fn next_steps(&self) -> Vec<&Report> {
+        let mut open = self.findings_in(FindingState::Open);
+        open.retain(|it| it.unconfirmed == 0 || it.unconfirmed < it.urls);
+        open
+    }
+
+    fn end_of(&self, change: &Finding) -> String {
+        match change.resolved_at {
+            Some(at) => format!("Ended {}", date(quota_day(at))),
+            None if change.accepted.is_some() => "Intended".into(),
+            None => "Not yet mended".into(),
+        }
+    }
+
+    /// Those that were under way in the period.
+    fn lists(&self) -> Vec<ListRow<'_>> {
+        let period = self.facts.period;
+        let mut rows = Vec::new();
+        for list in &self.facts.watchlists {
+            if list.completed_at.is_none_or(|at| at >= period.start())
+                && let Some(day) = list.days.iter().rfind(|it| it.day <= period.to)
+            {
+                rows.push(ListRow { list, day: *day });
+            }
+        }
+        rows
+    }
+}

@@ -1,0 +1,275 @@
+//! Reports to clients: their figures agree with the site's, and a stored one never changes.
+
+use chrono::TimeDelta;
+use indexwatch_sandbox::Coverage;
+use indexwatch_tests::{Rig, url};
+use serde_json::{Value, json};
+
+use crate::findings::watched;
+use crate::numbered;
+
+async fn html(rig: &Rig, path: &str) -> String {
+    let answer = rig.send("GET", path, Value::Null).await;
+    assert_eq!(answer.status, 200, "{}", answer.text);
+    answer.text
+}
+
+async fn store(rig: &Rig, from: &str, to: &str) -> Value {
+    rig.ok("POST", "reports", json!({"from": from, "to": to}))
+        .await
+}
+
+fn assert_says(page: &str, sentences: &[&str]) {
+    for sentence in sentences {
+        assert!(page.contains(sentence), "no \"{sentence}\" in {page}");
+    }
+}
+
+async fn check(rig: &Rig, paths: &[String]) {
+    rig.check(&paths.iter().map(String::as_str).collect::<Vec<_>>())
+        .await;
+}
+
+/// From 2 June. Six products drop on the 4th, and four are back on the 8th. Returns the products.
+async fn shop() -> (Rig, Vec<String>) {
+    let products = numbered("products/p", 20);
+    let rig = watched(
+        &[products.clone(), numbered("blog/b", 20)].concat(),
+        json!({"name": "Acme <b>"}),
+    )
+    .await;
+    for path in &products[..6] {
+        rig.give_clicks(path, 10);
+    }
+    rig.pass().await;
+    rig.daily_passes(2).await;
+    rig.crawl(&products[..6], Coverage::Noindex);
+    check(&rig, &products[..6]).await;
+    rig.pass_after(31).await;
+    rig.daily_passes(4).await;
+    rig.crawl(&products[..4], Coverage::Indexed);
+    check(&rig, &products[..4]).await;
+    rig.pass_after(31).await;
+    (rig, products)
+}
+
+#[tokio::test]
+async fn a_report_says_what_broke_what_was_mended_and_what_is_left_and_never_changes() {
+    let (rig, products) = shop().await;
+    rig.ok(
+        "POST",
+        "notes",
+        json!({"day": "2026-06-04", "text": "Relaunch <script>"}),
+    )
+    .await;
+    let list = json!({"expect": "indexed", "items": [{"url": url(&products[0])}, {"url": url(&products[5])}]});
+    rig.ok("PUT", "watchlists/launch", list).await;
+    rig.pass().await;
+    let dropped = rig.all("events?kind=dropped").await;
+    let clicks_a_page = dropped[0]["clicks"].as_u64().unwrap();
+    assert!(clicks_a_page > 200);
+
+    let report = store(&rig, "2026-06-01", "2026-06-30").await;
+    let figures = [
+        "to",
+        "total",
+        "indexed_share",
+        "earlier_share",
+        "dropped",
+        "recovered",
+        "clicks_regained",
+    ];
+    assert_eq!(
+        json!(figures.map(|name| &report[name])),
+        json!(["2026-06-08", 40, 0.95, 1.0, 6, 4, 4 * clicks_a_page])
+    );
+    let path = format!("reports/{}/report.html", report["id"].as_str().unwrap());
+    let page = html(&rig, &path).await;
+    assert_says(
+        &page,
+        &[
+            "95.0% of the site’s pages were in Google’s index: 38 of 40.",
+            "down 5.0 points from 100.0% on 2 June 2026",
+            "<td>/products/</td><td>20</td><td>20</td><td>90.0%</td><td>down 10.0 points</td>",
+            "<b>2 pages in /products/ have dropped",
+            "Relaunch &#60;script&#62;",
+            "<b>launch</b>",
+            "watched only since 2 June 2026",
+        ],
+    );
+    for outside in [
+        "<script", "<link", "<img", "src=", "href=", "url(", "Acme <b>",
+    ] {
+        assert!(!page.contains(outside), "{outside}");
+    }
+
+    rig.crawl(&products, Coverage::Indexed);
+    rig.ok("PATCH", "", json!({"name": "Renamed"})).await;
+    rig.daily_passes(2).await;
+    assert_eq!(html(&rig, &path).await, page);
+    assert_eq!(rig.all("reports").await, [report]);
+    rig.assert_backup_restores().await;
+}
+
+#[tokio::test]
+async fn a_past_period_has_its_own_days_figures_and_a_recovery_the_clicks_of_its_earlier_drop() {
+    let (rig, _) = shop().await;
+    let during = store(&rig, "2026-06-04", "2026-06-06").await;
+    assert_eq!(
+        [
+            &during["indexed_share"],
+            &during["earlier_share"],
+            &during["recovered"]
+        ],
+        [&json!(0.85), &json!(1.0), &json!(0)]
+    );
+    let after = store(&rig, "2026-06-07", "2026-06-08").await;
+    let clicks_a_page = rig.all("events?kind=dropped").await[0]["clicks"]
+        .as_u64()
+        .unwrap();
+    assert_eq!(
+        [&after["dropped"], &after["clicks_regained"]],
+        [0, 4 * clicks_a_page]
+    );
+    assert_says(
+        &after["summary"].to_string(),
+        &["up 10.0 points from 85.0% on 6 June"],
+    );
+}
+
+#[tokio::test]
+async fn a_report_says_what_was_not_checked_and_claims_nothing_for_it() {
+    let paths = numbered("p/p", 30);
+    let rig = watched(
+        &paths,
+        json!({"inspection": {"daily_limit": 6, "manual_reserve": 1}}),
+    )
+    .await;
+    rig.pass().await;
+    let last_month = html(&rig, "report.html").await;
+    assert_says(
+        &last_month,
+        &["May 2026", "No page was checked in this period"],
+    );
+    assert!(!last_month.contains("No page was seen to drop"));
+
+    rig.pass_after(3 * 24 * 60).await;
+    rig.ok("PATCH", "", json!({"paused": true})).await;
+    let page = html(&rig, "report.html?from=2026-06-02").await;
+    assert_says(
+        &page,
+        &[
+            "had not been asked about 20 of the 30 pages",
+            "no figures for 2 days",
+            "the checks were paused",
+        ],
+    );
+}
+
+#[tokio::test]
+async fn a_site_that_is_sampled_gets_its_interval() {
+    let paths = numbered("p/p", 900);
+    let rig = watched(&paths, json!({"inspection": {"daily_limit": 60, "manual_reserve": 0}, "live_checks": {"enabled": false}})).await;
+    rig.crawl(&paths[..300], Coverage::Crawled);
+    rig.pass().await;
+    rig.daily_passes(2).await;
+    let report = store(&rig, "2026-06-02", "2026-06-04").await;
+    let estimate = rig.get("stats").await["estimate"].take();
+    assert!(estimate.is_object());
+    assert_eq!(report["estimate"], estimate);
+    let percent = |name: &str| 100.0 * estimate[name].as_f64().unwrap();
+    let interval = format!(
+        "95% interval: {:.1}% to {:.1}%",
+        percent("low"),
+        percent("high")
+    );
+    assert_says(
+        &report["summary"].to_string(),
+        &[&interval, "within the margin of error"],
+    );
+}
+
+#[tokio::test]
+async fn a_wrong_period_or_mailing_is_refused_with_its_cause() {
+    let rig = watched(&numbered("p", 1), json!({})).await;
+    for (period, cause) in [
+        (json!({"from": "01/06/2026"}), "2026-03-01"),
+        (json!({"from": "2026-06-02", "to": "2026-06-01"}), "swap"),
+        (json!({"from": "2026-07-01"}), "has not come yet"),
+        (json!({"from": "2024-01-01"}), "366 days"),
+        (json!({"to": "-262143-01-01"}), "from 2000"),
+    ] {
+        let answer = rig.send("POST", "reports", period).await;
+        assert!(
+            answer.status == 400 && answer.text.contains(cause),
+            "{}",
+            answer.text
+        );
+    }
+    for (reports, cause) in [
+        (
+            json!({"every": "day", "credential": "hook", "to": ["a@b.test"]}),
+            "week",
+        ),
+        (
+            json!({"every": "week", "credential": "hook", "to": ["a@b.test\r\nBcc: c@d.test"]}),
+            "`reports.to`",
+        ),
+        (
+            json!({"every": "week", "credential": "hook", "to": ["a@b.test"]}),
+            "smtp",
+        ),
+    ] {
+        let answer = rig.send("PATCH", "", json!({"reports": reports})).await;
+        assert!(
+            answer.status == 400 && answer.text.contains(cause),
+            "{}",
+            answer.text
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_timer_makes_each_weeks_report_once_even_across_a_restore() {
+    let rig = watched(&numbered("p", 2), json!({})).await;
+    rig.pass().await;
+    rig.host.clock.advance(TimeDelta::days(8));
+    // Nothing listens there, so each report stays in the outbox.
+    let server = json!({"kind": "smtp", "url": "smtp://127.0.0.1:1", "from": "iw@agency.test"});
+    rig.ok("PUT", "/v1/credentials/mail", server).await;
+    let mailing = json!({"every": "week", "credential": "mail", "to": ["client@example.test"]});
+    rig.ok("PATCH", "", json!({"reports": mailing})).await;
+    rig.tick_for(1).await;
+    assert_eq!(
+        rig.all("reports").await.len(),
+        0,
+        "last week was over before anyone asked"
+    );
+
+    rig.host.clock.advance(TimeDelta::days(5));
+    rig.tick_for(2).await;
+    let [report] = &rig.all("reports").await[..] else {
+        panic!("not one report");
+    };
+    assert_eq!(
+        [&report["from"], &report["to"]],
+        ["2026-06-08", "2026-06-14"]
+    );
+    assert_says(
+        &rig.problem("alert_failed").await.to_string(),
+        &["A client report could not be delivered"],
+    );
+
+    rig.ok(
+        "DELETE",
+        &format!("reports/{}", report["id"].as_str().unwrap()),
+        Value::Null,
+    )
+    .await;
+    let records = rig.all("/v1/backup").await;
+    rig.ok("DELETE", "", Value::Null).await;
+    rig.ok("POST", "/v1/restore", json!({"records": records}))
+        .await;
+    rig.tick_for(2).await;
+    assert_eq!(rig.all("reports").await.len(), 0);
+}
