@@ -210,18 +210,27 @@ def test_a_test_for_many_sites_reaches_only_those_who_were_typed(admin, api, web
         assert [message.recipients for message in mailbox.take()] == [["team@agency.test"]]
 
 
-def test_a_credentials_sites_move_to_another_at_once(admin, api, sandbox):
-    old = sandbox.do("account", name="leaver", project="browser-test")
-    api.call("PUT", "/v1/credentials/leaver", {"kind": "google", "key": old})
-    api.call("PUT", "/v1/credentials/heir", {"kind": "google", "key": sandbox.do("account", name="heir", project="p")})
-    ids = ["moved-1", "moved-2"]
-    for site in ids:
-        api.add_site(site, Website(sandbox, old), credential="leaver")
+def test_a_credentials_sites_move_to_another_once_that_has_access(admin, api, sandbox):
+    keys = {name: sandbox.do("account", name=name, project="browser-test") for name in ("leaver", "heir")}
+    for name, key in keys.items():
+        api.call("PUT", f"/v1/credentials/{name}", {"kind": "google", "key": key})
+    websites = {site: Website(sandbox, keys["leaver"]) for site in ("moved-1", "moved-2")}
+    for site, website in websites.items():
+        api.add_site(site, website, credential="leaver")
+        api.run(site)
+
+    def move():
+        admin.choose("[aria-label='The credential for the sites of leaver']", "heir")
+        admin.find("[aria-label='Move the sites of leaver']").click()
+        admin.driver.switch_to.alert.accept()
+
     admin.open("/setup/credentials")
-    admin.choose("[aria-label='The credential for the sites of leaver']", "heir")
-    admin.find("[aria-label='Move the sites of leaver']").click()
-    admin.driver.switch_to.alert.accept()
-    admin.until("the move", lambda: [api.get(f"/v1/sites/{site}")["credential"] for site in ids] == ["heir"] * 2)
+    move()
+    admin.wait_for("sees no property of 2 sites")
+    for website in websites.values():
+        sandbox.do("grant", key=keys["heir"], property=website.url, level="siteOwner")
+    move()
+    admin.until("the move", lambda: {api.get(f"/v1/sites/{site}")["credential"] for site in websites} == {"heir"})
 
 
 def test_a_pasted_table_is_previewed_and_its_sitemaps_are_no_sites(admin, api, website):

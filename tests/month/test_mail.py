@@ -154,6 +154,7 @@ def test_a_weeks_report_is_mailed_once_after_an_outage_and_to_its_own_recipients
     [message] = mailbox.take()
     [report] = machine.command("api", "GET", "/v1/sites/s/reports")["items"]
     assert message.recipients == [reader]
+    assert report["mailed_at"]
     assert message["subject"].startswith("Acme: Google indexing, ")
     assert report["summary"][0] in message.get_body(["plain"]).get_content()
     [attached] = message.iter_attachments()

@@ -49,6 +49,8 @@ pub struct ClientReport {
     pub created_at: DateTime<Utc>,
     /// The name of the token that asked for it; null for one that was made to be mailed.
     pub by: Option<String>,
+    /// When the mail server took it.
+    pub mailed_at: Option<DateTime<Utc>>,
     /// Its opening sentences.
     pub summary: Vec<String>,
     pub total: u64,

@@ -35,6 +35,7 @@ pub struct UrlQuery {
     /// One or more of `Status`, with commas.
     #[arg(long, help = format!("One or more, with commas: {}", listed::<Status>()))]
     pub status: Option<String>,
+    /// How often a page is inspected.
     #[arg(long, help = "new, hot, stable or archive")]
     #[param(inline, value_type = Option<names::Tier>)]
     pub tier: Option<String>,
@@ -48,6 +49,7 @@ pub struct UrlQuery {
     /// One whole URL.
     #[arg(long)]
     pub url: Option<String>,
+    /// A ready-made list, such as the pages that have dropped and not come back.
     #[arg(long, help = listed::<View>())]
     #[param(inline, value_type = Option<names::View>)]
     pub view: Option<String>,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use indexwatch_core::catalogue::Entry;
 use indexwatch_core::health::Doubt;
+use indexwatch_core::problem::ProblemCode;
 use indexwatch_core::segment::Segments;
 use indexwatch_core::status::Status;
 use indexwatch_core::tally::Tally;
@@ -21,12 +22,22 @@ pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
         day,
         by_status: context.store.tally(&keys).await?.by_status(),
         estimate: draws.estimate(None, day_number(day)),
+        is_blind: is_blind(site),
     })
+}
+
+fn is_blind(site: &Site) -> bool {
+    let mut lasting = site.state.lasting_problems.values();
+    site.state.properties.is_empty()
+        || site.settings.inspection.limits().daily_budget() == 0
+        || lasting.any(|problem| problem.code == ProblemCode::GoogleUnreachable)
 }
 
 /// Keeps today's totals. The day's last call wins.
 pub async fn snapshot(context: &Context, site: &Site) -> Result<()> {
-    let snapshot = of_now(context, site).await?;
+    // The caller's own work may just have lost the site its access.
+    let reloaded = context.reload(site).await?;
+    let snapshot = of_now(context, reloaded.as_ref().unwrap_or(site)).await?;
     let key = site.keys().snapshots().key(snapshot.day);
     Ok(context
         .store

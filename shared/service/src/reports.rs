@@ -22,6 +22,7 @@ fn view(report: items::ClientReport) -> ClientReport {
         to: report.period.to,
         created_at: report.created_at,
         by: report.by,
+        mailed_at: report.mailed_at,
         summary: figures.summary,
         total: figures.total,
         unchecked: figures.unchecked,
@@ -83,6 +84,7 @@ pub async fn create(access: &SiteAccess, asked: &ReportPeriod) -> Result<ClientR
         period,
         created_at: context.now(),
         by: Some(access.actor().name().to_owned()),
+        mailed_at: None,
         figures,
     };
     let writes = [

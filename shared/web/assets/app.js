@@ -95,6 +95,9 @@ document.addEventListener("change", async ({ target }) => {
     target.form.elements[target.dataset.fills].value = await target.files[0].text();
   } else if ("packed" in target.dataset && target.files[0]?.size > PACKED_FROM_BYTES) {
     await pack(target);
+  } else if (target.type === "checkbox") {
+    const all = target.form?.querySelector(`[data-ticks="${target.name}"]`);
+    if (all) all.checked = !target.form.querySelector(`input[name=${target.name}]:not(:checked)`);
   }
 });
 

@@ -151,7 +151,7 @@ async fn a_report_says_what_was_not_checked_and_claims_nothing_for_it() {
         &last_month,
         &["May 2026", "No page was checked in this period"],
     );
-    assert!(!last_month.contains("No page was seen to drop"));
+    assert!(!last_month.contains("No drop was confirmed"));
 
     rig.pass_after(3 * 24 * 60).await;
     rig.ok("PATCH", "", json!({"paused": true})).await;
@@ -159,10 +159,38 @@ async fn a_report_says_what_was_not_checked_and_claims_nothing_for_it() {
     assert_says(
         &page,
         &[
+            "Too few of the site’s 30 pages have been checked",
             "had not been asked about 20 of the 30 pages",
             "no figures for 2 days",
             "the checks were paused",
         ],
+    );
+}
+
+#[tokio::test]
+async fn days_without_access_are_not_reported_as_calm() {
+    let rig = watched(&numbered("p/p", 10), json!({})).await;
+    rig.pass().await;
+    rig.daily_passes(1).await;
+    rig.world().properties.clear();
+    rig.daily_passes(5).await;
+    let across = store(&rig, "2026-06-02", "2026-06-08").await["summary"].to_string();
+    assert_says(
+        &across,
+        &[
+            "On 3 June 2026, 100.0%",
+            "could not be asked on 5 of the period’s 7 days",
+        ],
+    );
+    let within = store(&rig, "2026-06-05", "2026-06-06").await;
+    assert_eq!(within["indexed_share"], Value::Null);
+    assert_says(
+        &within["summary"].to_string(),
+        &["could not be asked on 2 of the period’s 2 days"],
+    );
+    assert_says(
+        &html(&rig, "report.html?from=2026-06-01").await,
+        &["no access to Google on 5 days (4 June to 8 June 2026)"],
     );
 }
 
@@ -177,6 +205,13 @@ async fn a_site_that_is_sampled_gets_its_interval() {
     let estimate = rig.get("stats").await["estimate"].take();
     assert!(estimate.is_object());
     assert_eq!(report["estimate"], estimate);
+    assert_says(
+        &html(&rig, "report.html?from=2026-06-02").await,
+        &[
+            "first found in the period",
+            "not every page or day was checked",
+        ],
+    );
     let percent = |name: &str| 100.0 * estimate[name].as_f64().unwrap();
     let interval = format!(
         "95% interval: {:.1}% to {:.1}%",

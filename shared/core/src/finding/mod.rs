@@ -22,7 +22,7 @@ pub use crate::trouble::{FindingId, FindingKind, Subject, Trouble, segment_diges
 pub use census::{Census, Evidence};
 pub use lifecycle::{Development, Finding, FindingState, Notice};
 pub use list_words::next_step as next_step_for;
-pub use measure::Measure;
+pub use measure::{Measure, OnSite};
 pub use measuring::Findings;
 pub use members::CostlyPage;
 pub use report::{News, Report};

@@ -76,7 +76,7 @@ impl Chart {
         let mut line = String::new();
         let mut margins = String::new();
         let mut day_before = None;
-        for DayShare { day, share } in days {
+        for DayShare { day, share, .. } in days {
             let x = scale.x(*day);
             let y = scale.y(100.0 * share.value()?);
             if day.pred_opt() != day_before {

@@ -15,6 +15,7 @@ use indexwatch_core::watchlist::Watchlist;
 pub struct DayShare {
     pub day: Day,
     pub share: IndexedShare,
+    pub is_blind: bool,
 }
 
 pub struct SegmentShares {
@@ -25,8 +26,11 @@ pub struct SegmentShares {
 
 pub struct Facts {
     pub period: Period,
-    /// The days of the period that have totals, oldest first.
+    /// The days of the period on which Google could be asked, oldest first.
     pub days: Vec<DayShare>,
+    pub blind_days: Vec<Day>,
+    /// Since the site was added: the blind days, and those on which nothing ran.
+    pub unseen_days: u64,
     /// What the last of those is compared with.
     pub start: Option<DayShare>,
     /// Largest first.
@@ -35,7 +39,7 @@ pub struct Facts {
     pub regained: Vec<LossGroup>,
     /// Harmful changes that live checks saw on the site in the period.
     pub live_changes: Vec<Finding>,
-    /// The days on which Google stopped answering.
+    /// The days on which Google stopped answering. Totals of format 1 do not say when it was blind.
     pub outages: Vec<Day>,
     pub watchlists: Vec<Watchlist>,
     pub notes: Vec<Note>,

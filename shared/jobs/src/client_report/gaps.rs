@@ -1,5 +1,6 @@
 //! What a report cannot vouch for, in sentences.
 
+use indexwatch_core::client_report::Period;
 use indexwatch_core::health::Doubt;
 use indexwatch_core::text::{count, thousands};
 use indexwatch_core::time::{Day, quota_day};
@@ -16,7 +17,7 @@ pub fn date(day: Day) -> String {
 pub fn gaps(site: &Site, facts: &Facts) -> Vec<String> {
     let mut gaps = of_the_period(site, facts);
     gaps.extend(of_the_present(site, facts));
-    gaps.push("Only the pages in the site’s sitemaps, and any added by hand, are watched. Google is asked about each in turn, so a page that dropped and came back between two turns is not seen.".into());
+    gaps.push("Only the pages in the site’s sitemaps, and any added by hand, are watched. Google is asked about each in turn, so a drop shows only at the page’s next turn, and one from before its first turn is not counted as a drop.".into());
     gaps
 }
 
@@ -30,11 +31,20 @@ fn of_the_period(site: &Site, facts: &Facts) -> Vec<String> {
             date(first_day)
         ));
     }
-    let watched_days = (period.to - period.from.max(first_day)).num_days() + 1;
-    if let Ok(missing @ 1..) = u64::try_from(watched_days - days.len() as i64) {
+    if facts.unseen_days > 0 {
         gaps.push(format!(
             "There are no figures for {} of the period.",
-            count(missing, "day")
+            count(facts.unseen_days, "day")
+        ));
+    }
+    if let (Some(from), Some(to)) = (facts.blind_days.first(), facts.blind_days.last()) {
+        let days = count(facts.blind_days.len() as u64, "day");
+        gaps.push(format!(
+            "There was no access to Google on {days} ({}).",
+            Period {
+                from: *from,
+                to: *to
+            }
         ));
     }
     if period.to == facts.present.day {
@@ -50,7 +60,7 @@ fn of_the_period(site: &Site, facts: &Facts) -> Vec<String> {
             count(last.share.total, "page")
         ));
     }
-    if !facts.outages.is_empty() {
+    if facts.blind_days.is_empty() && !facts.outages.is_empty() {
         let named: Vec<String> = facts
             .outages
             .iter()

@@ -8,7 +8,7 @@ use indexwatch_core::catalogue::Sums;
 use indexwatch_core::cause::Cause;
 use indexwatch_core::client_report::{IndexedShare, Losses, Period};
 use indexwatch_core::event::EventKind;
-use indexwatch_core::finding::{Finding, FindingKind, FindingState, Report, Severity, Standing};
+use indexwatch_core::finding::{Finding, FindingKind, OnSite, Report, Severity, Standing};
 use indexwatch_core::record::view::View;
 use indexwatch_core::segment::Segments;
 use indexwatch_core::time::{Day, add_days, quota_day};
@@ -18,6 +18,7 @@ use indexwatch_store::items::{SegmentSnapshot, Site};
 use indexwatch_store::keys::stamp;
 
 use super::facts::{DayShare, Facts, Present, SegmentShares};
+use super::gaps::date;
 use crate::snapshot::{self, SegmentCounts};
 use crate::{Context, findings, segments, traffic, watchlists};
 
@@ -50,8 +51,17 @@ pub async fn gather(context: &Context, site: &Site, period: Period) -> Result<Op
         return Ok(None);
     };
     let mut days = daily_shares(context, site, period).await?;
+    let mut blind_days: Vec<Day> = days
+        .extract_if(.., |it| it.is_blind)
+        .map(|it| it.day)
+        .collect();
+    blind_days.retain(|day| *day >= period.from);
     let start = starting_point(&days, period);
     days.retain(|it| it.day >= period.from);
+    let watched = Period {
+        from: period.from.max(quota_day(site.created_at)),
+        ..period
+    };
     let mut notes = context
         .store
         .values(&site.keys().notes(), Range::all())
@@ -60,7 +70,9 @@ pub async fn gather(context: &Context, site: &Site, period: Period) -> Result<Op
     Ok(Some(Facts {
         period,
         segments: segment_shares(context, site, start, days.last(), counted.by_segment).await?,
+        unseen_days: (watched.days() - days.len() as i64).max(0) as u64,
         days,
+        blind_days,
         start,
         dropped: history.losses.dropped(),
         regained: history.losses.regained(),
@@ -145,22 +157,42 @@ async fn count(
         return Ok(None);
     };
     let standings = findings::standings(context, site, tallied.measures).await?;
-    let mut reports: Vec<Report> = standings.iter().map(Standing::report).collect();
-    reports.retain(|report| report.state != FindingState::Resolved);
-    reports.sort_by_key(|report| (Reverse(report.severity), report.order()));
     let tally = context.store.tally(&site.keys()).await?;
     Ok(Some(Counted {
         present: Present {
             day: context.today(),
             out_by_cause,
             timing: Timing::of(&new_pages),
-            findings: reports,
+            findings: unresolved(&standings),
             stale: tally.view(View::Stale, context.today()),
             has_traffic: traffic.pages.is_some(),
         },
         standings,
         by_segment: by_segment.totals(context, site, segments).await?,
     }))
+}
+
+/// Gravest first, but those that only wait for Google last.
+fn unresolved(standings: &[Standing]) -> Vec<Report> {
+    let mut reports = Vec::new();
+    for standing in standings {
+        let Some(measure) = &standing.measure else {
+            continue;
+        };
+        let mut report = standing.report();
+        let mut is_mended = false;
+        if let Some(OnSite::MendedAt(at)) = measure.on_site {
+            report.headline += &format!(
+                " The site was mended on {}, and Google has yet to catch up.",
+                date(quota_day(at))
+            );
+            is_mended = true;
+        }
+        reports.push((is_mended, report));
+    }
+    reports
+        .sort_by_key(|(is_mended, report)| (*is_mended, Reverse(report.severity), report.order()));
+    reports.into_iter().map(|(_, report)| report).collect()
 }
 
 /// With the week before the period.
@@ -184,6 +216,7 @@ async fn daily_shares(context: &Context, site: &Site, period: Period) -> Result<
     let shares = snapshots.into_iter().map(|snapshot| DayShare {
         day: snapshot.day,
         share: IndexedShare::of(&snapshot.by_status, snapshot.estimate),
+        is_blind: snapshot.is_blind,
     });
     Ok(shares.collect())
 }

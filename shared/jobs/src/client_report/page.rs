@@ -1,12 +1,13 @@
 //! A report's words and tables. Each table is cut at a length that keeps the file within one stored item.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
-use chrono::TimeDelta;
 use indexwatch_core::catalogue::Sums;
 use indexwatch_core::cause::Cause;
 use indexwatch_core::client_report::{Change, IndexedShare, LossGroup};
-use indexwatch_core::finding::{Finding, FindingState, Report};
-use indexwatch_core::text::{clip, count, span, thousands};
+use indexwatch_core::finding::{Finding, FindingKind, FindingState, Report};
+use indexwatch_core::text::{clip, count, thousands};
 use indexwatch_core::time::quota_day;
 use indexwatch_core::url::readable;
 use indexwatch_core::watchlist::{Expectation, ListDay, Watchlist};
@@ -110,7 +111,10 @@ fn short(text: &str) -> String {
 }
 
 fn waiting_time(hours: &f64) -> String {
-    span(TimeDelta::minutes((hours * 60.0) as i64))
+    if *hours < 48.0 {
+        return count(hours.ceil().max(1.0) as u64, "hour");
+    }
+    format!("{:.1} days", hours / 24.0)
 }
 
 fn aim(list: &Watchlist) -> &'static str {
@@ -151,6 +155,7 @@ impl<'a> Page<'a> {
     fn summary(&self) -> Vec<String> {
         let mut sentences = vec![self.share_sentence()];
         sentences.extend(self.change_sentence());
+        sentences.extend(self.warning());
         let dropped = total(&self.facts.dropped);
         let regained = total(&self.facts.regained);
         if dropped.pages > 0 {
@@ -160,7 +165,7 @@ impl<'a> Page<'a> {
                 self.worth(&dropped)
             ));
         } else if self.was_watched() {
-            sentences.push("No page was seen to drop out of Google in the period.".into());
+            sentences.push(self.no_drops().into());
         }
         if regained.pages > 0 {
             sentences.push(format!(
@@ -169,7 +174,13 @@ impl<'a> Page<'a> {
                 self.worth(&regained)
             ));
         }
-        if let Some(gravest) = self.next_steps().first() {
+        let steps = self.next_steps();
+        if let Some(largest) = self.newly_found().first()
+            && Some(largest) != steps.first()
+        {
+            sentences.push(format!("Newly found: {}", largest.headline));
+        }
+        if let Some(gravest) = steps.first() {
             sentences.push(format!(
                 "The most pressing matter on {}: {}",
                 date(self.facts.present.day),
@@ -177,6 +188,50 @@ impl<'a> Page<'a> {
             ));
         }
         sentences
+    }
+
+    /// Days without figures are said at the top when they could hide how the period ended.
+    fn warning(&self) -> Option<String> {
+        let Facts {
+            period,
+            days,
+            blind_days,
+            unseen_days,
+            ..
+        } = self.facts;
+        let has_its_end = days.last().is_some_and(|last| last.day == period.to);
+        if *unseen_days == 0 || (has_its_end && blind_days.is_empty()) {
+            return None;
+        }
+        let verb = if blind_days.is_empty() {
+            "was not"
+        } else {
+            "could not be"
+        };
+        Some(format!(
+            "Google {verb} asked on {unseen_days} of the period’s {}, so pages may have dropped unseen.",
+            count(period.days() as u64, "day")
+        ))
+    }
+
+    fn no_drops(&self) -> &'static str {
+        let is_all_checked = self
+            .facts
+            .days
+            .last()
+            .is_some_and(|last| last.share.checked == last.share.total);
+        if is_all_checked && self.facts.unseen_days == 0 {
+            return "No drop was confirmed in the period.";
+        }
+        "No drop was confirmed, but not every page or day was checked."
+    }
+
+    /// Pages that were out when they were first checked have no drop, though they may have had one. Largest first.
+    fn newly_found(&self) -> Vec<&Report> {
+        let mut found = self.findings_in(FindingState::Open);
+        found.retain(|it| it.kind == FindingKind::NotIndexed && self.facts.period.holds(it.since));
+        found.sort_by_key(|it| std::cmp::Reverse(it.estimated_urls.unwrap_or(it.urls)));
+        found
     }
 
     fn was_watched(&self) -> bool {
@@ -203,6 +258,14 @@ impl<'a> Page<'a> {
         let share = &last.share;
         let start = format!("On {}, {} of", date(last.day), percent(share));
         let pages = count(share.total, "page");
+        if !share.speaks_for_all() {
+            return format!(
+                "Too few of the site’s {pages} have been checked to give its indexed share. By {}, Google had answered for {}, and had indexed {} of those.",
+                date(last.day),
+                thousands(share.checked),
+                thousands(share.indexed)
+            );
+        }
         if let Some(interval) = interval(share) {
             return format!(
                 "{start} the site’s {pages} were in Google’s index. That is estimated from a random sample (95% interval: {interval})."
@@ -224,12 +287,15 @@ impl<'a> Page<'a> {
 
     fn change_sentence(&self) -> Option<String> {
         let start = self.facts.start?;
-        let earlier = format!("{} on {}", percent(&start.share), date(start.day));
+        let margin = interval(&start.share)
+            .map(|it| format!(" ({it})"))
+            .unwrap_or_default();
+        let earlier = format!("{}{margin} on {}", percent(&start.share), date(start.day));
         Some(
             match self.facts.days.last()?.share.change_since(start.share)? {
                 Change::Clear(change) => format!("The share is {} from {earlier}.", points(change)),
                 Change::WithinMargin(_) => format!(
-                    "The share was {earlier}, and any difference is within the margin of error."
+                    "The share was {earlier}, and any difference is within the margin of error, so a real change cannot be ruled out."
                 ),
             },
         )
@@ -250,6 +316,9 @@ impl<'a> Page<'a> {
     fn next_steps(&self) -> Vec<&Report> {
         let mut open = self.findings_in(FindingState::Open);
         open.retain(|it| it.unconfirmed == 0 || it.unconfirmed < it.urls);
+        // A change on the site and the drop that follows it are one thing to mend.
+        let mut seen = BTreeSet::new();
+        open.retain(|it| it.cause.is_none() || seen.insert((&it.segment, it.cause, &it.watchlist)));
         open
     }
 

@@ -103,6 +103,7 @@ async fn store_and_queue(context: &Context, site: &Site, period: Period) -> Resu
         period,
         created_at: now,
         by: None,
+        mailed_at: None,
         figures: draft.figures,
     };
     let outbox = keys.outboxes().key(Destination::ClientReports);

@@ -10,10 +10,10 @@ use indexwatch_jobs::tasks::notify::Destination;
 use indexwatch_jobs::{Context, schedule};
 use indexwatch_store::items::{self, Site, Topic};
 use indexwatch_store::{Range, keys};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::paging::{oldest_first, page_of};
-use crate::{Actor, Error, Result, sites};
+use crate::{Actor, Error, Result};
 
 fn uses(site: &Site, name: &str) -> bool {
     site.settings
@@ -173,21 +173,6 @@ async fn start_afresh(
     });
     forget.await?;
     Ok(())
-}
-
-/// Gives the sites of one Google credential another. Returns how many are left, for lack of time.
-pub async fn move_sites(actor: &Actor, from: &str, to: &str) -> Result<usize> {
-    let context = actor.as_admin()?;
-    let mut users = context.sites().await?;
-    users.retain(|site| site.settings.credential.as_deref() == Some(from));
-    for (done, site) in users.iter().enumerate() {
-        if done > 0 && context.out_of_time() {
-            return Ok(users.len() - done);
-        }
-        sites::patch(&actor.site(site.id()).await?, json!({"credential": to})).await?;
-    }
-    check_sites_again(actor, to).await?;
-    Ok(0)
 }
 
 /// Looks again at the problems of the sites that use it. The timer does those that there is no time for.

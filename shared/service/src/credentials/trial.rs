@@ -39,7 +39,7 @@ pub async fn try_out(actor: &Actor, name: &str, body: &Value) -> Result<Option<S
 }
 
 /// Says so if sites that have access now would have none with a Google credential that sees only these properties.
-fn sites_cut_off(users: &[Site], seen: &[Property]) -> Option<String> {
+pub(super) fn sites_cut_off(users: &[Site], seen: &[Property]) -> Option<String> {
     let keeps_access = |site: &Site| {
         let names = site.property_names();
         // A site whose settings name no properties takes any that covers it.
@@ -53,7 +53,7 @@ fn sites_cut_off(users: &[Site], seen: &[Property]) -> Option<String> {
     let cut_off: Vec<&Site> = users.iter().filter(|site| !keeps_access(site)).collect();
     let example = cut_off.first()?.settings.display_name();
     Some(format!(
-        "it sees no property of {} that the credential of this name serves now, such as {example}; give it access in Search Console first, or another name",
+        "it sees no property of {} that would use it, such as {example}; give it access in Search Console first",
         count(cut_off.len() as u64, "site")
     ))
 }

@@ -103,9 +103,10 @@ pub async fn preview(
                 .iter()
                 .position(|other| is_twin(other, &settings) || other.id == settings.id)
             {
-                Some(place) if place >= stored => {
-                    PlannedOutcome::Refused(format!("{} is on an earlier line", known[place].url))
-                }
+                Some(place) if place >= stored => PlannedOutcome::Refused(format!(
+                    "it is the same site as {}, on an earlier line",
+                    known[place].url
+                )),
                 Some(place) => PlannedOutcome::Existing(known[place].display_name()),
                 None => {
                     known.push(settings.clone());

@@ -96,11 +96,13 @@ fn without_bullet(cell: &str) -> &str {
 
 /// "Acme Ltd: https://acme.example/" is a name and an address, and so is "Acme Ltd (acme.example)".
 fn split_before_address(cell: &str) -> [&str; 2] {
-    if let Some((name, address)) = cell
-        .strip_suffix(')')
-        .and_then(|rest| rest.rsplit_once('('))
-    {
-        return [name.trim_end(), address];
+    for (opening, closing) in [('(', ')'), ('<', '>'), ('[', ']')] {
+        if let Some((name, address)) = cell
+            .strip_suffix(closing)
+            .and_then(|rest| rest.rsplit_once(opening))
+        {
+            return [name.trim_matches([' ', '[', ']']), address];
+        }
     }
     let start = cell.find("https://").or(cell.find("http://"));
     let (name, address) = cell.split_at(start.unwrap_or(0));
@@ -119,8 +121,9 @@ fn sites_in<'a>(cells: impl Iterator<Item = &'a str>, credential: Option<&str>) 
             && sitemap_path(cell).is_none()
     });
     for cell in cells {
-        if let Some(path) = sitemap_path(cell) {
-            sitemaps.push(path);
+        let paths: Option<Vec<String>> = cell.split_whitespace().map(sitemap_path).collect();
+        if let Some(paths) = paths {
+            sitemaps.extend(paths);
             continue;
         }
         let words = || {
@@ -198,13 +201,16 @@ mod tests {
     fn a_file_or_a_name_that_looks_like_a_host_is_no_site() {
         assert_eq!(
             sites(
-                "J.Crew;a.test;sitemap.xml\nB;b.test;/maps/all.xml\n* Café Four (c.test)\nD.test"
+                "J.Crew;a.test;sitemap.xml\nB;b.test;/maps/all.xml\n* Café Four (c.test)\nD.test\nE;e.test;a.xml b.xml\n[F](https://f.test)\nG <g.test>"
             ),
             [
                 json!(["a.test", "J.Crew", "/sitemap.xml"]),
                 json!(["b.test", "B", "/maps/all.xml"]),
                 json!(["c.test", "Café Four", null]),
                 json!(["D.test", null, null]),
+                json!(["e.test", "E", "/a.xml"]),
+                json!(["https://f.test", "F", null]),
+                json!(["g.test", "G", null]),
             ]
         );
     }

@@ -5,7 +5,7 @@ use indexwatch_core::estimate::Estimate;
 use indexwatch_core::time::Time;
 use serde::{Deserialize, Serialize};
 
-/// It never changes. Its page is stored apart, so that a list of reports is cheap to read.
+/// Only `mailed_at` ever changes. Its page is stored apart, so that a list of reports is cheap to read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ClientReport {
     /// It starts with the period's last day.
@@ -14,6 +14,8 @@ pub struct ClientReport {
     pub created_at: Time,
     /// The name of a token; `None` for one that was made to be mailed.
     pub by: Option<String>,
+    #[serde(default)]
+    pub mailed_at: Option<Time>,
     pub figures: ReportFigures,
 }
 

@@ -79,6 +79,9 @@ pub struct Snapshot {
     pub day: NaiveDate,
     pub by_status: BTreeMap<Status, u64>,
     pub estimate: Option<Estimate>,
+    /// Google could not be asked, so the totals only repeat an earlier day's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_blind: bool,
 }
 
 /// Each segment's totals at the end of one Pacific day's work.

@@ -11,7 +11,9 @@ use indexwatch_core::record::Monitoring;
 use indexwatch_core::text::clip;
 use indexwatch_core::url::UrlId;
 use indexwatch_core::work::Progress;
-use indexwatch_service::{Actor, Signer, SiteAccess, breakdown, checks, findings, stats, urls};
+use indexwatch_service::{
+    Actor, Signer, SiteAccess, activity, breakdown, checks, findings, stats, urls,
+};
 use rmcp::model::JsonObject;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -126,6 +128,11 @@ async fn ask(
             )
         }
         Tool::GetUrl => get_url(&site(&mut arguments).await?, arguments).await,
+        Tool::GetEvents => {
+            let site = site(&mut arguments).await?;
+            let found = activity::events(&site, &arguments.rest()?, page).await?;
+            Ok(json!({"items": found.items, "next_cursor": found.next}))
+        }
         Tool::CheckUrls => {
             let site = site(&mut arguments).await?;
             let addresses: Vec<String> = arguments.required("urls")?;

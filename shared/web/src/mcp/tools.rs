@@ -2,6 +2,7 @@
 
 use indexwatch_api::url_query::UrlQuery;
 use indexwatch_core::cause::Cause;
+use indexwatch_core::event::EventKind;
 use indexwatch_core::finding::FindingState;
 use indexwatch_core::people::Role;
 use indexwatch_core::status::Status;
@@ -21,6 +22,7 @@ pub enum Tool {
     GetBreakdown,
     ListUrls,
     GetUrl,
+    GetEvents,
     CheckUrls,
     GetCheck,
 }
@@ -67,7 +69,11 @@ impl Tool {
     pub fn is_paged(self) -> bool {
         matches!(
             self,
-            Tool::ListSites | Tool::GetFindings | Tool::GetBreakdown | Tool::ListUrls
+            Tool::ListSites
+                | Tool::GetFindings
+                | Tool::GetBreakdown
+                | Tool::ListUrls
+                | Tool::GetEvents
         )
     }
 
@@ -80,13 +86,16 @@ impl Tool {
                 "What is wrong with a site's pages, costliest first: each finding with its segment, cause, pages, the clicks at stake in 28 days, and the next step. Pass a finding's id as `finding` to list_urls for all its pages. Spends no quota."
             }
             Tool::GetBreakdown => {
-                "Count a site's pages, clicks and impressions by segment (a kind of page, such as products), cause, status or sitemap. Use it for totals, instead of paging through list_urls. Spends no quota."
+                "Count a site's pages, clicks and impressions by segment (a kind of page, such as products), cause, status or sitemap. Use it for totals, instead of paging through list_urls; by segment,status gives each segment's indexed pages. `clicks_at_stake` is what the pages earn in 28 days or, if they have dropped, earned before. Spends no quota."
             }
             Tool::ListUrls => {
                 "List a site's pages with Google's last verdict on each, filtered and sorted. `total` is the length of the whole list. Spends no quota."
             }
             Tool::GetUrl => {
                 "One page: Google's last verdict, what that means, the next step, and its recent history. Spends no quota."
+            }
+            Tool::GetEvents => {
+                "What happened to a site and when, newest first: confirmed drops, recoveries, first indexings and lost access. Use it for \"what changed this week\". Spends no quota."
             }
             Tool::CheckUrls => {
                 "Ask Google about some pages now. Each spends one inspection of the site's small daily quota for manual checks, so use get_url unless a fresh answer is needed. An address that is not yet watched is added to the site. It does not ask Google to index anything. If `state` is \"running\", get_check gives the rest."
@@ -117,6 +126,9 @@ impl Tool {
             Tool::CheckUrls => json!({"urls": {
                 "type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": MAX_CHECKED, "description": "Whole addresses on the site.",
             }}),
+            Tool::GetEvents => json!({
+                "kind": several_of::<EventKind>(), "from": text("The first day, such as 2026-03-02."), "to": text("The last day."),
+            }),
             Tool::GetCheck => json!({"id": text("The id that check_urls gave.")}),
         }
     }
@@ -124,7 +136,7 @@ impl Tool {
     fn required(self) -> &'static [&'static str] {
         match self {
             Tool::ListSites => &[],
-            Tool::GetFindings | Tool::GetBreakdown | Tool::ListUrls => &["site"],
+            Tool::GetFindings | Tool::GetBreakdown | Tool::ListUrls | Tool::GetEvents => &["site"],
             Tool::GetUrl => &["site", "url"],
             Tool::CheckUrls => &["site", "urls"],
             Tool::GetCheck => &["site", "id"],

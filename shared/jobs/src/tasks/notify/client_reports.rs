@@ -27,14 +27,29 @@ pub async fn send(
     let (Some(settings), Some(report), Some(page)) = (&site.settings.reports, report, page) else {
         return Ok(Ok(()));
     };
-    Ok(match context.credential(&settings.credential).await? {
+    if report.mailed_at.is_some() {
+        return Ok(Ok(()));
+    }
+    let outcome = match context.credential(&settings.credential).await? {
         Ok(Credential::Smtp(server)) => {
             let mail = compose(site, report, page);
             send_mail(context, &server, &mail, &settings.to, delivery).await
         }
         Ok(_) => Err(SendError::WrongKind),
         Err(fault) => Err(fault.into()),
-    })
+    };
+    if let Ok(()) | Err(SendError::SomeRecipients { .. }) = outcome {
+        let note = |stored: &mut Option<ClientReport>| {
+            if let Some(report) = stored {
+                report.mailed_at = Some(context.now());
+            }
+        };
+        context
+            .store
+            .update(&keys.client_reports().key(&delivery.id), note)
+            .await?;
+    }
+    Ok(outcome)
 }
 
 fn compose(site: &Site, report: ClientReport, page: ReportPage) -> Mail {
