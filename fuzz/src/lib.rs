@@ -8,7 +8,7 @@ mod text;
 /// Panics if the parser is wrong about the input. True if the parser made something of it.
 pub type Property = fn(&[u8]) -> bool;
 
-pub const PARSERS: [(&str, Property); 9] = [
+pub const PARSERS: [(&str, Property); 10] = [
     ("sitemap", sitemap::sitemap),
     ("date", text::date),
     ("robots", text::robots),
@@ -16,6 +16,7 @@ pub const PARSERS: [(&str, Property); 9] = [
     ("multipart", text::multipart),
     ("routes", text::routes),
     ("csv", text::csv),
+    ("pasted", text::pasted),
     ("watchlist", text::watchlist),
     ("backup", backup::backup),
 ];

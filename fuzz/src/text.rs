@@ -13,7 +13,7 @@ use indexwatch_core::text;
 use indexwatch_core::time::rfc3339;
 use indexwatch_core::url::normalise;
 use indexwatch_core::watchlist::Expectation;
-use indexwatch_service::sites::csv_list;
+use indexwatch_service::sites::{csv_list, pasted_list};
 use indexwatch_service::watchlists::file;
 use indexwatch_service::watchlists::items::Rules;
 use strum::VariantArray;
@@ -123,6 +123,21 @@ pub fn csv(bytes: &[u8]) -> bool {
         rows.is_sorted_by(|one, next| one.line < next.line)
             && rows.iter().all(|row| (2..=lines).contains(&row.line))
     );
+    check_sites(rows);
+    true
+}
+
+pub fn pasted(bytes: &[u8]) -> bool {
+    let Ok(rows) = pasted_list::read(bytes, Some("key")) else {
+        return false;
+    };
+    assert!(rows.is_sorted_by_key(|row| row.line));
+    check_sites(rows);
+    true
+}
+
+/// A site that is accepted reads back as itself.
+fn check_sites(rows: Vec<csv_list::Row>) {
     for settings in rows
         .into_iter()
         .filter_map(|row| settings::read(row.site.ok()?).ok())
@@ -132,7 +147,6 @@ pub fn csv(bytes: &[u8]) -> bool {
             Ok(settings)
         );
     }
-    true
 }
 
 pub fn watchlist(bytes: &[u8]) -> bool {
