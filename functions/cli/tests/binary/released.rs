@@ -6,17 +6,34 @@ use serde_json::Value;
 
 use crate::Machine;
 
-const FOLDER: &str = include_str!("../format-1/table.sql");
-const BACKUP: &str = include_str!("../format-1/backup.jsonl");
-/// Replies of the release that wrote them, by route.
-const REPLIES: &str = include_str!("../format-1/replies.json");
+struct Fixture {
+    format: &'static str,
+    table: &'static str,
+    backup: &'static str,
+    /// Replies of the release that wrote them, by route.
+    replies: &'static str,
+}
 
-fn lay_out_folder(machine: &Machine, table: &str) {
+const FORMAT_1: Fixture = Fixture {
+    format: "1\n",
+    table: include_str!("../format-1/table.sql"),
+    backup: include_str!("../format-1/backup.jsonl"),
+    replies: include_str!("../format-1/replies.json"),
+};
+
+const FORMAT_2: Fixture = Fixture {
+    format: "2\n",
+    table: include_str!("../format-2/table.sql"),
+    backup: include_str!("../format-2/backup.jsonl"),
+    replies: include_str!("../format-2/replies.json"),
+};
+
+fn lay_out_folder(machine: &Machine, fixture: &Fixture) {
     std::fs::create_dir(machine.home.path().join("data")).unwrap();
-    machine.write("data/format", "1\n");
+    machine.write("data/format", fixture.format);
     rusqlite::Connection::open(machine.home.path().join("data/table.sqlite"))
         .unwrap()
-        .execute_batch(table)
+        .execute_batch(fixture.table)
         .unwrap();
 }
 
@@ -48,8 +65,8 @@ fn keeps(new: &Value, old: &Value) -> bool {
     }
 }
 
-async fn assert_whole(machine: &Machine) {
-    let replies: serde_json::Map<String, Value> = serde_json::from_str(REPLIES).unwrap();
+async fn assert_whole(machine: &Machine, fixture: &Fixture) {
+    let replies: serde_json::Map<String, Value> = serde_json::from_str(fixture.replies).unwrap();
     assert!(replies.len() > 10);
     for (route, old) in replies {
         let new = machine.ok(&format!("api GET {route}")).await;
@@ -61,16 +78,18 @@ async fn assert_whole(machine: &Machine) {
 }
 
 #[tokio::test]
-async fn a_data_folder_of_format_1_opens_whole() {
-    let machine = Machine::with_pages(0).await;
-    lay_out_folder(&machine, FOLDER);
-    assert_whole(&machine).await;
+async fn a_data_folder_of_each_format_opens_whole() {
+    for fixture in [FORMAT_1, FORMAT_2] {
+        let machine = Machine::with_pages(0).await;
+        lay_out_folder(&machine, &fixture);
+        assert_whole(&machine, &fixture).await;
+    }
 }
 
 #[tokio::test]
 async fn the_table_is_copied_once_without_secrets_before_it_is_upgraded() {
     let machine = Machine::with_pages(0).await;
-    lay_out_folder(&machine, FOLDER);
+    lay_out_folder(&machine, &FORMAT_1);
     let data = machine.home.path().join("data");
     std::fs::create_dir(data.join("secrets")).unwrap();
     machine.write("data/secrets/key.json", machine.key.to_string());
@@ -92,17 +111,19 @@ async fn the_table_is_copied_once_without_secrets_before_it_is_upgraded() {
 }
 
 #[tokio::test]
-async fn a_backup_of_format_1_restores_whole() {
-    let machine = Machine::with_pages(0).await;
-    machine.write("backup.jsonl", BACKUP);
-    machine.ok("restore backup.jsonl").await;
-    assert_whole(&machine).await;
+async fn a_backup_of_each_format_restores_whole() {
+    for fixture in [FORMAT_1, FORMAT_2] {
+        let machine = Machine::with_pages(0).await;
+        machine.write("backup.jsonl", fixture.backup);
+        machine.ok("restore backup.jsonl").await;
+        assert_whole(&machine, &fixture).await;
+    }
 }
 
 #[tokio::test]
 async fn a_page_that_format_1_had_listed_is_followed_with_its_request() {
     let machine = Machine::with_pages(0).await;
-    lay_out_folder(&machine, FOLDER);
+    lay_out_folder(&machine, &FORMAT_1);
     let pages = machine.ok("api GET /v1/sites/s/published-pages").await;
     let [page] = &pages["items"].as_array().unwrap()[..] else {
         panic!("{pages}")
