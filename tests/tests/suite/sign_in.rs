@@ -276,6 +276,7 @@ async fn sites_that_never_had_access_name_no_other_and_say_nothing_false_at_a_re
     assert!(!said.contains("sc-domain:example.test"), "{said}");
 
     rig.host.clock.advance(TimeDelta::days(8));
+    rig.host.pass("stranger").await.unwrap();
     rig.tick_for(3).await;
     sign_in(&rig, json!({"name": "ann"}), ALLOW).await;
     rig.tick_for(4).await;

@@ -94,6 +94,10 @@ async fn standing(context: &Context, site: &Site, hearer: &str, event: &Event) -
     let is_of_the_sign_in = problem.is_some_and(|problem| {
         problem.code == ProblemCode::CredentialRejected && problem.message == event.detail
     });
+    // A site without a property had no access to lose, and would never say that it is back.
+    if is_of_the_sign_in && site.state.alerted.contains(&ProblemCode::NoProperty) {
+        return Ok(Standing::Known);
+    }
     // Whoever has signed in again since knows of the loss, and of its end.
     if event.at < sign_in.updated_at && (problem.is_none() || is_of_the_sign_in) {
         let keep_silent = |loss: &mut SharedLoss| loss.silent.insert(site.uid.clone());
