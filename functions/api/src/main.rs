@@ -5,7 +5,6 @@ use indexwatch_service::Service;
 
 #[tokio::main]
 async fn main() -> Result<(), lambda_http::Error> {
-    indexwatch_web::prepare_router();
     let host = indexwatch_aws::start().await?;
     // API Gateway gives up after 30 seconds.
     let service = Service::new(host.services, host.admin_token, TimeDelta::seconds(28));

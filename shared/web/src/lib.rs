@@ -20,11 +20,6 @@ pub use api::openapi;
 use error::ApiError;
 pub use mcp::{mcp_description, mcp_tool_list};
 
-/// Starts the slow part of [`router`] on another thread, for a host that has its own setting up to do first.
-pub fn prepare_router() {
-    std::thread::spawn(|| std::sync::LazyLock::force(&api::ROUTES));
-}
-
 pub fn router(service: Service) -> Router {
     api::router(&service)
         .merge(dashboard::router(&service))

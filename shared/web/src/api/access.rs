@@ -9,24 +9,25 @@ use indexwatch_api::sign_in::{SignInAnswer, SignInRequest, SignInStart, SignedIn
 use indexwatch_service::credentials::sign_in;
 use indexwatch_service::{Service, credentials, tokens};
 use serde_json::Value;
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use super::group::{Group, group};
 use crate::auth::{Caller, Name};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_credentials))
-        .routes(routes!(put_credential, delete_credential))
-        .routes(routes!(list_properties))
-        .routes(routes!(list_tokens, create_token))
-        .routes(routes!(change_token, revoke_token))
-        .routes(routes!(begin_sign_in))
-        .routes(routes!(finish_sign_in))
-}
+pub const ROUTES: Group = group!(
+    list_credentials,
+    put_credential,
+    delete_credential,
+    list_properties,
+    list_tokens,
+    create_token,
+    change_token,
+    revoke_token,
+    begin_sign_in,
+    finish_sign_in
+);
 
 /// List credentials, without their secrets
 #[utoipa::path(

@@ -6,25 +6,24 @@ use axum::response::IntoResponse;
 use indexwatch_api::activity::{Change, CheckView, Event, NewCheck, Run, Submission};
 use indexwatch_api::log_query::LogQuery;
 use indexwatch_api::paging::{List, Paging};
-use indexwatch_service::{Service, activity, checks};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::{activity, checks};
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::{Listing, NoFilter};
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_runs, start_run))
-        .routes(routes!(get_run))
-        .routes(routes!(start_check))
-        .routes(routes!(get_check))
-        .routes(routes!(list_events))
-        .routes(routes!(list_submissions))
-        .routes(routes!(list_changes))
-}
+pub const ROUTES: Group = group!(
+    list_runs,
+    start_run,
+    get_run,
+    start_check,
+    get_check,
+    list_events,
+    list_submissions,
+    list_changes
+);
 
 /// List runs, newest first
 #[utoipa::path(

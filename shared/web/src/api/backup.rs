@@ -4,21 +4,15 @@ use axum::Json;
 use axum::http::StatusCode;
 use indexwatch_api::backup::RestoreBatch;
 use indexwatch_api::paging::{List, Paging};
-use indexwatch_service::Service;
 use indexwatch_service::backup::{self, Record};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use super::group::{Group, group};
 use crate::auth::Caller;
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(read_backup))
-        .routes(routes!(restore_backup))
-}
+pub const ROUTES: Group = group!(read_backup, restore_backup);
 
 /// Read everything but secrets, as backup records
 #[utoipa::path(

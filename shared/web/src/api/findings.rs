@@ -4,21 +4,15 @@ use axum::Json;
 use indexwatch_api::findings::{Finding, FindingFilter, FindingPatch};
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_api::watchlists::Watchlist;
-use indexwatch_service::{Service, findings, watchlists};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::{findings, watchlists};
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_findings))
-        .routes(routes!(get_finding, patch_finding))
-        .routes(routes!(fix_finding))
-}
+pub const ROUTES: Group = group!(list_findings, get_finding, patch_finding, fix_finding);
 
 /// List what is wrong with a site's pages, costliest first
 #[utoipa::path(

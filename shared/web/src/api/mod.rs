@@ -4,6 +4,7 @@ mod access;
 mod activity;
 mod backup;
 mod findings;
+mod group;
 mod notes;
 mod publish;
 pub mod reports;
@@ -12,9 +13,6 @@ mod shares;
 mod sites;
 mod urls;
 mod watchlists;
-
-use crate::auth::require_bearer;
-use std::sync::LazyLock;
 
 use axum::http::StatusCode;
 use axum::routing::get;
@@ -25,9 +23,10 @@ use serde_json::json;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
-use utoipa_axum::router::OpenApiRouter;
 
+use crate::auth::require_bearer;
 use crate::error::ApiError;
+use group::Group;
 pub use publish::get_changelog;
 pub use urls::csv_page;
 
@@ -39,29 +38,26 @@ pub use urls::csv_page;
 )]
 struct Description;
 
-fn routes() -> OpenApiRouter<Service> {
-    let groups = [
-        access::routes(),
-        sites::routes(),
-        urls::routes(),
-        segments::routes(),
-        findings::routes(),
-        watchlists::routes(),
-        activity::routes(),
-        notes::routes(),
-        reports::routes(),
-        shares::routes(),
-        publish::routes(),
-        backup::routes(),
-    ];
-    groups.into_iter().fold(
-        OpenApiRouter::with_openapi(Description::openapi()),
-        OpenApiRouter::merge,
-    )
-}
+const GROUPS: &[Group] = &[
+    access::ROUTES,
+    sites::ROUTES,
+    urls::ROUTES,
+    segments::ROUTES,
+    findings::ROUTES,
+    watchlists::ROUTES,
+    activity::ROUTES,
+    notes::ROUTES,
+    reports::ROUTES,
+    shares::ROUTES,
+    publish::ROUTES,
+    backup::ROUTES,
+];
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
-    let mut description = routes().into_openapi();
+    let mut description = Description::openapi();
+    for group in GROUPS {
+        description.merge((group.describe)());
+    }
     description
         .components
         .get_or_insert_default()
@@ -85,6 +81,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
         .into_iter()
         .flatten()
         {
+            operation.tags = None;
             operation
                 .responses
                 .responses
@@ -94,12 +91,12 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     description
 }
 
-/// Describing the routes takes as long as half of a function's cold start.
-pub static ROUTES: LazyLock<Router<Service>> = LazyLock::new(|| routes().into());
-
 pub fn router(service: &Service) -> Router<Service> {
-    ROUTES
-        .clone()
+    let mut router = Router::new();
+    for group in GROUPS {
+        router = (group.add_to)(router);
+    }
+    router
         .method_not_allowed_fallback(async || {
             ApiError::new(
                 StatusCode::METHOD_NOT_ALLOWED,

@@ -4,20 +4,15 @@ use axum::Json;
 use axum::http::StatusCode;
 use indexwatch_api::notes::{NewNote, Note};
 use indexwatch_api::paging::{List, Paging};
-use indexwatch_service::{Service, notes};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::notes;
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_notes, add_note))
-        .routes(routes!(delete_note))
-}
+pub const ROUTES: Group = group!(list_notes, add_note, delete_note);
 
 /// List a site's notes, the latest day first
 #[utoipa::path(

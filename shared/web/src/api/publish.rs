@@ -8,28 +8,27 @@ use indexwatch_api::publish::{
     Dismissal, Done, FollowedFilter, FollowedPage, Lowered, NewPublishRun, PublishPreview,
     PublishRun, RequestQueue, Undo, Week,
 };
-use indexwatch_service::{Service, publish};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::publish;
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(start_publish))
-        .routes(routes!(get_publish))
-        .routes(routes!(get_request_queue))
-        .routes(routes!(mark_requested))
-        .routes(routes!(undo_requested))
-        .routes(routes!(preview_publish))
-        .routes(routes!(list_published_pages))
-        .routes(routes!(dismiss_published_pages))
-        .routes(routes!(get_cadence, lower_cadence))
-        .routes(routes!(get_changelog))
-}
+pub const ROUTES: Group = group!(
+    start_publish,
+    get_publish,
+    get_request_queue,
+    mark_requested,
+    undo_requested,
+    preview_publish,
+    list_published_pages,
+    dismiss_published_pages,
+    get_cadence,
+    lower_cadence,
+    get_changelog
+);
 
 /// Run the pipeline now
 ///

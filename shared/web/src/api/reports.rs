@@ -5,10 +5,9 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_api::reports::{ClientReport, ReportFile, ReportPeriod};
-use indexwatch_service::{Service, reports};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::reports;
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::{Body, Query};
@@ -17,13 +16,14 @@ use crate::paging::Listing;
 /// A report carries its own styles. A restored one could hold anything, so it gets no script and no origin.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; sandbox allow-modals";
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_reports, create_report))
-        .routes(routes!(get_report, delete_report))
-        .routes(routes!(get_report_file))
-        .routes(routes!(preview_report))
-}
+pub const ROUTES: Group = group!(
+    list_reports,
+    create_report,
+    get_report,
+    delete_report,
+    get_report_file,
+    preview_report
+);
 
 pub fn serve(file: ReportFile) -> Response {
     let headers = [

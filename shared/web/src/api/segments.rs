@@ -5,22 +5,15 @@ use indexwatch_api::breakdown::{BreakdownItem, BreakdownOptions, CauseView};
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_api::segments::{ProposedSegments, SegmentPreview, SegmentView};
 use indexwatch_api::url_query::UrlQuery;
-use indexwatch_service::{Service, breakdown, segments};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::{breakdown, segments};
 
+use super::group::{Group, group};
 use crate::auth::OnSite;
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(get_breakdown))
-        .routes(routes!(list_causes))
-        .routes(routes!(list_segments))
-        .routes(routes!(preview_segments))
-}
+pub const ROUTES: Group = group!(get_breakdown, list_causes, list_segments, preview_segments);
 
 /// Count URLs by segment, cause, status or sitemap
 ///

@@ -4,20 +4,15 @@ use axum::Json;
 use axum::http::StatusCode;
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_api::shares::{NewShare, Share};
-use indexwatch_service::{Service, shares};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::shares;
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_shares, create_share))
-        .routes(routes!(revoke_share))
-}
+pub const ROUTES: Group = group!(list_shares, create_share, revoke_share);
 
 /// List a site's share links, without their paths
 #[utoipa::path(

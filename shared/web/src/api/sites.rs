@@ -10,27 +10,28 @@ use indexwatch_api::segments::SnapshotFilter;
 use indexwatch_api::settings::Settings;
 use indexwatch_api::sites::{ImportDefaults, ImportReport, SiteView};
 use indexwatch_api::stats::{SitemapOptions, SitemapView, Snapshot, Stats};
-use indexwatch_service::{Service, alerts, doctor, sites, stats};
+use indexwatch_service::{alerts, doctor, sites, stats};
 use serde_json::{Value, json};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
+use super::group::{Group, group};
 use crate::auth::{Caller, OnSite};
 use crate::error::Result;
 use crate::extract::{Body, Query, Raw};
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_sites, create_site))
-        .routes(routes!(import_sites))
-        .routes(routes!(get_site, patch_site, delete_site))
-        .routes(routes!(get_stats))
-        .routes(routes!(list_sitemaps))
-        .routes(routes!(list_snapshots))
-        .routes(routes!(run_doctor))
-        .routes(routes!(test_alerts))
-}
+pub const ROUTES: Group = group!(
+    list_sites,
+    create_site,
+    import_sites,
+    get_site,
+    patch_site,
+    delete_site,
+    get_stats,
+    list_sitemaps,
+    list_snapshots,
+    run_doctor,
+    test_alerts
+);
 
 /// List sites
 #[utoipa::path(

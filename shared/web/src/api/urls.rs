@@ -7,25 +7,24 @@ use indexwatch_api::queue::{QueueFilter, QueueItem};
 use indexwatch_api::unlisted::{UnlistedPage, WatchRequest, Watched};
 use indexwatch_api::url_query::{ExportOptions, UrlQuery};
 use indexwatch_api::urls::{UrlDetail, UrlMetadata, UrlPatch, UrlView};
-use indexwatch_service::{Service, queue, unlisted, urls};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::{queue, unlisted, urls};
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_urls))
-        .routes(routes!(get_url, patch_url))
-        .routes(routes!(get_metadata))
-        .routes(routes!(list_queue))
-        .routes(routes!(csv_page))
-        .routes(routes!(list_unlisted))
-        .routes(routes!(watch_unlisted))
-}
+pub const ROUTES: Group = group!(
+    list_urls,
+    get_url,
+    patch_url,
+    get_metadata,
+    list_queue,
+    csv_page,
+    list_unlisted,
+    watch_unlisted
+);
 
 /// List a site's URLs
 #[utoipa::path(

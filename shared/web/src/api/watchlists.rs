@@ -5,23 +5,23 @@ use axum::http::StatusCode;
 use indexwatch_api::paging::{List, Paging};
 use indexwatch_api::time_to_index::{TimeToIndexList, TimingKey, TimingQuery};
 use indexwatch_api::watchlists::{MoreItems, Watchlist, WatchlistRequest};
-use indexwatch_service::{Service, time_to_index, watchlists};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use indexwatch_service::{time_to_index, watchlists};
 
+use super::group::{Group, group};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;
 use crate::extract::Body;
 use crate::paging::Listing;
 
-pub fn routes() -> OpenApiRouter<Service> {
-    OpenApiRouter::new()
-        .routes(routes!(list_watchlists))
-        .routes(routes!(get_watchlist, put_watchlist, delete_watchlist))
-        .routes(routes!(add_watchlist_items))
-        .routes(routes!(fetch_watchlist))
-        .routes(routes!(get_time_to_index))
-}
+pub const ROUTES: Group = group!(
+    list_watchlists,
+    get_watchlist,
+    put_watchlist,
+    delete_watchlist,
+    add_watchlist_items,
+    fetch_watchlist,
+    get_time_to_index
+);
 
 /// List a site's watchlists, by name
 #[utoipa::path(
