@@ -259,3 +259,25 @@ async fn an_oversized_reply_is_no_verdict() {
         "{page}"
     );
 }
+
+#[tokio::test]
+async fn spare_quota_goes_to_the_busiest_pages_every_day_and_to_no_more_than_a_tenth_of_the_budget()
+{
+    let rig = Rig::new().await;
+    let paths = rig.indexed_pages("", 6);
+    for (path, clicks) in paths.iter().zip([9, 8, 7]) {
+        rig.give_clicks(path, clicks);
+    }
+    rig.add(json!({"inspection": {"daily_limit": 24, "manual_reserve": 4}}))
+        .await;
+    rig.pass().await;
+    rig.daily_passes(2).await;
+    rig.asked(Service::Inspect);
+    rig.daily_passes(1).await;
+    rig.pass_after(60).await;
+    assert_eq!(sorted(rig.asked(Service::Inspect)), ["p0", "p1"]);
+
+    rig.crawl(&paths[..2], Coverage::Crawled);
+    rig.daily_passes(1).await;
+    assert_eq!(rig.health().await, "critical");
+}

@@ -82,7 +82,9 @@ async fn a_busy_page_that_falls_silent_is_inspected_at_once_but_missing_data_is_
     let rig = Rig::new().await;
     let paths = rig.indexed_pages("", 5);
     give_clicks(&rig, &paths, 3);
-    rig.add(json!({})).await;
+    // A tenth of this budget is no page, so none is inspected daily for its clicks alone.
+    rig.add(json!({"inspection": {"daily_limit": 13, "manual_reserve": 4}}))
+        .await;
     rig.pass().await;
     rig.daily_passes(2).await;
     rig.asked(Service::Inspect);

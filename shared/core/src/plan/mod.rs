@@ -215,8 +215,24 @@ fn plan_own_pages(candidates: &[Candidate], budget: Budget) -> Plan {
             break;
         }
     }
+    if !short {
+        for page in busiest(covered(), budget).into_iter().filter(open) {
+            add(&mut plan, page, Reason::Valuable);
+        }
+    }
 
     plan
+}
+
+/// The pages on which spare quota is spent. Their tier alone would leave a costly drop unseen for up to a week.
+fn busiest<'a>(pages: impl Iterator<Item = &'a Candidate>, budget: Budget) -> Vec<&'a Candidate> {
+    let mut earning: Vec<&Candidate> = pages
+        .filter(|page| page.status == Status::Indexed && page.tier == Tier::Stable)
+        .filter(|page| page.traffic.clicks > 0)
+        .collect();
+    earning.sort_unstable_by_key(|page| (Reverse(page.traffic.clicks), page.id));
+    earning.truncate(budget.daily_budget / 10);
+    earning
 }
 
 /// Sorts the picks, field by field.
