@@ -67,6 +67,20 @@ pub fn count(number: u64, noun: &str) -> String {
     )
 }
 
+/// A share from 0 to 1 in percent, to a tenth. It is never rounded up to all, or down to none.
+pub fn in_percent(share: f64) -> f64 {
+    let rounded = (share * 1000.0).round() / 10.0;
+    if share > 0.0 && share < 1.0 {
+        return rounded.clamp(0.1, 99.9);
+    }
+    rounded
+}
+
+/// "93.5%".
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", in_percent(share))
+}
+
 /// A length of time in its largest whole unit: "5 minutes", "3 hours", "2 days".
 pub fn span(length: chrono::TimeDelta) -> String {
     match length.num_minutes().unsigned_abs() {
@@ -86,5 +100,13 @@ mod tests {
 
         assert_eq!(clip("größer", 4), "grö…");
         assert_eq!(count(1_234_567, "page"), "1,234,567 pages");
+    }
+
+    #[test]
+    fn one_page_of_many_is_not_rounded_away() {
+        assert_eq!(
+            [0.0, 0.0001, 0.9352, 0.9999, 1.0].map(percent),
+            ["0.0%", "0.1%", "93.5%", "99.9%", "100.0%"]
+        );
     }
 }

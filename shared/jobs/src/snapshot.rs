@@ -10,7 +10,7 @@ use indexwatch_core::segment::Segments;
 use indexwatch_core::status::Status;
 use indexwatch_core::tally::Tally;
 use indexwatch_core::time::day_number;
-use indexwatch_store::items::{SegmentSnapshot, SegmentTotals, Site, Snapshot};
+use indexwatch_store::items::{SegmentSnapshot, SegmentTotals, Site, Snapshot, Topic};
 
 use crate::{Context, segments};
 
@@ -28,7 +28,10 @@ pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
 
 fn is_blind(site: &Site) -> bool {
     let mut lasting = site.state.lasting_problems.values();
-    site.state.properties.is_empty()
+    // A change of the settings empties the properties too, but only until the next refresh.
+    let is_locked_out =
+        site.state.properties.is_empty() && site.state.problems.contains_key(&Topic::Access);
+    is_locked_out
         || site.settings.inspection.limits().daily_budget() == 0
         || lasting.any(|problem| problem.code == ProblemCode::GoogleUnreachable)
 }

@@ -5,7 +5,7 @@ use indexwatch_sandbox::Coverage;
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
 
-use crate::findings::watched;
+use crate::findings::{drop_and_confirm, watched};
 use crate::numbered;
 
 async fn html(rig: &Rig, path: &str) -> String {
@@ -192,6 +192,40 @@ async fn days_without_access_are_not_reported_as_calm() {
         &html(&rig, "report.html?from=2026-06-01").await,
         &["no access to Google on 5 days (4 June to 8 June 2026)"],
     );
+}
+
+#[tokio::test]
+async fn a_day_on_which_the_settings_changed_is_not_a_day_without_access() {
+    let rig = watched(&numbered("p/p", 10), json!({})).await;
+    rig.pass().await;
+    rig.ok(
+        "PATCH",
+        "",
+        json!({"properties": ["sc-domain:example.test"]}),
+    )
+    .await;
+    let report = store(&rig, "2026-06-02", "2026-06-02").await;
+    assert_eq!(report["indexed_share"], 1.0);
+}
+
+#[tokio::test]
+async fn a_drop_does_not_hide_the_pages_beside_it_that_were_never_indexed() {
+    let paths = numbered("p/p", 20);
+    let rig = watched(&paths, json!({})).await;
+    rig.crawl(&paths[..3], Coverage::Crawled);
+    rig.pass().await;
+    drop_and_confirm(&rig, &paths[3..8], Coverage::Crawled).await;
+    let findings = rig.all("findings").await;
+    assert_eq!(findings.len(), 2);
+    let page = html(&rig, "report.html?from=2026-06-01").await;
+    for finding in findings {
+        let (size, _) = finding["headline"]
+            .as_str()
+            .unwrap()
+            .split_once(" in ")
+            .unwrap();
+        assert_says(&page, &[&format!("<b>{size} in ")]);
+    }
 }
 
 #[tokio::test]

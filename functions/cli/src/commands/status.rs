@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use indexwatch_core::health::Health;
-use indexwatch_core::text::count;
+use indexwatch_core::text::{count, percent};
 use serde_json::{Value, json};
 
 use super::findings;
@@ -72,8 +72,7 @@ pub fn is_sound(stats: &Value) -> bool {
 pub fn describe(stats: &Value) -> String {
     let number = |value: &Value| value.as_u64().unwrap_or(0);
     let total = number(&stats["total"]);
-    let share =
-        |pages: &Value| format!("{:.1}%", 100.0 * number(pages) as f64 / total.max(1) as f64);
+    let share = |pages: &Value| percent(number(pages) as f64 / total.max(1) as f64);
     let statuses = stats["by_status"]
         .as_object()
         .into_iter()
@@ -162,8 +161,8 @@ fn coverage(stats: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     let estimate = &stats["estimate"];
     if estimate.is_object() {
-        let percent = |field| format!("{:.1}%", 100.0 * estimate[field].as_f64().unwrap_or(0.0));
-        let [share, low, high] = ["indexed_share", "low", "high"].map(percent);
+        let shown = |field| percent(estimate[field].as_f64().unwrap_or(0.0));
+        let [share, low, high] = ["indexed_share", "low", "high"].map(shown);
         let sample = cell(&estimate["sample"]);
         lines.push(format!(
             "Estimated share indexed: {share} (95%: {low} to {high}, from a random sample of {sample})."

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::estimate::Estimate;
 use crate::status::Status;
+use crate::text::in_percent;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct IndexedShare {
@@ -63,7 +64,7 @@ impl IndexedShare {
         if !self.speaks_for_all() || !earlier.speaks_for_all() {
             return None;
         }
-        let points = self.percent()? - earlier.percent()?;
+        let points = in_percent(self.value()?) - in_percent(earlier.value()?);
         let (low, high) = self.interval()?;
         let (earlier_low, earlier_high) = earlier.interval()?;
         let is_estimated = self.estimate.is_some() || earlier.estimate.is_some();
@@ -71,16 +72,6 @@ impl IndexedShare {
             return Some(Change::WithinMargin(points));
         }
         Some(Change::Clear(points))
-    }
-
-    /// To a tenth. It is never rounded up to all pages, or down to none.
-    pub fn percent(self) -> Option<f64> {
-        let value = self.value()?;
-        let rounded = (value * 1000.0).round() / 10.0;
-        if value > 0.0 && value < 1.0 {
-            return Some(rounded.clamp(0.1, 99.9));
-        }
-        Some(rounded)
     }
 }
 
@@ -117,11 +108,5 @@ mod tests {
             Some(Change::Clear(25.0))
         );
         assert_eq!(whole.change_since(share(9, 0, 10, None)), None);
-    }
-
-    #[test]
-    fn one_page_out_of_many_is_not_rounded_away() {
-        assert_eq!(share(9999, 1, 0, None).percent(), Some(99.9));
-        assert_eq!(share(0, 0, 5, None).percent(), None);
     }
 }

@@ -1,13 +1,11 @@
 //! A report's words and tables. Each table is cut at a length that keeps the file within one stored item.
 
-use std::collections::BTreeSet;
-
 use askama::Template;
 use indexwatch_core::catalogue::Sums;
 use indexwatch_core::cause::Cause;
 use indexwatch_core::client_report::{Change, IndexedShare, LossGroup};
 use indexwatch_core::finding::{Finding, FindingKind, FindingState, Report};
-use indexwatch_core::text::{clip, count, thousands};
+use indexwatch_core::text::{self, clip, count, thousands};
 use indexwatch_core::time::quota_day;
 use indexwatch_core::url::readable;
 use indexwatch_core::watchlist::{Expectation, ListDay, Watchlist};
@@ -69,17 +67,17 @@ fn percent(share: &IndexedShare) -> String {
     } else {
         ""
     };
-    share
-        .percent()
-        .map_or("–".into(), |percent| format!("{about}{percent:.1}%"))
+    share.value().map_or("–".into(), |value| {
+        format!("{about}{}", text::percent(value))
+    })
 }
 
 fn interval(share: &IndexedShare) -> Option<String> {
     let estimate = share.estimate?;
     Some(format!(
-        "{:.1}% to {:.1}%",
-        100.0 * estimate.low,
-        100.0 * estimate.high
+        "{} to {}",
+        text::percent(estimate.low),
+        text::percent(estimate.high)
     ))
 }
 
@@ -123,6 +121,14 @@ fn aim(list: &Watchlist) -> &'static str {
         Expectation::Gone => "To leave the index",
         Expectation::Redirect => "To redirect",
     }
+}
+
+/// A change on the site and the drop that follows it are one thing to mend.
+fn leads_to(change: &Report, drop: &Report) -> bool {
+    change.kind == FindingKind::LiveChange
+        && drop.kind == FindingKind::Dropped
+        && change.segment == drop.segment
+        && change.cause == drop.cause
 }
 
 impl<'a> Page<'a> {
@@ -316,10 +322,14 @@ impl<'a> Page<'a> {
     fn next_steps(&self) -> Vec<&Report> {
         let mut open = self.findings_in(FindingState::Open);
         open.retain(|it| it.unconfirmed == 0 || it.unconfirmed < it.urls);
-        // A change on the site and the drop that follows it are one thing to mend.
-        let mut seen = BTreeSet::new();
-        open.retain(|it| it.cause.is_none() || seen.insert((&it.segment, it.cause, &it.watchlist)));
-        open
+        let mut steps: Vec<&Report> = Vec::new();
+        for finding in open {
+            let is_said = |step: &&Report| leads_to(step, finding) || leads_to(finding, step);
+            if !steps.iter().any(is_said) {
+                steps.push(finding);
+            }
+        }
+        steps
     }
 
     fn end_of(&self, change: &Finding) -> String {

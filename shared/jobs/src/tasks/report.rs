@@ -68,11 +68,7 @@ impl Task for Report {
 /// After a long pause only the latest period is due.
 fn due_period(site: &Site, today: Day) -> Option<Period> {
     let period = Period::last_whole(site.settings.reports.as_ref()?.every, today);
-    let first_day = site
-        .state
-        .unreported_from
-        .unwrap_or(quota_day(site.created_at));
-    if period.to < first_day {
+    if period.to < first_unreported_day(site) {
         return None;
     }
     Some(period)
@@ -80,10 +76,13 @@ fn due_period(site: &Site, today: Day) -> Option<Period> {
 
 /// A clock that ran ahead would otherwise stop the reports until its date came.
 fn is_ahead(site: &Site, today: Day) -> bool {
+    first_unreported_day(site) > today
+}
+
+fn first_unreported_day(site: &Site) -> Day {
     site.state
         .unreported_from
         .unwrap_or(quota_day(site.created_at))
-        > today
 }
 
 /// The report and its message are written together, and only if the period has none. False if time ran out.

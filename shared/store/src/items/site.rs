@@ -74,10 +74,10 @@ pub struct SiteState {
     pub pass: Option<Pass>,
     pub had_first_pass: bool,
     pub first_inspected_on: Option<Day>,
-    /// The settings or a credential changed, so the next tick refreshes.
     /// The first day that no mailed report has covered or passed over. Without it, the day on which the site was added.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unreported_from: Option<Day>,
+    /// The settings or a credential changed, so the next tick refreshes.
     pub refresh_wanted: bool,
     pub resubmit_wanted: bool,
     /// The latest date with which a build has stamped a sitemap.

@@ -3,7 +3,7 @@
 use askama::filters::{Html, Safe, escape};
 use indexwatch_core::record::submission::Channel;
 use indexwatch_core::status::Status;
-use indexwatch_core::text::{count, thousands};
+use indexwatch_core::text::{count, percent, thousands};
 use indexwatch_core::time::{Time, rfc3339};
 use indexwatch_core::url::readable;
 
@@ -26,7 +26,7 @@ shown_with_thousands!(u8, u32, u64, usize);
 /// A share.
 impl Shown for f64 {
     fn shown(&self) -> String {
-        format!("{:.1}%", self * 100.0)
+        percent(*self)
     }
 }
 
