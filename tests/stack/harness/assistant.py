@@ -6,8 +6,8 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-# The current revision, and those that begin with `initialize`.
-MODES = ["auto", "legacy"]
+# The client's modes, each with the revision that it must arrive at: the current one, and the last with `initialize`.
+MODES = {"auto": "2026-07-28", "legacy": "2025-11-25"}
 
 
 def over_http(url, token):
@@ -20,6 +20,7 @@ def investigate(transport, mode, site, page):
 
     async def session():
         async with Client(transport, mode=mode) as client:
+            assert client.protocol_version == MODES[mode]
 
             async def ask(tool, **arguments):
                 result = await client.call_tool(tool, arguments)
