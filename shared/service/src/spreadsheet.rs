@@ -4,6 +4,8 @@ use csv::{ReaderBuilder, StringRecord};
 use indexwatch_core::text::decode;
 
 pub const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// More than a site's largest settings. A row of millions of cells would take gigabytes to hold.
+const MAX_LINE_BYTES: usize = 250_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotCsv {
@@ -11,6 +13,10 @@ pub enum NotCsv {
     Spreadsheet,
     #[error("the file is not UTF-8 text; save it as CSV UTF-8")]
     NotText,
+    #[error(
+        "line {0} is over 250 KB; give each address a line of its own, and leave out columns of long text"
+    )]
+    LongLine(usize),
 }
 
 pub fn text_of(bytes: &[u8]) -> Result<String, NotCsv> {
@@ -20,6 +26,9 @@ pub fn text_of(bytes: &[u8]) -> Result<String, NotCsv> {
     let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
     if text.chars().take(8).any(|c| c == '\0') {
         return Err(NotCsv::NotText);
+    }
+    if let Some(index) = text.lines().position(|line| line.len() > MAX_LINE_BYTES) {
+        return Err(NotCsv::LongLine(index + 1));
     }
     Ok(text)
 }

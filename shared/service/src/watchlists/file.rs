@@ -173,6 +173,12 @@ mod tests {
     }
 
     #[test]
+    fn an_endless_row_is_refused_by_its_line() {
+        let file = format!("url\n/a{}", ",".repeat(250_000));
+        assert!(outcome(file, Expectation::Gone).starts_with("line 2 is over 250 KB"));
+    }
+
+    #[test]
     fn what_is_wrong_or_unclear_is_named() {
         use Expectation::{Gone, Indexed, Redirect};
         for (file, expect, words) in [
