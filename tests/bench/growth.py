@@ -6,10 +6,12 @@ import sys
 import tempfile
 from statistics import median, quantiles
 
-from measure import Handler, seconds_and_megabytes, serve, urlset
+from measure import Handler, Targets, seconds_and_megabytes, serve, urlset
 from server import environment, served
 
-PAGES = ["/v1/sites/s/stats", "/v1/sites/s/urls", "/v1/sites/s/queue", "/sites/s"]
+FLAT_PAGES = ["/v1/sites/s/stats", "/v1/sites/s/queue", "/sites/s"]
+# A list is counted across the whole site, so it is only reported here. questions.py holds it to its target.
+LIST = "/v1/sites/s/urls"
 FILE_SIZE = 50_000
 LARGE = 500_000
 files: dict[str, bytes] = {}
@@ -32,8 +34,9 @@ def import_site(binary: str, origin: str, urls: int, data: str) -> tuple[float, 
     return measured
 
 
-def compare(what: str, small: float, large: float) -> None:
+def compare(what: str, small: float, large: float) -> float:
     print(f"{what}: {small:.1f}, then {large:.1f}; {large / small:.2f} times", flush=True)
+    return large / small
 
 
 def main(binary: str, folder: str) -> None:
@@ -43,16 +46,23 @@ def main(binary: str, folder: str) -> None:
     # The short import is the noisier, so it runs before and after the long one.
     sizes = [FILE_SIZE, FILE_SIZE, LARGE, FILE_SIZE]
     runs = [import_site(binary, origin, urls, f"{folder}/{n}") for n, urls in enumerate(sizes)]
-    for field, what in enumerate(["import and plan, s", "peak memory, MB"]):
-        compare(what, median(runs[n][field] for n in (0, 1, 3)), runs[2][field])
+    large_seconds, large_megabytes = runs.pop(2)
+    small_seconds, small_megabytes = map(median, zip(*runs, strict=True))
+    targets = Targets()
+    targets.at_most("the import's growth", compare("import and plan, s", small_seconds, large_seconds), 12)
+    compare("peak memory, MB", small_megabytes, large_megabytes)
+    targets.at_most("the import's memory in MB", large_megabytes, 256)
     with (
         served(binary, f"{folder}/0", "--no-schedule") as small,
         served(binary, f"{folder}/2", "--no-schedule") as large,
     ):
-        for path in PAGES:
+        for path in [*FLAT_PAGES, LIST]:
             # In turns, so that both sites meet the same noise.
             times = zip(*[(small.milliseconds(path), large.milliseconds(path)) for _ in range(500)], strict=True)
-            compare(f"{path}, 95th percentile in ms", *(quantiles(each, n=20)[-1] for each in times))
+            growth = compare(f"{path}, 95th percentile in ms", *(quantiles(each, n=20)[-1] for each in times))
+            if path in FLAT_PAGES:
+                targets.at_most(f"the growth of {path}", growth, 2)
+    targets.conclude()
 
 
 if __name__ == "__main__":

@@ -37,6 +37,7 @@ class Case:
     arguments: list[str]
     refusal: str
     bodies: dict[str, Body]
+    needs_site: bool = False
 
 
 class Site(Handler):
@@ -164,6 +165,34 @@ def file_cases(folder: Path) -> Iterator[Case]:
     yield Case("restore, 4 GB line", ["restore", backup], "damaged at line 2", {})
     sites = huge("sites.csv", b"url\n" + megabyte_of(b"http://127.0.0.1/\n") * 8)
     yield Case("site import, 4 GB file", ["site", "import", sites], "1 MB", {})
+    key = huge("huge-key.json", b'{"type": "')
+    yield Case("credential add, 4 GB file", ["credential", "add", "key", key], "JSON", {})
+    yield Case("login, 4 GB file", ["login", "--no-browser", key], "JSON", {})
+
+
+def site_cases(folder: Path) -> Iterator[Case]:
+    """What people give to a site that is there."""
+
+    def watchlist(name: str, blocks: Iterable[bytes], refusal: str) -> Case:
+        path = folder / name
+        path.write_bytes(b"".join(blocks))
+        arguments = ["watchlist", "add", "s", "list", str(path), "--expect", "indexed"]
+        return Case(f"watchlist, {name}", arguments, refusal, {}, needs_site=True)
+
+    def request(name: str, path: str, body: object, refusal: str) -> Case:
+        file = folder / name
+        file.write_text(json.dumps(body))
+        return Case(f"api, {name}", ["api", "POST", path, "--data", f"@{file}"], refusal, {}, needs_site=True)
+
+    yield watchlist("4 GB in gzip", bomb(b"url\n", b"/page\n")(), "over 50 MB")
+    yield watchlist("a million URLs", (b"/%d\n" % n for n in range(1_000_000)), "200,000")
+    yield watchlist("one address of 45 MB", [b"/", b"a" * 45 * MB], "over 250 KB")
+    yield watchlist("one row of 45 million cells", [b"url,target\n/a", b"," * 45 * MB, b"b"], "over 250 KB")
+    yield watchlist("45 MB in one open quote", [b'url\n"', megabyte_of(b"/page\n") * 45], "line 2")
+    yield request("a note of 900 KB", "/v1/sites/s/notes", {"day": "2026-01-01", "text": "a" * 900_000}, "500")
+    yield request("a link's filter of 900 KB", "/v1/sites/s/shares", {"name": "a", "filter": "q=" * 450_000}, "4,000")
+    yield request("a report on 2,000 years", "/v1/sites/s/reports", {"from": "0026-01-01", "to": "2026-01-01"}, "from")
+    yield request("an MCP request of 3 MB", "/mcp", {"method": "a" * 3 * MB}, "Too Large")
 
 
 def make_key(binaries: str, path: Path) -> Path:
@@ -182,6 +211,8 @@ def passes(binary: str, origin: str, case: Case) -> bool:
     with tempfile.TemporaryDirectory() as data, tempfile.TemporaryFile("w+") as output:
         env = {"INDEXWATCH_DATA": data, "INDEXWATCH_ALLOW_PRIVATE_HOSTS": "1"}
         env |= {f"INDEXWATCH_{service}_URL": f"{origin}/{service}" for service in SERVICES}
+        if case.needs_site:
+            subprocess.run([binary, "site", "add", origin, "--id", "s"], env=env, capture_output=True, check=True)
         start, seconds, megabytes = time.perf_counter(), 0.0, 0.0
         with subprocess.Popen([binary, *case.arguments], env=env, stdout=output, stderr=output) as process:
             while process.poll() is None:
@@ -199,7 +230,7 @@ def passes(binary: str, origin: str, case: Case) -> bool:
     if megabytes > BUDGET_MEGABYTES:
         faults.append(f"OVER {BUDGET_MEGABYTES} MB")
     figures = ", ".join([f"{seconds:.2f} s", f"{megabytes:.0f} MB", *faults])
-    print(f"{case.name}: {figures}\n  {words or ' '.join(lines)[-500:]}", flush=True)
+    print(f"{case.name}: {figures}\n  {(words or ' '.join(lines))[-500:]}", flush=True)
     return not faults
 
 
@@ -207,7 +238,13 @@ def main(binaries: str, wanted: str = "") -> int:
     origin = f"http://{serve(Site)}"
     with tempfile.TemporaryDirectory() as folder:
         key = make_key(binaries, Path(folder, "key.json"))
-        cases = chain(sitemap_cases(origin), page_cases(origin), google_cases(origin, key), file_cases(Path(folder)))
+        cases = chain(
+            sitemap_cases(origin),
+            page_cases(origin),
+            google_cases(origin, key),
+            file_cases(Path(folder)),
+            site_cases(Path(folder)),
+        )
         results = [passes(f"{binaries}/indexwatch", origin, case) for case in cases if wanted in case.name]
     return 0 if results and all(results) else 1
 

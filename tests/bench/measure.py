@@ -2,11 +2,31 @@
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+
+class Targets:
+    """Names each target that a benchmark misses, and makes that its exit status."""
+
+    def __init__(self) -> None:
+        self.missed: list[str] = []
+
+    def at_most(self, what: str, measured: float, target: float) -> None:
+        if measured > target:
+            self.missed.append(f"MISSED: {what} is {measured:.2f}, and should be at most {target}")
+
+    def at_least(self, what: str, measured: float, target: float) -> None:
+        if measured < target:
+            self.missed.append(f"MISSED: {what} is {measured:.2f}, and should be at least {target}")
+
+    def conclude(self) -> None:
+        if self.missed:
+            sys.exit("\n".join(self.missed))
 
 
 def peak_megabytes(pid: int) -> float:

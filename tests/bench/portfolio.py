@@ -8,12 +8,13 @@ import time
 from collections.abc import Callable
 from statistics import median
 
+from measure import Targets
 from server import Served, served
 
 PAGES = 20
 IDLE_SECONDS = 200
 PORTFOLIO_TARGET = 3
-IDLE_TARGET = 0.02
+IDLE_TARGET_PERCENT = 2
 Sandbox = Callable[..., object]
 
 
@@ -38,7 +39,7 @@ def add_sites(server: Served, sandbox: Sandbox, sites: int) -> None:
         assert stats["by_status"] == {"indexed": PAGES}, stats
 
 
-def main(binaries: str, folder: str, process: subprocess.Popen[str]) -> bool:
+def main(binaries: str, folder: str, process: subprocess.Popen[str]) -> None:
     variables = json.loads(process.stdout.readline())["variables"]
 
     def sandbox(command: str, **fields: object) -> object:
@@ -60,7 +61,10 @@ def main(binaries: str, folder: str, process: subprocess.Popen[str]) -> bool:
         time.sleep(IDLE_SECONDS)
         share = (many.cpu_seconds() - before) / IDLE_SECONDS
         print(f"an idle serve of 300 sites: {share:.2%} of a core")
-    return of_many <= PORTFOLIO_TARGET * of_few and share < IDLE_TARGET
+    targets = Targets()
+    targets.at_most("the portfolio's growth", of_many / of_few, PORTFOLIO_TARGET)
+    targets.at_most("an idle serve's percentage of a core", 100 * share, IDLE_TARGET_PERCENT)
+    targets.conclude()
 
 
 if __name__ == "__main__":
@@ -69,4 +73,4 @@ if __name__ == "__main__":
         tempfile.TemporaryDirectory() as scratch,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as simulated,
     ):
-        sys.exit(0 if main(sys.argv[1], scratch, simulated) else "a target was missed")
+        main(sys.argv[1], scratch, simulated)

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import duckdb
-from measure import peak_megabytes
+from measure import Targets, peak_megabytes
 from server import Served, served
 
 URLS = 500_000
@@ -77,7 +77,7 @@ def check_answers(server: Served, sqlite: Engine) -> None:
     assert sorted(tuple(item[field] for field in fields) for item in breakdown["items"]) == sorted(groups)
 
 
-def main(binaries: str, folder: str) -> bool:
+def main(binaries: str, folder: str) -> None:
     data = f"{folder}/data"
     fill = [f"{binaries}/bench", "shop", data, str(URLS)]
     sqlite, duck = engines(subprocess.run(fill, stdout=subprocess.PIPE, text=True, check=True).stdout, folder)
@@ -85,7 +85,7 @@ def main(binaries: str, folder: str) -> bool:
     for _ in range(3):
         with served(f"{binaries}/indexwatch", data, "--no-schedule") as server:
             first_queries.append(server.milliseconds(f"/v1/sites/s/{QUESTIONS['breakdown'][0]}"))
-    is_met = True
+    targets = Targets()
     with served(f"{binaries}/indexwatch", data, "--no-schedule") as server:
         check_answers(server, sqlite)
         for name, (path, statements) in QUESTIONS.items():
@@ -101,14 +101,15 @@ def main(binaries: str, folder: str) -> bool:
             ours, in_sqlite, in_duck = map(median, zip(*rounds, strict=True))
             ratio = ours / in_sqlite
             print(f"{name}: {ours:.1f} ms; SQLite {in_sqlite:.1f} ms, {ratio:.2f} times; DuckDB {in_duck:.1f} ms")
-            is_met &= ours <= CACHED_TARGET * in_sqlite
+            targets.at_most(f"{name} against SQLite", ratio, CACHED_TARGET)
         print(f"peak memory of serve: {peak_megabytes(server.pid):.0f} MB")
     first = median(first_queries)
     print(f"first query of a new process: {first:.0f} ms, {first / in_sqlite:.1f} times SQLite's breakdown")
     print(f"SQLite {sqlite3.sqlite_version}, DuckDB {duckdb.__version__}")
-    return is_met and first <= FIRST_QUERY_TARGET * in_sqlite
+    targets.at_most("the first query against SQLite's breakdown", first / in_sqlite, FIRST_QUERY_TARGET)
+    targets.conclude()
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(0 if main(sys.argv[1], scratch) else "a target was missed")
+        main(sys.argv[1], scratch)

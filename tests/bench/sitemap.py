@@ -4,7 +4,7 @@ import sys
 import tempfile
 from statistics import median
 
-from measure import seconds, seconds_and_megabytes, urlset
+from measure import Targets, seconds, seconds_and_megabytes, urlset
 
 LXML = """
 import sys
@@ -36,7 +36,14 @@ def main(binaries: str) -> None:
         medians = [median(times) for times in zip(*rounds, strict=True)]
         for name, taken in zip(commands, medians, strict=True):
             print(f"{name}: {taken * 1000:.0f} ms, {taken / medians[0]:.2f} times ours")
-        print(f"our memory: {seconds_and_megabytes(commands['indexwatch'], {}, 0.001)[1]:.0f} MB")
+        _, megabytes = seconds_and_megabytes(commands["indexwatch"], {}, 0.001)
+        print(f"our memory: {megabytes:.0f} MB")
+    ours, bare, lxml, _ = medians
+    targets = Targets()
+    targets.at_most("our time against the bare pass", ours / bare, 2.5)
+    targets.at_least("lxml's time against ours", lxml / ours, 4)
+    targets.at_most("our memory in MB", megabytes, 40)
+    targets.conclude()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 //! `simulate COUNT [FIRST]` runs every scenario of the fault simulation for so many seeds, and prints each that fails.
 
 use std::process::ExitCode;
-use std::sync::Mutex;
-use std::thread;
 
+use indexwatch_tests::seeds::on_all_cores;
 use indexwatch_tests::simulation::{BrokenPromise, Scenario, Tally, run};
 
 fn every_scenario(seed: u64) -> Result<Tally, BrokenPromise> {
@@ -16,6 +15,16 @@ fn every_scenario(seed: u64) -> Result<Tally, BrokenPromise> {
     Ok(tally)
 }
 
+/// A failure is printed at once, since a long run takes hours.
+fn try_seed(seed: u64) -> Option<Tally> {
+    match std::panic::catch_unwind(|| every_scenario(seed)) {
+        Ok(Ok(tally)) => return Some(tally),
+        Ok(Err(broken)) => println!("{broken}"),
+        Err(_) => println!("seed {seed} panicked"),
+    }
+    None
+}
+
 fn main() -> ExitCode {
     let number = |place, default: u64| {
         std::env::args()
@@ -26,32 +35,21 @@ fn main() -> ExitCode {
         eprintln!("usage: simulate COUNT [FIRST_SEED]");
         return ExitCode::from(2);
     };
-    let seeds = Mutex::new((first..).take(count as usize));
-    let total = Mutex::new(Tally::new());
-    let next_seed = || seeds.lock().unwrap().next();
-    let work = || {
-        while let Some(seed) = next_seed() {
-            match std::panic::catch_unwind(|| every_scenario(seed)) {
-                Ok(Ok(mut tally)) => {
-                    tally.insert("seeds passed", 1);
-                    tally.into_iter().for_each(|(what, times)| {
-                        *total.lock().unwrap().entry(what).or_default() += times
-                    });
-                }
-                Ok(Err(broken)) => println!("{broken}"),
-                Err(_) => println!("seed {seed} panicked"),
-            }
+    let mut total = Tally::new();
+    let mut failed = 0;
+    for outcome in on_all_cores(first..first + count, try_seed) {
+        let Some(tally) = outcome else {
+            failed += 1;
+            continue;
+        };
+        for (what, times) in tally {
+            *total.entry(what).or_default() += times;
         }
-    };
-    thread::scope(|scope| {
-        (0..thread::available_parallelism().map_or(1, usize::from))
-            .for_each(|_| _ = scope.spawn(work))
-    });
-    let total = total.into_inner().unwrap();
-    total
-        .iter()
-        .for_each(|(what, times)| println!("{times:>9} {what}"));
-    let failed = count - total.get("seeds passed").unwrap_or(&0);
+    }
+    for (what, times) in total {
+        println!("{times:>9} {what}");
+    }
+    println!("{:>9} seeds passed", count - failed);
     println!("{failed:>9} seeds failed");
     ExitCode::from(u8::from(failed > 0))
 }

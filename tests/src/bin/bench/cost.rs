@@ -11,6 +11,8 @@ use indexwatch_tests::meter::{Meter, Units, stored_bytes};
 use indexwatch_tests::{Rig, url};
 use serde_json::json;
 
+use crate::targets::Targets;
+
 const PAGES: usize = 20_000;
 const SITES: f64 = 30.0;
 const DAYS: f64 = 30.0;
@@ -240,8 +242,7 @@ fn gigabytes_of(lane: Lane) -> f64 {
     }
 }
 
-/// False if the target is missed.
-pub async fn run() -> bool {
+pub async fn run(targets: &mut Targets) {
     let meter = Arc::new(Meter::default());
     let rig = settled_site(meter.clone()).await;
     let mut bill = Bill::default();
@@ -276,5 +277,6 @@ pub async fn run() -> bool {
     }
     visit(&rig, &meter, &mut bill).await;
     assert_eq!(rig.get("stats").await["still_dropped"], bill.drops);
-    bill.print(stored_bytes(&rig.table)) <= TARGET_DOLLARS
+    let dollars = bill.print(stored_bytes(&rig.table));
+    targets.at_most("the bill in USD", dollars, TARGET_DOLLARS);
 }

@@ -2,11 +2,12 @@
 
 use indexwatch_tests::first_week::{Found, simulate};
 
+use crate::targets::Targets;
+
 const SEEDS: u64 = 10;
 const TARGET: f64 = 1.3;
 
-/// True if every target is met.
-pub fn run() -> bool {
+pub fn run(targets: &mut Targets) {
     let runs: Vec<Found> = (0..SEEDS)
         .map(|seed| simulate(100_000, 1900, seed))
         .collect();
@@ -26,5 +27,11 @@ pub fn run() -> bool {
     );
     println!("of the 200 busiest, not inspected on day one: {missed} in {SEEDS} seeds");
     println!("fewest draws of any segment on day one: {draws}");
-    found >= TARGET * at_random && missed == 0 && draws > 0
+    targets.at_least("the gain over a random order", found / at_random, TARGET);
+    targets.at_most(
+        "the count of busy pages left on day one",
+        missed as f64,
+        0.0,
+    );
+    targets.at_least("the smallest sample of a segment", draws as f64, 1.0);
 }

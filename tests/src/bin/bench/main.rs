@@ -12,6 +12,7 @@ mod lambda;
 mod memory;
 mod shop;
 mod startup;
+mod targets;
 mod time_to_tell;
 mod window;
 
@@ -19,6 +20,7 @@ use std::io::BufReader;
 use std::process::ExitCode;
 
 use quick_xml::events::Event;
+use targets::Targets;
 
 /// The least that reading a sitemap can cost: a bare pass that collects `loc` and `lastmod`.
 fn floor(path: &str) {
@@ -44,17 +46,16 @@ fn floor(path: &str) {
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let runtime = || tokio::runtime::Runtime::new().unwrap();
+    let mut targets = Targets::default();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["floor", path] => floor(path),
-        ["window"] => runtime().block_on(window::run()),
-        ["cost"] => return ExitCode::from(u8::from(!runtime().block_on(cost::run()))),
-        ["tell", ref sizes @ ..] => {
-            return ExitCode::from(u8::from(!runtime().block_on(time_to_tell::run(sizes))));
-        }
-        ["startup", binaries] => runtime().block_on(startup::run(binaries.as_ref())),
-        ["memory", binaries] => runtime().block_on(memory::run(binaries.as_ref())),
-        ["drops"] => finding_drops::run(),
-        ["first-week"] => return ExitCode::from(u8::from(!first_week::run())),
+        ["window"] => runtime().block_on(window::run(&mut targets)),
+        ["cost"] => runtime().block_on(cost::run(&mut targets)),
+        ["tell", ref sizes @ ..] => time_to_tell::run(sizes, &mut targets),
+        ["startup", binaries] => runtime().block_on(startup::run(binaries.as_ref(), &mut targets)),
+        ["memory", binaries] => runtime().block_on(memory::run(binaries.as_ref(), &mut targets)),
+        ["drops"] => finding_drops::run(&mut targets),
+        ["first-week"] => first_week::run(&mut targets),
         ["shop", folder, urls] => {
             runtime().block_on(shop::fill(folder.as_ref(), urls.parse().unwrap()))
         }
@@ -65,5 +66,5 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     }
-    ExitCode::SUCCESS
+    targets.conclude()
 }

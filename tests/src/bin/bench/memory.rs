@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
+use chrono::Utc;
+use indexwatch_core::time::quota_day;
 use indexwatch_jobs::Lane;
 use indexwatch_sandbox::{Coverage, Sandbox, Service, site};
 use serde_json::{Value, json};
 
 use crate::lambda::{Aws, Function};
+use crate::targets::Targets;
 
 const FILES: usize = 20;
 const FILE_SIZE: usize = 50_000;
@@ -131,7 +135,7 @@ fn build_site(sandbox: &Sandbox, origin: &str) -> Value {
     key
 }
 
-pub async fn run(binaries: &Path) {
+pub async fn run(binaries: &Path, targets: &mut Targets) {
     let sandbox = Sandbox::start(chrono::Utc::now).await.unwrap();
     let origin = format!("http://{}/", sandbox.web_server().await.unwrap());
     let key = build_site(&sandbox, &origin);
@@ -185,6 +189,7 @@ pub async fn run(binaries: &Path) {
         "urls?q=nothing",
         "urls?sort=-clicks",
         "breakdown",
+        "findings",
         "unlisted",
         "queue?limit=1000",
         "export.csv",
@@ -195,6 +200,16 @@ pub async fn run(binaries: &Path) {
             .api("GET", &format!("/v1/sites/s/{page}"), Value::Null)
             .await;
     }
+    let asked_at = Instant::now();
+    let report = stack
+        .api(
+            "POST",
+            "/v1/sites/s/reports",
+            json!({"to": quota_day(Utc::now())}),
+        )
+        .await;
+    println!("a report for a client: {:.1?}", asked_at.elapsed());
+    assert_eq!(report["total"], FILES * FILE_SIZE);
     assert_eq!(
         stack.api("GET", "/v1/sites/s/urls", Value::Null).await["total"],
         FILES * FILE_SIZE
@@ -214,8 +229,22 @@ pub async fn run(binaries: &Path) {
             "{service:?} was never called"
         );
     }
-    stack
-        .functions
-        .iter()
-        .for_each(|(name, function)| println!("{name}: {} MB", function.peak_megabytes()));
+    for (name, function) in &stack.functions {
+        let peak = function.peak_megabytes();
+        println!("{name}: {peak} MB");
+        targets.at_most(
+            &format!("the memory of {name} in MB"),
+            peak as f64,
+            limit_of(name),
+        );
+    }
+}
+
+/// In megabytes, as in infra/template.yaml.
+fn limit_of(function: &str) -> f64 {
+    match function {
+        "dispatch" | "api" => 512.0,
+        "ingest" => 256.0,
+        _ => 128.0,
+    }
 }

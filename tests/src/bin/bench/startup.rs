@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::lambda::{Aws, Function};
+use crate::targets::Targets;
 
 const FUNCTIONS: [&str; 8] = [
     "examples/bare",
@@ -17,8 +18,9 @@ const FUNCTIONS: [&str; 8] = [
     "api",
 ];
 const ROUNDS: usize = 41;
+const TARGET: f64 = 1.5;
 
-pub async fn run(binaries: &Path) {
+pub async fn run(binaries: &Path, targets: &mut Targets) {
     let (_aws, environment) = Aws::start().await;
     let mut times = FUNCTIONS.map(|_| Vec::new());
     for _ in 0..ROUNDS {
@@ -34,9 +36,12 @@ pub async fn run(binaries: &Path) {
     }
     let medians = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
     for (name, median) in FUNCTIONS.iter().zip(medians) {
-        println!(
-            "{name}: {median:.1?}, {:.2} times the floor",
-            median.div_duration_f64(medians[0])
+        let ratio = median.div_duration_f64(medians[0]);
+        println!("{name}: {median:.1?}, {ratio:.2} times the floor");
+        targets.at_most(
+            &format!("the start of {name} against the floor"),
+            ratio,
+            TARGET,
         );
     }
 }

@@ -1,7 +1,7 @@
 //! How long the real jobs, under the timer, take to tell of a loss on a large site.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use chrono::TimeDelta;
 use fastrand::Rng;
@@ -11,8 +11,11 @@ use indexwatch_core::url::UrlId;
 use indexwatch_jobs::Clock;
 use indexwatch_sandbox::{Coverage, Reply, Service, site};
 use indexwatch_tests::drops::verdict;
+use indexwatch_tests::seeds::on_all_cores;
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
+
+use crate::targets::Targets;
 
 const SEGMENTS: usize = 20;
 const TICK: TimeDelta = TimeDelta::minutes(5);
@@ -69,14 +72,15 @@ impl Harm {
     }
 }
 
-#[derive(Default)]
+/// What one seed gave.
+#[derive(Debug, Default)]
 struct Figures {
-    minutes_with_live_checks: BTreeMap<Harm, Vec<i64>>,
-    minutes_without: BTreeMap<Harm, Vec<i64>>,
-    minutes_to_size: Vec<i64>,
-    intervals_holding: usize,
-    closing_messages: Vec<usize>,
-    recovery_messages: Vec<usize>,
+    minutes_with_live_checks: BTreeMap<Harm, i64>,
+    minutes_without: BTreeMap<Harm, i64>,
+    minutes_to_size: i64,
+    interval_holds: bool,
+    closing_messages: i64,
+    recovery_messages: i64,
     false_alerts: usize,
 }
 
@@ -263,19 +267,15 @@ impl Trial {
         }
         let finding = sized.expect("the size was never told");
         let first_seen: Time = finding["since"].as_str().unwrap().parse().unwrap();
-        figures
-            .minutes_to_size
-            .push((self.now() - first_seen).num_minutes());
+        figures.minutes_to_size = (self.now() - first_seen).num_minutes();
         let bound = |name: &str| finding[name].as_u64().unwrap() as usize;
-        figures.intervals_holding +=
-            usize::from((bound("estimated_low")..=bound("estimated_high")).contains(&pages.len()));
+        figures.interval_holds =
+            (bound("estimated_low")..=bound("estimated_high")).contains(&pages.len());
 
         self.pass_time(TimeDelta::days(1)).await;
         self.have_recrawled(pages, Coverage::Indexed);
         let mended_at = self.now();
         let mut end = mended_at + LONGEST_WAIT;
-        let mut closing = 0;
-        let mut about_recovery = 0;
         while self.now() < end {
             for body in self.tick().await {
                 let data = &body["data"];
@@ -288,29 +288,24 @@ impl Trial {
                     .unwrap()
                     .iter()
                     .any(|group| group["kind"] == "recovered");
-                about_recovery += usize::from(closes || has_recoveries);
+                figures.recovery_messages += i64::from(closes || has_recoveries);
                 if closes {
-                    closing += 1;
+                    figures.closing_messages += 1;
                     end = end.min(self.now().max(mended_at + RECRAWL) + TimeDelta::days(1));
                 }
             }
         }
-        figures.closing_messages.push(closing);
-        figures.recovery_messages.push(about_recovery);
     }
 }
 
-async fn one_seed(seed: u64, urls: usize, quiet_days: i64, figures: &mut Figures) {
+async fn one_seed(seed: u64, urls: usize, quiet_days: i64) -> Figures {
+    let mut figures = Figures::default();
     let mut trial = Trial::new(seed, urls).await;
-    figures.false_alerts += trial.quiet_month(quiet_days).await;
-    trial.whole_segment_drops(0, figures).await;
+    figures.false_alerts = trial.quiet_month(quiet_days).await;
+    trial.whole_segment_drops(0, &mut figures).await;
     for (place, harm) in Harm::ALL.into_iter().enumerate() {
         let minutes = trial.minutes_to_tell(harm, 1 + place).await;
-        figures
-            .minutes_with_live_checks
-            .entry(harm)
-            .or_default()
-            .push(minutes);
+        figures.minutes_with_live_checks.insert(harm, minutes);
     }
     trial
         .rig
@@ -318,65 +313,62 @@ async fn one_seed(seed: u64, urls: usize, quiet_days: i64, figures: &mut Figures
         .await;
     for (place, harm) in Harm::ALL.into_iter().enumerate() {
         let minutes = trial.minutes_to_tell(harm, 10 + place).await;
-        figures
-            .minutes_without
-            .entry(harm)
-            .or_default()
-            .push(minutes);
+        figures.minutes_without.insert(harm, minutes);
     }
+    eprintln!("seed {seed}: {figures:?}");
+    figures
 }
 
-/// `sizes` may give the seeds, the URLs and the quiet days, for a shorter run. False if a target is missed.
-pub async fn run(sizes: &[&str]) -> bool {
+/// `sizes` may give the seeds, the URLs and the quiet days, for a shorter run.
+pub fn run(sizes: &[&str], targets: &mut Targets) {
     let given = |place: usize| sizes.get(place).map(|text| text.parse::<usize>().unwrap());
     let seeds = given(0).unwrap_or(10);
     let urls = given(1).unwrap_or(100_000);
     let quiet_days = given(2).map_or(QUIET_DAYS, |days| days as i64);
-    let mut figures = Figures::default();
-    for seed in 1..=seeds {
-        one_seed(seed as u64, urls, quiet_days, &mut figures).await;
-        eprintln!("seed {seed} is done");
-    }
-    println!("{urls} URLs, {seeds} seeds; minutes to the alert");
-    let mut is_met = true;
-    for (harm, minutes) in &figures.minutes_with_live_checks {
-        println!(
-            "{harm:?}: {minutes:?}; with live checks off, {:?}",
-            figures.minutes_without[harm]
+    let runs = on_all_cores(1..seeds as u64 + 1, |seed| {
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        let runtime = runtime.enable_all().build().unwrap();
+        runtime.block_on(one_seed(seed, urls, quiet_days))
+    });
+    let each = |figure: &dyn Fn(&Figures) -> i64| -> Vec<i64> { runs.iter().map(figure).collect() };
+    let mut hold = |what: &str, figures: Vec<i64>, allowed: RangeInclusive<i64>| {
+        println!("{what}: {figures:?}");
+        for figure in figures {
+            targets.at_least(what, figure as f64, *allowed.start() as f64);
+            targets.at_most(what, figure as f64, *allowed.end() as f64);
+        }
+    };
+    println!("{urls} URLs, {seeds} seeds");
+    for harm in Harm::ALL {
+        let minutes = each(&|run| run.minutes_with_live_checks[&harm]);
+        hold(
+            &format!("{harm:?}, minutes to the alert"),
+            minutes,
+            0..=harm.target_minutes(),
         );
-        is_met &= minutes
-            .iter()
-            .all(|minutes| *minutes <= harm.target_minutes());
+        println!(
+            "  with live checks off: {:?}",
+            each(&|run| run.minutes_without[&harm])
+        );
     }
-    println!(
-        "a whole segment: sized {:?} minutes after the first drop seen",
-        figures.minutes_to_size
+    hold(
+        "a whole segment, minutes from the first drop seen to its size",
+        each(&|run| run.minutes_to_size),
+        0..=120,
     );
-    println!(
-        "the interval holds the truth in {} seeds",
-        figures.intervals_holding
+    hold("closing messages", each(&|run| run.closing_messages), 1..=1);
+    hold(
+        "messages about the recovery in all",
+        each(&|run| run.recovery_messages),
+        1..=3,
     );
-    println!(
-        "closing messages: {:?}; about the recovery in all: {:?}",
-        figures.closing_messages, figures.recovery_messages
+    let quiet = format!("page alerts in {quiet_days} quiet days and behind a firewall");
+    hold(&quiet, each(&|run| run.false_alerts as i64), 0..=0);
+    let holding = runs.iter().filter(|run| run.interval_holds).count();
+    println!("the interval holds the truth in {holding} seeds");
+    targets.at_least(
+        "the share of intervals that hold the truth",
+        holding as f64 / seeds as f64,
+        0.9,
     );
-    println!(
-        "page alerts in {quiet_days} quiet days and behind a firewall: {}",
-        figures.false_alerts
-    );
-    is_met
-        && figures
-            .minutes_to_size
-            .iter()
-            .all(|minutes| *minutes <= 120)
-        && figures.intervals_holding * 10 >= seeds * 9
-        && figures
-            .closing_messages
-            .iter()
-            .all(|messages| *messages == 1)
-        && figures
-            .recovery_messages
-            .iter()
-            .all(|messages| *messages <= 3)
-        && figures.false_alerts == 0
 }

@@ -10,10 +10,13 @@ use indexwatch_sandbox::{Sandbox, site};
 use indexwatch_service::{Actor, activity, credentials, sites};
 use serde_json::json;
 
+use crate::targets::Targets;
+
 const URLS: usize = 1000;
 const IN_FLIGHT: usize = 50;
+const TARGET: f64 = 1.15;
 
-pub async fn run() {
+pub async fn run(targets: &mut Targets) {
     for seed in 1..=3 {
         let mut random = fastrand::Rng::with_seed(seed);
         let latency = |_| {
@@ -40,6 +43,11 @@ pub async fn run() {
             "seed {seed}: ideal {ideal:.2?}; ours {:.3} times that; fixed batches {:.1} times",
             ours.div_duration_f64(ideal),
             batches.div_duration_f64(ideal)
+        );
+        targets.at_most(
+            "our time against the ideal",
+            ours.div_duration_f64(ideal),
+            TARGET,
         );
     }
 }
