@@ -141,6 +141,10 @@ Globals:
         INDEXWATCH_LOG_LEVEL: !Ref LogLevel
         INDEXWATCH_LEASE_SECONDS: !Ref LeaseSeconds
         INDEXWATCH_ALLOW_PRIVATE_HOSTS: !Ref AllowPrivateHosts
+        INDEXWATCH_PUBLIC_URL: !If
+          - HasPublicUrl
+          - !Ref PublicUrl
+          - !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
         INDEXWATCH_GOOGLE_TOKEN_URL: !Ref GoogleTokenUrl
         INDEXWATCH_SEARCH_CONSOLE_URL: !Ref SearchConsoleUrl
         INDEXWATCH_INDEXING_URL: !Ref IndexingUrl
@@ -535,12 +539,6 @@ Resources:
       Description: Delivers alerts
       CodeUri: ../target/lambda/notify/
       Role: !GetAtt NotifyRole.Arn
-      Environment:
-        Variables:
-          INDEXWATCH_PUBLIC_URL: !If
-            - HasPublicUrl
-            - !Ref PublicUrl
-            - !Sub https://${HttpApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}
       Events:
         Jobs:
           Type: SQS

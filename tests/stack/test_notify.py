@@ -41,4 +41,5 @@ def test_mail_goes_from_the_api_as_a_test_and_from_notify_as_an_alert(api, websi
         test, alert = mailbox.take()
         assert "Test message" in test["subject"]
         assert "A sitemap failed" in alert["subject"]
-        assert "/sites/mailed" in alert.get_body(["plain"]).get_content()
+        for message in test, alert:
+            assert "/sites/mailed" in message.get_body(["plain"]).get_content()
