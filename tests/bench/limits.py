@@ -189,9 +189,11 @@ def site_cases(folder: Path) -> Iterator[Case]:
     yield watchlist("one address of 45 MB", [b"/", b"a" * 45 * MB], "over 250 KB")
     yield watchlist("one row of 45 million cells", [b"url,target\n/a", b"," * 45 * MB, b"b"], "over 250 KB")
     yield watchlist("45 MB in one open quote", [b'url\n"', megabyte_of(b"/page\n") * 45], "line 2")
-    yield request("a note of 900 KB", "/v1/sites/s/notes", {"day": "2026-01-01", "text": "a" * 900_000}, "500")
+    yield request(
+        "a note of 900 KB", "/v1/sites/s/notes", {"day": "2026-01-01", "text": "a" * 900_000}, "500 characters"
+    )
     yield request("a link's filter of 900 KB", "/v1/sites/s/shares", {"name": "a", "filter": "q=" * 450_000}, "4,000")
-    yield request("a report on 2,000 years", "/v1/sites/s/reports", {"from": "0026-01-01", "to": "2026-01-01"}, "from")
+    yield request("a report on 26 years", "/v1/sites/s/reports", {"from": "2000-01-01", "to": "2026-01-01"}, "366 days")
     yield request("an MCP request of 3 MB", "/mcp", {"method": "a" * 3 * MB}, "Too Large")
 
 

@@ -16,7 +16,7 @@ from selenium import webdriver
 
 from harness import wait
 from harness.api import Api
-from harness.sandbox import Sandbox, Website
+from harness.sandbox import Website, running
 
 BINARIES = Path(os.environ["INDEXWATCH_BINARIES"])
 FLAGS = [
@@ -57,9 +57,8 @@ def pytest_runtest_makereport(item):
 
 @pytest.fixture(scope="session")
 def sandbox():
-    # It ends when its input is closed.
-    with subprocess.Popen([BINARIES / "sandbox"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        yield Sandbox(process)
+    with running(BINARIES / "sandbox") as simulated:
+        yield simulated
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from select import select
 
 import pytest
 
-from harness.sandbox import Sandbox
+from harness.sandbox import running
 
 COMMAND = Path(os.environ["INDEXWATCH_COMMAND"]).absolute()
 SANDBOX = Path(os.environ["INDEXWATCH_SANDBOX"]).absolute()
@@ -23,9 +23,8 @@ def pytest_configure():
 
 @pytest.fixture(scope="session")
 def sandbox():
-    # It ends when its input is closed.
-    with subprocess.Popen([SANDBOX], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        yield Sandbox(process)
+    with running(SANDBOX) as simulated:
+        yield simulated
 
 
 @pytest.fixture(autouse=True)

@@ -3,14 +3,13 @@
 import os
 import shutil
 import signal
-import subprocess
 from unittest import mock
 
 import pytest
 
 from harness import emulator, wait
 from harness.api import Api
-from harness.sandbox import Sandbox, Website
+from harness.sandbox import Website, running
 from harness.stack import Stack
 from harness.workspace import BINARIES, Workspace
 
@@ -49,9 +48,8 @@ def workspace(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def sandbox():
-    # It ends when its input is closed.
-    with subprocess.Popen([BINARIES / "sandbox"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        yield Sandbox(process)
+    with running(BINARIES / "sandbox") as simulated:
+        yield simulated
 
 
 @pytest.fixture(scope="session")

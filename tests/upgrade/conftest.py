@@ -2,12 +2,11 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness.sandbox import Sandbox
+from harness.sandbox import running
 from harness.workspace import BINARIES
 
 RELEASE = Path(os.environ["INDEXWATCH_RELEASE"])
@@ -16,8 +15,8 @@ RELEASED_BINARIES = RELEASE / "target/debug"
 
 @pytest.fixture
 def sandbox():
-    with subprocess.Popen([BINARIES / "sandbox"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        yield Sandbox(process)
+    with running(BINARIES / "sandbox") as simulated:
+        yield simulated
 
 
 def fields(value, path=""):

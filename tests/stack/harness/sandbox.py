@@ -1,6 +1,8 @@
 """The simulated services and web sites of tests/src/bin/sandbox.rs."""
 
 import json
+import subprocess
+from contextlib import contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
@@ -25,6 +27,13 @@ class Sandbox:
 
     def calls(self, service):
         return self.do("calls", service=service)
+
+
+@contextmanager
+def running(binary):
+    # It ends when its input is closed.
+    with subprocess.Popen([binary], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield Sandbox(process)
 
 
 def answer_consent(address, **form):
