@@ -14,7 +14,7 @@ use chrono::TimeDelta;
 pub use event::handle;
 use indexwatch_clients::{Clients, Endpoints};
 use indexwatch_jobs::schedule::Duty;
-use indexwatch_jobs::{AdminToken, Context, Process, Services, SystemClock};
+use indexwatch_jobs::{AdminToken, Anonymous, Context, Services, SystemClock};
 use indexwatch_store::Store;
 use lambda_runtime::{LambdaEvent, service_fn};
 pub use queue::Sqs;
@@ -23,23 +23,6 @@ use serde_json::Value;
 pub struct Host {
     pub services: Arc<Services>,
     pub admin_token: Arc<dyn AdminToken>,
-}
-
-/// One invocation cannot know whether another has died, so leases simply run out.
-struct Invocation;
-
-impl Process for Invocation {
-    fn id(&self) -> &str {
-        "lambda"
-    }
-
-    fn has_ended(&self, _: &str) -> bool {
-        false
-    }
-
-    fn is_stopping(&self) -> bool {
-        false
-    }
 }
 
 #[expect(
@@ -88,7 +71,7 @@ pub async fn start() -> Result<Host> {
             prefix: required("INDEXWATCH_SECRET_PREFIX")?,
         }),
         clock: Arc::new(SystemClock),
-        process: Arc::new(Invocation),
+        process: Arc::new(Anonymous("lambda")),
         lease_time: TimeDelta::seconds(lease_seconds.into()),
         import_turn: Default::default(),
         last_unstored_plan: Default::default(),

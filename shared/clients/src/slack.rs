@@ -56,15 +56,20 @@ fn advice(code: &str, needed_scope: Option<&str>) -> String {
             "; use the channel's id, and /invite the bot if the channel is private"
         }
         "is_archived" => "; choose a channel that is not archived",
-        "not_authed" | "invalid_auth" | "account_inactive" | "token_revoked" => {
-            "; install the app again and store its new bot token"
-        }
+        code if is_refused_token(code) => "; install the app again and store its new bot token",
         "missing_scope" => {
             "; give the app chat:write, im:write and channels:history (groups:history for a private channel), then install it again"
         }
         _ => "",
     };
     advice.to_owned()
+}
+
+fn is_refused_token(code: &str) -> bool {
+    matches!(
+        code,
+        "not_authed" | "invalid_auth" | "account_inactive" | "token_revoked"
+    )
 }
 
 pub struct Posted {
@@ -261,14 +266,8 @@ impl Slack {
 
     /// Finds out whether Slack knows the token. It looks at that before anything else.
     pub async fn probe_token(&self, token: &SecretString) -> Result<(), SlackError> {
-        const REFUSALS: [&str; 4] = [
-            "not_authed",
-            "invalid_auth",
-            "account_inactive",
-            "token_revoked",
-        ];
         match self.permalink(token, "C0", "1.000000").await {
-            Err(error) if REFUSALS.contains(&error.code.as_str()) || error.may_pass() => Err(error),
+            Err(error) if is_refused_token(&error.code) || error.may_pass() => Err(error),
             _ => Ok(()),
         }
     }

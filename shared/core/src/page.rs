@@ -246,6 +246,13 @@ impl Page {
         crate::url::normalise(base.as_ref().unwrap_or(url).join(address).ok()?.as_str())
     }
 
+    pub fn refreshes_at_once(&self) -> bool {
+        let content = self.refresh.as_deref().unwrap_or_default();
+        // Browsers read only the whole seconds.
+        let mut seconds = content.chars().take_while(char::is_ascii_digit);
+        seconds.all(|digit| digit == '0')
+    }
+
     /// The address in a meta refresh such as `0; URL='/new'`. Without one, the page only reloads itself.
     pub fn refresh_target(&self) -> Option<&str> {
         let content = self.refresh.as_deref()?;

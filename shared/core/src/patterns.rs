@@ -3,8 +3,11 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 
+use crate::url::readable;
+
+pub(crate) const MAX_PATTERN_BYTES: usize = 300;
 const MAX_COMPILED: usize = 256;
 
 thread_local! {
@@ -21,21 +24,29 @@ pub enum InvalidPattern {
 }
 
 pub fn compile(pattern: &str) -> Result<GlobMatcher, InvalidPattern> {
-    if pattern.len() > 300 {
+    if pattern.len() > MAX_PATTERN_BYTES {
         return Err(InvalidPattern::TooLong);
     }
-    let glob = GlobBuilder::new(pattern).literal_separator(true).build()?;
-    Ok(glob.compile_matcher())
+    Ok(glob(pattern)?.compile_matcher())
 }
 
-/// A final slash makes no difference.
+pub(crate) fn glob(pattern: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(pattern)
+        .literal_separator(true)
+        .backslash_escape(true)
+        .build()
+}
+
+pub(crate) fn without_final_slash(path: &str) -> &str {
+    match path.strip_suffix('/') {
+        Some(rest) if !rest.is_empty() => rest,
+        _ => path,
+    }
+}
+
+/// Escapes and a final slash make no difference.
 pub fn any_match(patterns: &[String], path: &str) -> bool {
-    let bare = |text: &str| {
-        text.strip_suffix('/')
-            .filter(|rest| !rest.is_empty())
-            .unwrap_or(text)
-            .to_owned()
-    };
+    let bare = |text: &str| without_final_slash(&readable(text)).to_owned();
     let path = bare(path);
     COMPILED.with_borrow_mut(|compiled| {
         // Emptied between calls, so that a list longer than the limit is still compiled only once.
@@ -54,6 +65,16 @@ pub fn any_match(patterns: &[String], path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pattern_matches_as_people_write_it_or_as_browsers_do() {
+        for pattern in ["/über uns/**", "/%C3%BCber%20uns/**"] {
+            assert!(
+                any_match(&[pattern.to_owned()], "/%C3%BCber%20uns/x"),
+                "{pattern}"
+            );
+        }
+    }
 
     #[test]
     fn patterns_match_alike_when_remembered_and_few_are_kept() {

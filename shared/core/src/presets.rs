@@ -5,6 +5,7 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::front_matter::FrontMatter;
 use crate::routes::Route;
+use crate::segment::is_locale;
 
 /// Docusaurus orders `01-intro` by its number, and leaves that out of the address.
 fn without_number(segment: &str) -> &str {
@@ -151,15 +152,9 @@ fn is_no_page_of_its_own(stem: &str) -> bool {
         .any(|segment| segment.starts_with('_') || segment.contains('['))
 }
 
-/// Such as `fr` or `pt-br`.
-fn is_language(text: &str) -> bool {
-    let code = text.split('-').next().unwrap_or_default();
-    code.len() == 2 && text.len() <= 7 && code.bytes().all(|byte| byte.is_ascii_lowercase())
-}
-
 fn hugo_address(stem: &str, front: &FrontMatter) -> Option<String> {
     let (stem, prefix) = match stem.rsplit_once('.') {
-        Some((stem, language)) if is_language(language) => (stem, format!("/{language}")),
+        Some((stem, language)) if is_locale(language) => (stem, format!("/{language}")),
         _ => (stem, String::new()),
     };
     let address = Preset::Hugo.routed(stem, front)?;
@@ -280,4 +275,16 @@ pub enum Preset {
     Astro,
     Docusaurus,
     Nextjs,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_language_after_the_dot_makes_a_translation() {
+        let address = |stem| hugo_address(stem, &FrontMatter::default()).unwrap();
+        assert!(address("content/blog/node.fr").starts_with("/fr/blog/node"));
+        assert!(address("content/blog/node.js").starts_with("/blog/node.js"));
+    }
 }

@@ -1,4 +1,4 @@
-//! Keeps text from sites and services harmless and short wherever it is shown.
+//! Text as it comes in and as it is shown: decoded, harmless and short, with its numbers written for people.
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -81,7 +81,7 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", in_percent(share))
 }
 
-/// A length of time in its largest whole unit: "5 minutes", "3 hours", "2 days".
+/// A length of time in the largest unit of which it has two: "5 minutes", "3 hours", "2 days".
 pub fn span(length: chrono::TimeDelta) -> String {
     match length.num_minutes().unsigned_abs() {
         minutes @ ..120 => count(minutes.max(1), "minute"),

@@ -87,11 +87,7 @@ impl Verdict {
     }
 
     pub fn is_discovered(&self) -> bool {
-        let says_so = self
-            .coverage
-            .as_deref()
-            .is_some_and(|words| words.to_lowercase().starts_with("discovered"));
-        self.status == Status::NotIndexed && says_so
+        self.cause() == Cause::DiscoveredNotIndexed
     }
 
     /// Google has not fetched the page, whether or not it admits to knowing it.

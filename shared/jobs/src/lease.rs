@@ -221,3 +221,18 @@ pub async fn release(
     tracing::info!(task = kind.into_str(), ?ending, "task ended");
     Ok(finished_step)
 }
+
+/// Does another task's work here, under its lease. `None` if that task is at work.
+pub async fn while_holding<T>(
+    context: &Context,
+    site: &Site,
+    kind: TaskKind,
+    work: impl Future<Output = Result<T>>,
+) -> Result<Option<T>> {
+    let Some(token) = acquire_here(context, site, kind).await? else {
+        return Ok(None);
+    };
+    let outcome = work.await;
+    release(context, site, kind, &token, Ending::Done).await?;
+    outcome.map(Some)
+}

@@ -46,5 +46,5 @@ mod worker;
 
 pub use context::{Context, CredentialFault, Services};
 pub use message::{Job, Lane, Message};
-pub use ports::{AdminToken, Clock, Process, Queue, Secrets, SystemClock};
+pub use ports::{AdminToken, Anonymous, Clock, Process, Queue, Secrets, SystemClock};
 pub use worker::handle;

@@ -1,6 +1,6 @@
 //! What travels on the queues. A message only names work; the table says whether it is still to be done.
 
-use indexwatch_core::sitemap::file::Reached;
+use indexwatch_core::sitemap::tree::Reached;
 use indexwatch_core::work::TaskKind;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};

@@ -36,6 +36,23 @@ pub trait Process: Send + Sync {
     fn is_stopping(&self) -> bool;
 }
 
+/// A process, such as a function's invocation, that cannot know whether another has died, so leases simply run out.
+pub struct Anonymous(pub &'static str);
+
+impl Process for Anonymous {
+    fn id(&self) -> &str {
+        self.0
+    }
+
+    fn has_ended(&self, _: &str) -> bool {
+        false
+    }
+
+    fn is_stopping(&self) -> bool {
+        false
+    }
+}
+
 pub struct SystemClock;
 
 impl SystemClock {

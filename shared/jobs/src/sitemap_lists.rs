@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use indexwatch_core::sitemap::file::{self, File, Source, Tree, file_id};
+use indexwatch_core::sitemap::file::{File, Source, file_id};
 use indexwatch_core::sitemap::listing::{Listing, Packed};
+use indexwatch_core::sitemap::tree::{self, Tree};
 use indexwatch_core::url::{UrlId, digest};
 use indexwatch_store::Range;
 use indexwatch_store::items::Site;
@@ -45,7 +46,7 @@ impl Files {
     }
 
     pub fn walk_where(&self, sources: &[Source], follow: impl Fn(&File) -> bool) -> Tree {
-        file::walk(sources, |url| {
+        tree::walk(sources, |url| {
             let index = self.get(url).filter(|index| follow(index))?;
             Some((index.children_are_news, self.children.get(url)?.as_slice()))
         })

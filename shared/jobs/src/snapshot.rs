@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use indexwatch_core::catalogue::Entry;
-use indexwatch_core::health::Doubt;
 use indexwatch_core::problem::ProblemCode;
 use indexwatch_core::segment::Segments;
 use indexwatch_core::status::Status;
-use indexwatch_core::tally::Tally;
 use indexwatch_core::time::day_number;
 use indexwatch_store::items::{SegmentSnapshot, SegmentTotals, Site, Snapshot, Topic};
 
@@ -97,15 +95,4 @@ impl SegmentCounts {
         let key = site.keys().segment_snapshots().key(totals.day);
         Ok(context.store.replace(&key, &totals).await?)
     }
-}
-
-/// Copies what the counters say of how well we see into the site's own item, if that has changed.
-pub async fn note_doubt(context: &Context, site: &Site, tally: &Tally) -> Result<()> {
-    let doubt = Doubt::of_counters(tally, site.state.findings.as_ref(), context.today());
-    if doubt != site.state.doubt {
-        context
-            .update_state(site, |state| state.doubt = doubt)
-            .await?;
-    }
-    Ok(())
 }

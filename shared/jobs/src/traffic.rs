@@ -67,18 +67,6 @@ pub async fn load_some(context: &Context, site: &Site, pages: &[UrlId]) -> Resul
     })
 }
 
-/// Clicks in the last 28 days, by page id. Empty while the site has no traffic data.
-pub async fn clicks(context: &Context, site: &Site, ids: &[UrlId]) -> Result<HashMap<UrlId, u32>> {
-    let traffic = load_some(context, site, ids).await?;
-    if traffic.pages.is_none() {
-        return Ok(HashMap::new());
-    }
-    Ok(ids
-        .iter()
-        .map(|id| (*id, traffic.of_page(*id).clicks))
-        .collect())
-}
-
 pub(crate) async fn of_site(context: &Context, site: &Site) -> Result<SiteTraffic> {
     let header = context.store.get_or_default(&site.keys().traffic()).await?;
     load_whole(context, site, &header).await
@@ -106,13 +94,6 @@ pub(crate) async fn load_whole(
         pages: Some(pages),
         unknown_addresses,
     })
-}
-
-pub async fn clicks_of(context: &Context, site: &Site, url: &str) -> Result<Option<u32>> {
-    Ok(clicks(context, site, &[UrlId::of_page(url)])
-        .await?
-        .into_values()
-        .next())
 }
 
 /// Readers go by `header`, which the caller stores afterwards.

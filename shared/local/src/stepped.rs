@@ -11,7 +11,7 @@ use indexwatch_clients::{Clients, Endpoints};
 use indexwatch_core::time::Time;
 use indexwatch_core::work::Trigger;
 use indexwatch_jobs::schedule::{self, Duty};
-use indexwatch_jobs::{Clock, Context, Message, Process, Queue, Secrets, Services};
+use indexwatch_jobs::{Anonymous, Clock, Context, Message, Queue, Secrets, Services};
 use indexwatch_store::Store;
 use tokio::time::Instant;
 
@@ -92,23 +92,6 @@ impl Queue for HeldQueue {
     }
 }
 
-/// As on AWS, nobody knows that a worker has died until its lease runs out.
-struct Anonymous;
-
-impl Process for Anonymous {
-    fn id(&self) -> &str {
-        "stepped"
-    }
-
-    fn has_ended(&self, _: &str) -> bool {
-        false
-    }
-
-    fn is_stopping(&self) -> bool {
-        false
-    }
-}
-
 pub struct SteppedHost {
     pub services: Arc<Services>,
     pub clock: Arc<SteppedClock>,
@@ -124,7 +107,7 @@ impl SteppedHost {
     ) -> Self {
         let queue = Arc::new(HeldQueue::default());
         let clients = Clients::new(endpoints);
-        let process = Arc::new(Anonymous);
+        let process = Arc::new(Anonymous("stepped"));
         let lease_time = TimeDelta::minutes(15);
         let services = Arc::new(Services {
             store,

@@ -19,7 +19,7 @@ pub enum Service {
     SubmitSitemap,
     Analytics,
     Batch,
-    /// One notice to the Indexing API, alone or in a batch.
+    /// One notice to the Indexing API, in a batch.
     Publish,
     Metadata,
     Indexnow,

@@ -12,18 +12,14 @@ use indexwatch_store::{items, keys};
 use crate::actor::Scoped;
 use crate::log::Log;
 use crate::paging::{page_of, recent};
-use crate::sites::check_readable;
+use crate::sites::{check_readable, check_restored};
 use crate::{Error, Result, SiteAccess, redact};
 
 pub async fn start_run(access: &SiteAccess) -> Result<Run> {
     let Scoped { context, site } = access.as_admin()?;
     let id = site.id();
     check_readable(site)?;
-    if site.state.restoring {
-        return Err(Error::Conflict(format!(
-            "{id} is being restored; finish the restore first"
-        )));
-    }
+    check_restored(site)?;
     if site.settings.paused {
         return Err(Error::Conflict(format!(
             "{id} is paused; resume it under Settings, or with `indexwatch site set {id} paused=false`"

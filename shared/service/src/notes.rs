@@ -11,7 +11,7 @@ use crate::actor::Scoped;
 use crate::paging::{MAX_ID_BYTES, newest_first, page_of};
 use crate::{Error, Result, SiteAccess};
 
-pub const MAX_NOTES: usize = 1000;
+const MAX_NOTES: usize = 1000;
 const MAX_CHARACTERS: usize = 500;
 
 /// The latest day first.

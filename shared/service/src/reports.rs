@@ -12,7 +12,7 @@ use crate::actor::Scoped;
 use crate::paging::{MAX_ID_BYTES, newest_first, page_of};
 use crate::{Error, Result, SiteAccess};
 
-pub const MAX_REPORTS: usize = 1000;
+const MAX_REPORTS: usize = 1000;
 
 fn view(report: items::ClientReport) -> ClientReport {
     let figures = report.figures;

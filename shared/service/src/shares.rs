@@ -15,7 +15,7 @@ use crate::paging::{oldest_first, page_of};
 use crate::signer::hash;
 use crate::{Actor, Error, Result, Service, SiteAccess, reports, same_secret, urls};
 
-pub const MAX_SHARES: usize = 200;
+const MAX_SHARES: usize = 200;
 const MAX_FILTER_BYTES: usize = 4000;
 /// Google Sheets refuses a larger file.
 const MAX_CSV_BYTES: usize = 2_000_000;

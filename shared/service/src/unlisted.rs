@@ -14,6 +14,7 @@ use indexwatch_jobs::admission;
 use crate::actor::Scoped;
 use crate::checks::own_url;
 use crate::paging::{MAX_REPLY_BYTES, number_in};
+use crate::sites::check_restored;
 use crate::urls::{busy_importing, check_room};
 use crate::{Error, Result, SiteAccess, catalogue};
 
@@ -67,11 +68,7 @@ pub async fn watch(access: &SiteAccess, request: WatchRequest) -> Result<Watched
             "give either `urls`, or `\"all\": true`".into(),
         ));
     }
-    if site.state.restoring {
-        return Err(Error::Conflict(
-            "the site is being restored; finish the restore first".into(),
-        ));
-    }
+    check_restored(site)?;
     let mut named = HashSet::new();
     for text in &request.urls {
         named.insert(UrlId::of_page(own_url(site, text)?.as_str()));

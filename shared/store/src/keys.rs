@@ -298,7 +298,7 @@ impl SiteKeys {
 
     pub fn event(&self, event: &Event) -> Key<Event> {
         self.events()
-            .key(format!("{}#{}", stamp(event.at), event.id))
+            .key(event_key(event))
             .expiring(event.at + KEEP_LOGS)
     }
 
@@ -313,7 +313,7 @@ impl SiteKeys {
         [
             self.event(event).put(event),
             self.pending_alerts()
-                .key(format!("{}#{}", stamp(event.at), event.id))
+                .key(event_key(event))
                 .put(&AlertItem::Event(event.clone())),
         ]
     }
@@ -351,4 +351,8 @@ impl SiteKeys {
     pub fn unsent_change(&self, id: UrlId, now: Time) -> Key<Unsent> {
         self.unsent().key(id).expiring(now + KEEP_WORK)
     }
+}
+
+fn event_key(event: &Event) -> String {
+    format!("{}#{}", stamp(event.at), event.id)
 }

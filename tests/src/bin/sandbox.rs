@@ -106,11 +106,6 @@ enum Command {
     },
     /// Forgets every pull request.
     NewRepository,
-    /// Sets a file's text on the main branch.
-    File {
-        name: String,
-        text: String,
-    },
     /// Someone replies in a Slack thread.
     Say {
         channel: String,
@@ -225,7 +220,6 @@ async fn obey(sandbox: &Sandbox, command: Command) -> Result<Value, Box<dyn Erro
                     .clone_from(&canonical);
             }
         }
-        Command::File { name, text } => sandbox.world().repository.extend([(name, text)]),
         Command::Say {
             channel,
             thread,

@@ -72,8 +72,8 @@ impl Simulation {
                     .iter()
                     .try_for_each(|record| self.check_verdict(record))?;
                 self.check_removals(index, &records).await?;
-                self.check_catalogue(index, &records).await?;
                 if !self.totals_may_differ {
+                    self.check_catalogue(index, &records).await?;
                     self.check_totals(self.store.tally(&keys).await.unwrap(), &records)?;
                 }
             }
@@ -88,7 +88,9 @@ impl Simulation {
                 .tally(&self.site(site).await.keys())
                 .await
                 .unwrap();
-            self.check_totals(tally, &self.records(site).await)?;
+            let records = self.records(site).await;
+            self.check_totals(tally, &records)?;
+            self.check_catalogue(site, &records).await?;
         }
         Ok(())
     }
@@ -138,9 +140,6 @@ impl Simulation {
 
     /// The copy in memory, with whatever it has followed of the log and of builds, says what the records say.
     async fn check_catalogue(&self, site: usize, records: &[UrlRecord]) -> Outcome {
-        if self.totals_may_differ {
-            return Ok(());
-        }
         let site = self.site(site).await;
         let mut context = self.rig.host.context();
         context.store = self.store.clone();

@@ -1,7 +1,9 @@
 //! What the dashboard's pages say, and what its forms do. The browser test covers how they behave.
 
 use chrono::TimeDelta;
+use indexwatch_api::sites::PlannedOutcome;
 use indexwatch_sandbox::{Coverage, Service};
+use indexwatch_service::{Actor, sites};
 use indexwatch_tests::{Rig, encoded};
 use serde_json::json;
 
@@ -212,5 +214,19 @@ async fn a_long_portfolio_has_its_troubled_sites_on_the_first_page() {
             .matches("class=\"strong\"")
             .count(),
         11
+    );
+}
+
+#[tokio::test]
+async fn a_listed_site_whose_id_is_taken_is_not_called_known() {
+    let rig = Rig::new().await;
+    rig.add(json!({"id": "my-shop-test", "url": "https://my-shop.test/"}))
+        .await;
+    let admin = Actor::admin(rig.host.context());
+    let planned = sites::preview(&admin, b"https://my.shop.test/", None)
+        .await
+        .unwrap();
+    assert!(
+        matches!(&planned[0].outcome, PlannedOutcome::Refused(cause) if cause.contains("has the id my-shop-test"))
     );
 }

@@ -5,7 +5,7 @@ use indexwatch_tests::url;
 use serde_json::{Value, json};
 
 use crate::findings::{drop_and_confirm, outlines, watched};
-use crate::{numbered, starting_with};
+use crate::{numbered, sorted, starting_with};
 
 fn events_in(bodies: &[Value], kind: &str) -> usize {
     let groups = bodies
@@ -61,6 +61,38 @@ async fn one_loss_mutes_no_other_and_a_finding_comes_again_with_its_trouble() {
         (&first[0]["id"], &json!("began"))
     );
     assert!(again[0]["since"].as_str() > first[0]["since"].as_str());
+
+    rig.crawl(&tags, Coverage::Indexed);
+    rig.daily_passes(5).await;
+    rig.hooked();
+    drop_and_confirm(&rig, &tags, Coverage::Noindex).await;
+    assert_eq!(
+        outlines(&rig.hooked_findings()),
+        ["dropped /*/tags/ noindex 45"]
+    );
+}
+
+#[tokio::test]
+async fn a_small_segment_of_a_large_site_is_sampled_whole() {
+    let small = numbered("small/p", 15);
+    let settings = json!({
+        "segments": [{"name": "small", "paths": ["/small/**"]}],
+        "inspection": {"daily_limit": 100, "manual_reserve": 100},
+        "live_checks": {"enabled": false},
+    });
+    let rig = watched(&[small.clone(), numbered("p", 24_000)].concat(), settings).await;
+    rig.pass().await;
+    rig.check(&small.iter().map(String::as_str).collect::<Vec<_>>())
+        .await;
+    rig.host.clock.advance(chrono::TimeDelta::hours(2));
+    rig.crawl(&small, Coverage::Crawled);
+    rig.check(&["small/p0", "small/p1", "small/p2"]).await;
+    rig.asked(Service::Inspect);
+    rig.pass().await;
+    assert_eq!(
+        sorted(rig.asked(Service::Inspect)),
+        sorted(small[3..].to_vec())
+    );
 }
 
 #[tokio::test]

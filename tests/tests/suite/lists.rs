@@ -179,6 +179,15 @@ async fn a_new_verdict_counts_at_once_and_moves_no_other_url_across_a_cursor() {
         rig.column("urls?view=rich_results_failing", "url").await,
         ["de/guides/g0"]
     );
+    let export = rig
+        .send("GET", "export.csv?view=rich_results_failing", json!(null))
+        .await
+        .text;
+    let last_column: Vec<_> = export
+        .lines()
+        .filter_map(|row| row.rsplit(',').next())
+        .collect();
+    assert_eq!(last_column, ["rich_results_verdict", "FAIL"]);
     rig.assert_totals("s").await;
 }
 

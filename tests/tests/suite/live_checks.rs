@@ -430,3 +430,28 @@ async fn a_restored_site_keeps_its_live_changes_tells_none_again_and_sees_them_m
     let told = rig.hooked_findings();
     assert_eq!([&told[0]["state"], &told[1]["state"]], ["resolved"; 2]);
 }
+
+#[tokio::test]
+async fn after_a_mend_the_pages_that_dropped_are_inspected_sooner_however_many_did_not() {
+    let paths = numbered("c/c", 30);
+    let rig = watched(
+        &paths,
+        json!({"inspection": {"daily_limit": 100, "manual_reserve": 10}}),
+    )
+    .await;
+    for path in &paths[3..] {
+        rig.give_clicks(path, 5);
+    }
+    mend(&rig, &paths);
+    rig.pass().await;
+    deploy(&rig, &paths, noindex);
+    wait_for_news(&rig).await;
+    rig.crawl(&paths[..3], Coverage::Noindex);
+    rig.check(&["c/c0", "c/c1", "c/c2"]).await;
+    rig.tick_for(1).await;
+
+    mend(&rig, &paths);
+    rig.asked(Service::Inspect);
+    rig.tick_for(3).await;
+    assert_eq!(sorted(rig.asked(Service::Inspect)), paths[..3]);
+}

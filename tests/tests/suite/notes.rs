@@ -42,3 +42,16 @@ async fn notes_are_listed_by_day_shown_on_the_chart_and_deleted() {
     }
     assert_eq!(rig.column("notes", "by").await, ["admin", "admin"]);
 }
+
+#[tokio::test]
+async fn a_note_that_reads_as_an_impossible_date_does_not_spoil_the_backup() {
+    let rig = Rig::new().await;
+    rig.add(json!({})).await;
+    rig.ok(
+        "POST",
+        "notes",
+        json!({"day": "2026-06-01", "text": "-2026-03-02"}),
+    )
+    .await;
+    rig.assert_backup_restores().await;
+}

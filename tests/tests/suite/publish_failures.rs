@@ -240,3 +240,16 @@ async fn a_run_that_never_ends_is_a_problem_and_the_sitemaps_are_still_read() {
     team.rig.tick_for(2).await;
     assert_eq!(team.rig.problems().await, NONE);
 }
+
+#[tokio::test]
+async fn a_warning_is_not_crowded_out_by_those_before_it() {
+    let team = Team::at(Rig::START).await;
+    let publish =
+        json!({"buyer_pages": ["compare/**", "pricing/**"], "github": {"branch": "mian"}});
+    team.rig.ok("PATCH", "", json!({"publish": publish})).await;
+    team.rig
+        .world()
+        .merge("Refresh", &[("modified", "content/compare/old.md")]);
+    let report = team.publish().await["report"].to_string();
+    assert!(report.contains("never had a pull request"), "{report}");
+}

@@ -1,7 +1,8 @@
 //! Finding and reading sitemaps, and what leaves them.
 
 use chrono::TimeDelta;
-use indexwatch_core::sitemap::file::{Source, walk};
+use indexwatch_core::sitemap::file::Source;
+use indexwatch_core::sitemap::tree::walk;
 use indexwatch_core::work::TaskKind;
 use indexwatch_jobs::schedule::{self, Duty};
 use indexwatch_jobs::{Job, handle};

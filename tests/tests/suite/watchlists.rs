@@ -363,3 +363,64 @@ async fn a_page_that_leaves_the_sitemaps_leaves_the_list_of_its_fix() {
         (&json!(6), &json!(2))
     );
 }
+
+#[tokio::test]
+async fn the_last_fetch_that_is_allowed_counts() {
+    let rig = watched(
+        &numbered("p/p", 1),
+        json!({"live_checks": {"list_pages_per_hour": 2}}),
+    )
+    .await;
+    let old = numbered("old/p", 1);
+    // One fetch finds the fault, and the other confirms it.
+    serve(&rig, &old);
+    rig.ok(
+        "PUT",
+        "watchlists/move",
+        json!({"expect": "redirect", "items": [{"url": url(&old[0]), "target": "/p/p0"}]}),
+    )
+    .await;
+    rig.pass().await;
+    assert_eq!(
+        rig.column("urls?watchlist=move", "miss").await,
+        ["no_redirect"]
+    );
+}
+
+#[tokio::test]
+async fn a_page_that_left_the_index_as_expected_and_returns_is_not_first_indexed() {
+    let paths = numbered("p/p", 2);
+    let rig = watched(&paths, json!({})).await;
+    rig.pass().await;
+    rig.ok(
+        "PUT",
+        "watchlists/clean-up",
+        json!({"expect": "gone", "items": items(&paths[..1])}),
+    )
+    .await;
+    rig.crawl(&paths[..1], Coverage::NotFound);
+    rig.daily_passes(2).await;
+    assert_eq!(rig.page("p/p0").await["status"], "not_found");
+    rig.ok("DELETE", "watchlists/clean-up", Value::Null).await;
+    rig.crawl(&paths[..1], Coverage::Indexed);
+    rig.daily_passes(3).await;
+    assert_eq!(rig.page("p/p0").await["status"], "indexed");
+    assert_eq!(rig.column("events?kind=first_indexed", "url").await, NONE);
+}
+
+#[tokio::test]
+async fn a_meta_refresh_is_a_permanent_redirect_only_without_a_delay() {
+    let rig = migration(2).await;
+    for (page, seconds) in [(0, 0), (1, 5)] {
+        let html = format!("<meta http-equiv=refresh content='{seconds}; url=/new/p{page}'>");
+        rig.world().answer(
+            &url(&format!("old/p{page}")),
+            Reply::new(200, "text/html", html),
+        );
+    }
+    rig.tick_for(2).await;
+    assert_eq!(
+        rig.column("urls?watchlist=move&sort=url", "miss").await,
+        ["", "temporary"]
+    );
+}

@@ -12,6 +12,7 @@ use url::{Host, Url};
 
 use super::Google;
 use super::account::{Account, OAuthClient, Proof, field};
+use super::error::is_refused_client;
 use super::scope::Scope;
 use crate::http::HttpError;
 
@@ -188,7 +189,7 @@ impl Google {
         let reply = sent.map_err(ConsentError::Unreachable)?;
         let body = reply.json();
         match field(&body, "error") {
-            Some("invalid_client" | "deleted_client" | "unauthorized_client") => {
+            Some(error) if is_refused_client(error) => {
                 return Err(ConsentError::ClientRefused);
             }
             Some(error) => return Err(ConsentError::Refused(clip(error, 40))),

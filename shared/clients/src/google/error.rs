@@ -30,6 +30,13 @@ fn cause_in(refusal: &Value) -> String {
     )
 }
 
+pub(super) fn is_refused_client(error: &str) -> bool {
+    matches!(
+        error,
+        "invalid_client" | "deleted_client" | "unauthorized_client"
+    )
+}
+
 impl KeyFault {
     pub(super) fn of_key(refusal: &Value) -> Self {
         let description = refusal["error_description"].as_str().unwrap_or_default();
@@ -48,9 +55,7 @@ impl KeyFault {
         match (refusal["error"].as_str(), refusal["error_subtype"].as_str()) {
             (_, Some("invalid_rapt" | "rapt_required")) => KeyFault::SignInTooOld,
             (Some("invalid_grant"), _) => KeyFault::SignInEnded,
-            (Some("invalid_client" | "deleted_client" | "unauthorized_client"), _) => {
-                KeyFault::ClientDeleted
-            }
+            (Some(error), _) if is_refused_client(error) => KeyFault::ClientDeleted,
             _ => KeyFault::SignInRefused(cause_in(refusal)),
         }
     }

@@ -21,9 +21,9 @@ const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
     .remove(b'_')
     .remove(b'~');
-/// A reply is kept in the history, whose items DynamoDB caps at 400 KB.
 /// A whole window of replies must fit the function's memory.
 const MAX_INSPECTION_MEGABYTES: usize = 2;
+/// A reply is kept in the history, whose items DynamoDB caps at 400 KB.
 const MAX_KEPT_REPLY_BYTES: usize = 100_000;
 
 #[derive(Debug, Deserialize)]

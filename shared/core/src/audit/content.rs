@@ -154,14 +154,28 @@ fn visible_dates(page: &Page) -> Vec<Time> {
         .filter(|&index| is_label(words[index]))
         .flat_map(|index| [index + 1, index + 2]);
     let read = |start: usize| {
-        let in_three_words = date::parse(&words.get(start..start + 3)?.join(" "));
-        if in_three_words.is_none() && words[start].len() == "2026-01-31".len() {
-            return date::parse(words[start]);
+        let first_word = *words.get(start)?;
+        if first_word.len() == "2026-01-31".len()
+            && let Some(date) = date::parse(first_word)
+        {
+            return Some(date);
         }
-        in_three_words
+        date::parse(&words.get(start..start + 3)?.join(" "))
     };
     after_labels
         .filter_map(read)
         .filter(|time| time.year() > 1990)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_is_read_at_the_very_end_of_a_page() {
+        let page = Page::parse(b"<p>Published 1 January 2026. Updated 2026-03-01</p>", "");
+        let months: Vec<u32> = visible_dates(&page).iter().map(Datelike::month).collect();
+        assert_eq!(months, [1, 3]);
+    }
 }

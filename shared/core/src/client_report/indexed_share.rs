@@ -27,12 +27,16 @@ impl IndexedShare {
     pub fn of(by_status: &BTreeMap<Status, u64>, estimate: Option<Estimate>) -> IndexedShare {
         let with = |status| by_status.get(&status).copied().unwrap_or_default();
         let total = by_status.values().sum();
-        let unchecked = with(Status::Unchecked);
+        let checked = total - with(Status::Unchecked);
+        IndexedShare::new(with(Status::Indexed), checked, total, estimate)
+    }
+
+    pub fn new(indexed: u64, checked: u64, total: u64, estimate: Option<Estimate>) -> IndexedShare {
         IndexedShare {
             total,
-            checked: total - unchecked,
-            indexed: with(Status::Indexed),
-            estimate: if unchecked > 0 { estimate } else { None },
+            checked,
+            indexed,
+            estimate: if checked < total { estimate } else { None },
         }
     }
 

@@ -29,6 +29,8 @@ pub struct Redirect {
     pub to: String,
     /// 200 for a meta refresh.
     pub status: u16,
+    /// As Google takes it: a meta refresh is permanent only if it has no delay.
+    pub is_permanent: bool,
 }
 
 impl Redirect {
@@ -46,11 +48,11 @@ impl Redirect {
         Some(Redirect {
             to: normalise(target.as_str())?.into(),
             status: response.status,
+            is_permanent: match response.status {
+                200 => response.page.refreshes_at_once(),
+                status => matches!(status, 301 | 308),
+            },
         })
-    }
-
-    pub fn is_permanent(&self) -> bool {
-        matches!(self.status, 200 | 301 | 308)
     }
 }
 

@@ -75,10 +75,10 @@ impl Week {
         now: Time,
     ) -> Week {
         let monday = schedule.monday_of(now);
+        let first_day = |page: &Published| schedule.day_of(page.first_at.unwrap_or(page.at));
         let of_class = |class| {
             pages.iter().filter(move |page| {
-                let day = schedule.day_of(page.first_at.unwrap_or(page.at));
-                page.went_live() && page.class == class && day >= monday
+                page.went_live() && page.class == class && first_day(page) >= monday
             })
         };
         let distinct = |class| {
@@ -88,7 +88,7 @@ impl Week {
                 .len()
         };
         let days = of_class(Class::LongTail)
-            .map(|page| schedule.day_of(page.at))
+            .map(first_day)
             .collect::<BTreeSet<_>>()
             .len();
         let usage = |used: usize, limit: u32, lower: Option<u32>| Usage {
@@ -120,6 +120,27 @@ impl Week {
 mod tests {
     use super::*;
     use crate::time::at;
+
+    #[test]
+    fn mending_a_long_tail_page_is_no_second_batch() {
+        let page = |day: &str| {
+            let fields = serde_json::json!({
+                "url": "https://a.test/p", "change": "new", "class": "long-tail", "tracked": false, "live": true,
+                "faults": [], "first_at": "2026-06-01T18:00:00Z", "at": format!("{day}T18:00:00Z"),
+            });
+            serde_json::from_value(fields).unwrap()
+        };
+        let pages = [page("2026-06-01"), page("2026-06-03")];
+        let now = at("2026-06-04T18:00:00Z");
+        let week = Week::count(
+            &pages,
+            &Schedule::default(),
+            Cadence::default(),
+            Lowered::default(),
+            now,
+        );
+        assert_eq!(week.long_tail_batches.used, 1);
+    }
 
     #[test]
     fn monday_looks_back_to_friday_across_a_clock_change() {

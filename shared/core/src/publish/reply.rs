@@ -104,7 +104,14 @@ fn requested(tokens: &[Token], listed: usize) -> Option<BTreeSet<usize>> {
         return places(named, listed);
     }
     let is_exception = |token: &Token| token.is_among(EXCEPTIONS) || token.is_among(FAILURES);
-    let names_failures = is_exception(first) || (first.is_name() && tail.iter().any(is_exception));
+    // In "done: 1, 2. Failed: 3" only the names after the word are failures, and nothing is said of the rest.
+    let from_exception: Vec<&Token> = tail
+        .iter()
+        .skip_while(|token| !is_exception(token))
+        .collect();
+    let ends_with_failure =
+        !from_exception.is_empty() && !from_exception.iter().any(|token| token.is_name());
+    let names_failures = is_exception(first) || (first.is_name() && ends_with_failure);
     // The list's own instructions ask for the addresses that failed, straight after "done".
     let is_addresses = tail.iter().all(|token| matches!(token, Token::Page(_)));
     // In "but only 3" the page that is named is the one that was done.
@@ -247,6 +254,7 @@ mod tests {
             "2 done",
             "2 of 3 done",
             "done 2",
+            "Done: 1. Failed: 2",
             "all 2 done",
             "done with 1, 2 failed",
             "done with 1, 2 tomorrow",

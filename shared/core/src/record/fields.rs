@@ -11,6 +11,9 @@ use crate::url::UrlId;
 use crate::verdict::Verdict;
 use crate::watchlist::Membership;
 
+/// Those that a person may give a URL.
+pub const PRIORITIES: std::ops::RangeInclusive<u8> = 1..=100;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[derive(Display, IntoStaticStr, VariantArray)]

@@ -208,7 +208,9 @@ impl UrlRecord {
                 .filter(|trigger| trigger.reason != DueReason::Confirm);
             return match self.index_drop.take() {
                 Some(index_drop) if index_drop.confirmed => Some(EventKind::Recovered),
-                None if before.is_out() => Some(EventKind::FirstIndexed),
+                None if before.is_out() && !self.has_left_the_index => {
+                    Some(EventKind::FirstIndexed)
+                }
                 _ => None,
             };
         }

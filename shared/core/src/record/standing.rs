@@ -58,12 +58,13 @@ impl ListStanding {
     }
 
     /// All that a list's progress and its findings go by.
-    pub fn result(&self) -> (ListId, Outcome, Option<Miss>, bool) {
+    pub fn result(&self) -> impl PartialEq + use<> {
         (
             self.list,
             self.outcome,
             self.miss,
             self.fetched_at.is_some(),
+            self.is_sound_live,
         )
     }
 }

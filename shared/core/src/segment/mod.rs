@@ -13,4 +13,5 @@ mod whole;
 pub use automatic::{AutomaticSegments, Surveyed};
 pub use named::{InvalidSegment, NamedSegment, Patterns, check_segments, digest_of_named};
 pub use survey::Survey;
+pub(crate) use vocabulary::is_locale;
 pub use whole::{Segment, SegmentIndex, Segments};

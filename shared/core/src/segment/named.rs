@@ -1,14 +1,14 @@
 //! The segments that an owner names, and the patterns that say which paths they hold.
 
-use globset::{Glob, GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
+use crate::patterns::{MAX_PATTERN_BYTES, glob, without_final_slash};
 use crate::text::clip;
 use crate::url::{digest, path, readable};
 
 const MAX_SEGMENTS: usize = 50;
 const MAX_PATTERNS: usize = 20;
-const MAX_PATTERN_BYTES: usize = 300;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NamedSegment {
@@ -96,19 +96,5 @@ impl Patterns {
     pub fn matches(&self, url: &str) -> bool {
         let path = path(url).split('?').next().unwrap_or_default();
         self.0.is_match(without_final_slash(&readable(path)))
-    }
-}
-
-fn glob(pattern: &str) -> Result<Glob, globset::Error> {
-    GlobBuilder::new(pattern)
-        .literal_separator(true)
-        .backslash_escape(true)
-        .build()
-}
-
-fn without_final_slash(path: &str) -> &str {
-    match path.strip_suffix('/') {
-        Some(rest) if !rest.is_empty() => rest,
-        _ => path,
     }
 }

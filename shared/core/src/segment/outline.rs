@@ -40,7 +40,7 @@ impl<'a> Outline<'a> {
             words: Vec::new(),
             shape: Shape::TopLevel,
         };
-        let host = url[..url.len() - whole_path.len()]
+        let host = crate::url::origin(url)
             .rsplit('/')
             .next()
             .unwrap_or_default();

@@ -191,7 +191,7 @@ impl IndexNow {
             file.rfind('/')
                 .is_some_and(|end| url.starts_with(&file[..=end]))
         };
-        let root = url.strip_suffix(crate::url::path(url)).unwrap_or(url);
+        let root = crate::url::origin(url);
         self.key_locations
             .iter()
             .filter(above)

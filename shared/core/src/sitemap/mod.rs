@@ -8,6 +8,7 @@ pub mod file;
 pub mod habits;
 pub mod listing;
 mod sniff;
+pub mod tree;
 mod unpack;
 mod xml;
 

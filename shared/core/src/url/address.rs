@@ -61,5 +61,5 @@ pub fn shared_folder<'a>(urls: impl IntoIterator<Item = &'a str>) -> Option<&'a 
     if urls.all(|url| folder(url) == folder(first)) {
         return Some(folder(first));
     }
-    first.get(..=first.len() - path(first).len())
+    first.get(..=origin(first).len())
 }

@@ -115,8 +115,12 @@ impl Trail {
         if let Some(answer) = self.broken_target(destination) {
             return Some(answer);
         }
-        if let Some(temporary) = self.redirects.iter().find(|it| !it.is_permanent()) {
-            let detail = format!("redirects with a temporary {}", temporary.status);
+        if let Some(temporary) = self.redirects.iter().find(|it| !it.is_permanent) {
+            let detail = match temporary.status {
+                200 => "redirects by a delayed meta refresh, which Google takes as temporary"
+                    .to_owned(),
+                status => format!("redirects with a temporary {status}"),
+            };
             return faulty(Miss::Temporary, &detail);
         }
         if let [first, _, ..] = &self.redirects[..] {

@@ -8,4 +8,4 @@ mod stream;
 pub use crate::catalogue_cache::Loaded;
 pub(crate) use build::{build_if_due, call_the_plan_task, note_damage, note_lost_record};
 pub use query::query;
-pub(crate) use stream::for_each_row;
+pub(crate) use stream::{Streamed, for_each_row};

@@ -31,7 +31,7 @@ pub struct Facts {
     pub blind_days: Vec<Day>,
     /// Since the site was added: the blind days, and those on which nothing ran.
     pub unseen_days: u64,
-    /// What the last of those is compared with.
+    /// What the last of `days` is compared with.
     pub start: Option<DayShare>,
     /// Largest first.
     pub segments: Vec<SegmentShares>,

@@ -2,6 +2,7 @@
 
 use indexwatch_core::client_report::Period;
 use indexwatch_core::health::Doubt;
+use indexwatch_core::record::view::STALE_DAYS;
 use indexwatch_core::text::{count, thousands};
 use indexwatch_core::time::{Day, quota_day};
 use indexwatch_store::items::{Site, Topic};
@@ -102,7 +103,7 @@ fn of_the_present(site: &Site, facts: &Facts) -> Vec<String> {
     }
     if present.stale > 0 {
         gaps.push(format!(
-            "On {today}, the last answer for {} was over 30 days old.",
+            "On {today}, the last answer for {} was over {STALE_DAYS} days old.",
             count(present.stale, "page")
         ));
     }

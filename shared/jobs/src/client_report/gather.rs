@@ -145,7 +145,7 @@ async fn count(
     let mut by_segment = SegmentCounts::new(segments);
     let mut out_by_cause = BTreeMap::<Cause, Sums>::new();
     let mut new_pages = Vec::new();
-    let tallied = findings::count_pages(context, site, segments, &evidence, |_, entry| {
+    let tallied = findings::take_census(context, site, segments, &evidence, |_, entry| {
         by_segment.add(entry);
         losses.set_segment(entry.id, segments.name(entry.segment));
         if entry.facts.is_active() && entry.facts.cause.is_out() {
@@ -153,7 +153,7 @@ async fn count(
         }
         new_pages.extend(NewPage::of(&entry.facts).filter(|page| period.holds(page.seen_at)));
     });
-    let Some(tallied) = tallied.await? else {
+    let (Some(tallied), _) = tallied.await? else {
         return Ok(None);
     };
     let standings = findings::standings(context, site, tallied.measures).await?;

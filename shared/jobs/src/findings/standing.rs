@@ -33,14 +33,31 @@ pub async fn standings(
     ))
 }
 
-/// `None` if time ran out. `also` is shown each page too.
+/// Like [`take_census`], for a job: it also asks for the repair of a catalogue that could not be read.
 pub(crate) async fn count_pages(
     context: &Context,
     site: &Site,
     segments: &Segments,
     evidence: &Evidence,
-    mut also: impl FnMut(&Row, &Entry),
+    also: impl FnMut(&Row, &Entry),
 ) -> Result<Option<Findings>> {
+    let (findings, streamed) = take_census(context, site, segments, evidence, also).await?;
+    if streamed.met_damage {
+        catalogue::note_damage(context, site).await?;
+    } else if streamed.met_long_log {
+        catalogue::call_the_plan_task(context, site).await?;
+    }
+    Ok(findings)
+}
+
+/// No findings if time ran out. `also` is shown each page too. It writes nothing.
+pub(crate) async fn take_census(
+    context: &Context,
+    site: &Site,
+    segments: &Segments,
+    evidence: &Evidence,
+    mut also: impl FnMut(&Row, &Entry),
+) -> Result<(Option<Findings>, catalogue::Streamed)> {
     let traffic = traffic::of_site(context, site).await?;
     let mut census = Census::new(segments, evidence);
     let mut unlisted = UnlistedSearch::new(&traffic);
@@ -52,18 +69,13 @@ pub(crate) async fn count_pages(
         also(row, &entry);
     })
     .await?;
-    if streamed.met_damage {
-        catalogue::note_damage(context, site).await?;
-    } else if streamed.met_long_log {
-        catalogue::call_the_plan_task(context, site).await?;
-    }
     if !streamed.is_whole {
-        return Ok(None);
+        return Ok((None, streamed));
     }
     for page in unlisted.finish() {
         census.add_unlisted(&page);
     }
-    Ok(Some(Findings::of(census)))
+    Ok((Some(Findings::of(census)), streamed))
 }
 
 /// `tally` must have been read before the pages were counted.
@@ -87,6 +99,17 @@ pub async fn note_summary(
         }
     });
     note.await.map(drop)
+}
+
+/// Copies what the counters say of how well we see into the site's own item, if that has changed.
+pub async fn note_doubt(context: &Context, site: &Site, tally: &Tally) -> Result<()> {
+    let doubt = Doubt::of_counters(tally, site.state.findings.as_ref(), context.today());
+    if doubt != site.state.doubt {
+        context
+            .update_state(site, |state| state.doubt = doubt)
+            .await?;
+    }
+    Ok(())
 }
 
 /// For verdicts that come outside a pass, where no timer may be running.

@@ -16,8 +16,8 @@ use crate::{Context, access};
 pub struct Inspected {
     /// Why each URL that got no verdict got none.
     pub errors: HashMap<UrlId, String>,
-    /// Every URL has had its turn before time ran out.
-    pub is_finished: bool,
+    /// Those that had no turn before time ran out.
+    pub unreached: Vec<UrlId>,
 }
 
 impl Inspected {
@@ -28,7 +28,7 @@ impl Inspected {
             .collect();
         Self {
             errors,
-            is_finished: true,
+            unreached: Vec::new(),
         }
     }
 }
@@ -60,29 +60,28 @@ pub async fn inspect_at_once(
     let mut inspector = Inspector::new(context, &site, account, property_quotas.collect(), run_id);
     let mut errors = HashMap::new();
     let admit_all = async {
-        for record in records {
+        for (place, record) in records.iter().enumerate() {
             match inspector.admit(record, purpose).await? {
-                Admission::OutOfTime => return Ok(false),
+                Admission::OutOfTime => {
+                    return Ok(records[place..].iter().map(UrlRecord::id).collect());
+                }
                 Admission::NoRoom => {
                     errors.insert(record.id(), why_not(&inspector, record));
                 }
                 Admission::Sent | Admission::Done => {}
             }
         }
-        Ok(true)
+        Ok(Vec::new())
     };
     let outcome = admit_all.await;
-    let (is_finished, results) = inspector.finish(outcome).await?;
+    let (unreached, results) = inspector.finish(outcome).await?;
     if let Some(cause) = &results.halted {
         errors
             .values_mut()
             .for_each(|reason| reason.clone_from(cause));
     }
     errors.extend(results.errors);
-    Ok(Inspected {
-        errors,
-        is_finished,
-    })
+    Ok(Inspected { errors, unreached })
 }
 
 fn why_not(inspector: &Inspector, record: &UrlRecord) -> String {

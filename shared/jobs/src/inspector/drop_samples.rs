@@ -31,7 +31,9 @@ pub async fn inspect_drop_samples(context: &Context, site: &Site, run_id: &str) 
         Purpose::Urgent
     };
     let inspected = inspect_at_once(context, site, &records, purpose, run_id).await?;
-    Ok(records.len().saturating_sub(inspected.errors.len()))
+    Ok(records
+        .len()
+        .saturating_sub(inspected.errors.len() + inspected.unreached.len()))
 }
 
 /// A page whose call has failed is left to the queue, which limits what retries may cost.

@@ -84,7 +84,7 @@ async fn need(context: &Context, site: &Site, allowance: &Allowance) -> Result<O
             offers
                 .items
                 .iter()
-                .filter(|offer| offer.ready_at <= context.now().timestamp())
+                .filter(|offer| offer.is_ready(context.now()))
                 .count() as u32,
         ));
     }

@@ -13,7 +13,6 @@ use indexwatch_core::work::TaskKind;
 use indexwatch_store::FORMAT;
 use indexwatch_store::items::{Repair, Site};
 
-use crate::lease::Ending;
 use crate::{Context, lease, survey};
 pub(crate) use clock::{clock_is_refused, note_that_clock_went_back, watch_the_clock};
 pub(crate) use unreadable::set_aside_unreadable;
@@ -33,12 +32,8 @@ pub async fn upgrade_sites(context: &Context) -> Result<()> {
 
 /// So that the first list after an upgrade is quick, and has its segments.
 async fn catalogue_at_once(context: &Context, site: &Site) -> Result<()> {
-    let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? else {
-        return Ok(());
-    };
-    let surveyed = survey::update(context, site).await;
-    lease::release(context, site, TaskKind::Plan, &token, Ending::Done).await?;
-    surveyed.map(drop)
+    lease::while_holding(context, site, TaskKind::Plan, survey::update(context, site)).await?;
+    Ok(())
 }
 
 /// False if time ran out; the next call goes on from there.
@@ -139,13 +134,13 @@ async fn mend_records(
 
 /// Under the plan's lease, since the plan is what else changes counters without changing a record.
 async fn recount(context: &Context, site: &Site) -> Result<bool> {
-    let Some(token) = lease::acquire_here(context, site, TaskKind::Plan).await? else {
-        return Ok(false);
+    let keys = site.keys();
+    let recount = async {
+        Ok(context
+            .store
+            .recount(&keys, context.today(), || context.out_of_time())
+            .await?)
     };
-    let recounted = context
-        .store
-        .recount(&site.keys(), context.today(), || context.out_of_time())
-        .await;
-    lease::release(context, site, TaskKind::Plan, &token, Ending::Done).await?;
-    Ok(recounted?)
+    let recounted = lease::while_holding(context, site, TaskKind::Plan, recount).await?;
+    Ok(recounted == Some(true))
 }

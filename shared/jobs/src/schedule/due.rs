@@ -10,8 +10,8 @@ use indexwatch_store::items::{Site, TaskState};
 use strum::VariantArray;
 
 use super::stall;
+use crate::findings::note_doubt;
 use crate::quota::Allowance;
-use crate::snapshot::note_doubt;
 use crate::task::{Task, Tick, Workload};
 use crate::{Context, lease, repair, tasks};
 

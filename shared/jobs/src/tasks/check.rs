@@ -34,12 +34,12 @@ pub async fn work(context: &Context, site: &Site, id: &str, token: &str) -> Resu
         for url in check.urls.iter_mut().filter(|url| url.error.is_none()) {
             url.error = inspected.errors.get(&url.id).cloned();
         }
-        if inspected.is_finished {
+        if inspected.unreached.is_empty() {
             check.finished_at = Some(context.now());
         }
     });
     save.await?;
-    if outcome?.is_finished {
+    if outcome?.unreached.is_empty() {
         runs::check::close(context, site, id).await?;
     }
     snapshot(context, site).await

@@ -125,10 +125,7 @@ async fn read_page(
     let mut bytes = 0;
     let mut step = limit;
     for site in context.sites().await? {
-        if site.id() < place.site.as_str()
-            || site.state.restoring
-            || site.state.unreadable.is_some()
-        {
+        if site.id() < place.site.as_str() || !is_backed_up(&site) {
             continue;
         }
         if site.id() != place.site {
@@ -167,9 +164,11 @@ async fn read_page(
     let sites = context.sites().await?;
     for mut token in context.store.values(&keys::tokens(), Range::all()).await? {
         // A restore matches sites by id, and must not hand the token a newer site of the same name.
-        token
-            .sites
-            .retain(|granted| sites.iter().any(|site| site.uid == granted.uid));
+        token.sites.retain(|granted| {
+            sites
+                .iter()
+                .any(|site| site.uid == granted.uid && is_backed_up(site))
+        });
         items.push(Record::Token { token });
     }
     let unowned = context
@@ -393,6 +392,10 @@ async fn read(
             next: None,
         }),
     }
+}
+
+fn is_backed_up(site: &Site) -> bool {
+    !site.state.restoring && site.state.unreadable.is_none()
 }
 
 async fn site_records(context: &Context, site: &Site) -> Result<Vec<Record>> {

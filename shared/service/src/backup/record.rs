@@ -1,5 +1,5 @@
-//! A backup's records. They are a stored shape. Leases, plans, the catalogue and pending deliveries are
-//! left out: they are made again.
+//! A backup's records. They are a stored shape. Leases, plans and the catalogue are left out, and made again.
+//! Undelivered alerts are left out too, and are not sent after a restore.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -14,9 +14,9 @@ use indexwatch_core::publish::Published;
 use indexwatch_core::publish::followed::FollowedPage;
 use indexwatch_core::publish::matching::UnmatchedFile;
 use indexwatch_core::quota::{Ledger, QuotaKind};
-use indexwatch_core::record::UrlRecord;
 use indexwatch_core::record::history::HistoryEntry;
 use indexwatch_core::record::submission::Submission;
+use indexwatch_core::record::{PRIORITIES, UrlRecord};
 use indexwatch_core::segment::AutomaticSegments;
 use indexwatch_core::settings::{InvalidSettings, Settings};
 use indexwatch_core::sitemap::file::{File, Source};
@@ -326,7 +326,7 @@ fn check_url(record: &UrlRecord) -> Result<(), InvalidRecord> {
     }
     if record
         .priority
-        .is_some_and(|priority| !(1..=100).contains(&priority))
+        .is_some_and(|priority| !PRIORITIES.contains(&priority))
     {
         return Err(InvalidRecord::Impossible("a priority is outside 1 to 100"));
     }
@@ -340,6 +340,9 @@ fn through_json<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     serde_json::from_value(Value::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
+/// Fields in which people write what they like, even something that reads as a date.
+const FREE_TEXT: [&str; 7] = ["text", "note", "detail", "name", "segment", "title", "by"];
+
 /// Arithmetic on the far ends of the calendar would overflow.
 fn has_sane_dates(value: &Value) -> bool {
     match value {
@@ -347,9 +350,10 @@ fn has_sane_dates(value: &Value) -> bool {
             text.parse::<Time>().is_err() && text.parse::<Day>().is_err()
         }
         Value::Array(items) => items.iter().all(has_sane_dates),
-        Value::Object(fields) => fields
-            .iter()
-            .all(|(name, value)| name == "reply" || has_sane_dates(value)),
+        Value::Object(fields) => fields.iter().all(|(name, value)| {
+            let is_free_text = value.is_string() && FREE_TEXT.contains(&name.as_str());
+            name == "reply" || is_free_text || has_sane_dates(value)
+        }),
         _ => true,
     }
 }

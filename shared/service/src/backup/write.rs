@@ -1,4 +1,4 @@
-//! Writes backup records into the store. A batch can be sent again, so an interrupted restore can be repeated.
+//! Writes backup records into the store. A site that is half restored can be restored again from its start.
 
 use std::collections::{BTreeMap, HashMap};
 

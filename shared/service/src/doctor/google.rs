@@ -183,7 +183,8 @@ async fn indexing_api(
             _ if !owner => {
                 DoctorCheck::new(DoctorResult::Fail, "permission_too_low", not_owner(account))
             }
-            _ => DoctorCheck::new(
+            Err(error) => refusal(API, account, &error),
+            Ok(_) => DoctorCheck::new(
                 DoctorResult::Pass,
                 "indexing_api",
                 format!("The Indexing API answers {}.", account.name),

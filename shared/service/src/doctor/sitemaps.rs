@@ -16,6 +16,9 @@ use indexwatch_store::items::{Site, Topic};
 use crate::Result;
 
 const SOURCES_FETCHED: usize = 10;
+const FAILED_FILES_NAMED: usize = 20;
+/// Someone is waiting, so this is far less than a refresh allows.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>> {
     let sources = refresh::sources(context, site).await?;
@@ -47,9 +50,9 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>>
     let tree = files.walk(&sources);
     let failed = files.reached(&tree).filter(|file| {
         file.state() == FileState::Failed
-            && !reported.iter().any(|detail| detail.starts_with(&file.url))
+            && !reported.iter().any(|detail| is_about(detail, &file.url))
     });
-    checks.extend(failed.take(20).filter_map(|file| {
+    checks.extend(failed.take(FAILED_FILES_NAMED).filter_map(|file| {
         Some(DoctorCheck::new(
             DoctorResult::Fail,
             "sitemap_unreadable",
@@ -77,16 +80,25 @@ pub async fn examine(context: &Context, site: &Site) -> Result<Vec<DoctorCheck>>
     Ok(checks)
 }
 
+fn is_about(detail: &str, url: &str) -> bool {
+    let rest = detail.strip_prefix(url).unwrap_or_default();
+    rest.starts_with(": ") || rest.starts_with(' ')
+}
+
 async fn sitemap(context: &Context, site: &Site, source: &Source) -> DoctorCheck {
     let outcome = match normalise(&source.url) {
         Some(url) => {
-            download(
-                &context.clients.fetcher,
-                &url,
-                &Validators::default(),
-                Duration::from_secs(15),
-            )
-            .await
+            let unknown = Validators::default();
+            let reading = download(&context.clients.fetcher, &url, &unknown, 2 * PATIENCE);
+            let Ok(outcome) = tokio::time::timeout(PATIENCE, reading).await else {
+                let detail = format!(
+                    "{} took over {} s, so it was not checked here. A run waits longer, and says if it fails.",
+                    source.url,
+                    PATIENCE.as_secs()
+                );
+                return DoctorCheck::new(DoctorResult::Warn, "sitemap", detail);
+            };
+            outcome
         }
         None => Download::Failed("it is no web address".into()),
     };

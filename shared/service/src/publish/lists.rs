@@ -107,6 +107,7 @@ pub async fn undo_requested(access: &SiteAccess, undo: Undo) -> Result<RequestQu
     };
     let meant: Vec<_> = followed
         .pages()
+        .filter(|page| page.requested.is_some())
         .filter(is_meant)
         .map(FollowedPage::id)
         .collect();

@@ -10,16 +10,13 @@ use indexwatch_store::items;
 
 use crate::actor::Scoped;
 use crate::paging::recent;
+use crate::sites::check_restored;
 use crate::{Error, Result, SiteAccess};
 
 /// Starts a run, or returns the one that is under way.
 pub async fn start(access: &SiteAccess) -> Result<PublishRun> {
     let Scoped { context, site } = access.as_admin()?;
-    if site.state.restoring {
-        return Err(Error::Conflict(
-            "the site is being restored; finish the restore first".into(),
-        ));
-    }
+    check_restored(site)?;
     let id = runs::publish::start(context, site, Occasion::Wanted).await?;
     access
         .record(Subject::Publishing, "Started a publish run")

@@ -57,7 +57,7 @@ fn column(header: &StringRecord, name: &str) -> Option<usize> {
         .position(|cell| clean(cell).eq_ignore_ascii_case(name))
 }
 
-/// The header is the first row with a `url` cell. `id`, `name`, `credential` and `sitemaps` are read too; other columns are not.
+/// The header is the first row with a `url` cell. Columns for the id, name, credential and sitemaps are read too.
 pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidList> {
     let text = text_of(bytes)?;
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| {

@@ -103,6 +103,12 @@ pub async fn preview(
                 .iter()
                 .position(|other| is_twin(other, &settings) || other.id == settings.id)
             {
+                Some(place) if !is_twin(&known[place], &settings) => {
+                    PlannedOutcome::Refused(format!(
+                        "{} has the id {} already; add this one from a CSV file with an `id` column",
+                        known[place].url, settings.id
+                    ))
+                }
                 Some(place) if place >= stored => PlannedOutcome::Refused(format!(
                     "it is the same site as {}, on an earlier line",
                     known[place].url

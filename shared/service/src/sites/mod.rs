@@ -12,4 +12,4 @@ pub use import::{add_all, import, preview};
 pub use manage::{
     check_again, create, delete, get, list, named_segments, names, patch, patch_as_shown, settings,
 };
-pub(crate) use stored::{bury, check_readable, insert, new_site};
+pub(crate) use stored::{bury, check_readable, check_restored, insert, new_site};

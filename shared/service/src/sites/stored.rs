@@ -74,3 +74,13 @@ pub fn check_readable(site: &Site) -> Result<()> {
         None => Ok(()),
     }
 }
+
+pub fn check_restored(site: &Site) -> Result<()> {
+    if site.state.restoring {
+        return Err(Error::Conflict(format!(
+            "{} is being restored; finish the restore first",
+            site.id()
+        )));
+    }
+    Ok(())
+}

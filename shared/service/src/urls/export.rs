@@ -10,7 +10,7 @@ use super::read::{list_within_reply, views};
 use crate::actor::Scoped;
 use crate::{Error, Result, SiteAccess};
 
-const COLUMNS: [&str; 26] = [
+const COLUMNS: [&str; 27] = [
     "id",
     "url",
     "status",
@@ -37,6 +37,7 @@ const COLUMNS: [&str; 26] = [
     "miss",
     "target",
     "live_answer",
+    "rich_results_verdict",
 ];
 
 const ROWS: usize = 4000;

@@ -3,7 +3,7 @@
 use indexwatch_api::urls::{UrlPatch, UrlView};
 use indexwatch_core::people::Subject;
 use indexwatch_core::record::history::HistoryEntry;
-use indexwatch_core::record::{Monitoring, Overrides, UrlRecord};
+use indexwatch_core::record::{Monitoring, Overrides, PRIORITIES, UrlRecord};
 use indexwatch_core::url::UrlId;
 use indexwatch_jobs::admission;
 
@@ -60,7 +60,7 @@ pub(super) async fn set_overrides(
     if overrides
         .priority
         .flatten()
-        .is_some_and(|priority| !(1..=100).contains(&priority))
+        .is_some_and(|priority| !PRIORITIES.contains(&priority))
     {
         return Err(Error::Invalid(
             "`priority` must be from 1 to 100, or null".into(),
@@ -112,9 +112,10 @@ async fn write_overrides(
         .edit_urls(&keys, ids, context.now(), |_, record, effects| {
             let record = record.as_mut()?;
             let before = describe(record);
+            let chosen_before = record.chosen;
             record.overridden(overrides, now);
             let after = describe(record);
-            let has_changed = after != before;
+            let has_changed = after != before || record.chosen != chosen_before;
             if has_changed {
                 effects
                     .history

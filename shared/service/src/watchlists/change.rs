@@ -14,6 +14,7 @@ use super::file;
 use super::items::{Checker, InvalidItems, Place, Rules};
 use super::read::{get, no_such_list, stored};
 use crate::actor::Scoped;
+use crate::sites::check_restored;
 use crate::urls::check_room;
 use crate::urls::read_filter;
 use crate::{Error, Result, SiteAccess, catalogue};
@@ -174,15 +175,7 @@ pub async fn add_items(access: &SiteAccess, name: &str, more: MoreItems) -> Resu
     let Scoped { context, site } = access.as_editor()?;
     let list = stored(context, site, name).await?;
     let items = checked(&more.items, &rules(site, list.expect, list.any_target))?;
-    check_size(context, site, &items, list.received, 0).await?;
-    queue(context, site, &list, items, more.items.len() as u64).await?;
-    access
-        .record(
-            Subject::Watchlists,
-            format!("Added to the watchlist {name}"),
-        )
-        .await?;
-    get(access, name).await
+    append(access, &list, items, more.items.len() as u64).await
 }
 
 pub async fn add_file(access: &SiteAccess, name: &str, bytes: &[u8]) -> Result<Watchlist> {
@@ -190,9 +183,20 @@ pub async fn add_file(access: &SiteAccess, name: &str, bytes: &[u8]) -> Result<W
     let list = stored(context, site, name).await?;
     let items =
         file::read(bytes, &rules(site, list.expect, list.any_target)).map_err(Error::invalid)?;
-    check_size(context, site, &items, list.received, 0).await?;
     let announced = items.len() as u64;
-    queue(context, site, &list, items, announced).await?;
+    append(access, &list, items, announced).await
+}
+
+async fn append(
+    access: &SiteAccess,
+    list: &watchlist::Watchlist,
+    items: Vec<Item>,
+    announced: u64,
+) -> Result<Watchlist> {
+    let Scoped { context, site } = access.as_editor()?;
+    let name = &list.name;
+    check_size(context, site, &items, list.received, 0).await?;
+    queue(context, site, list, items, announced).await?;
     access
         .record(
             Subject::Watchlists,
@@ -209,11 +213,7 @@ async fn check_size(
     received: u64,
     to_follow: u64,
 ) -> Result<()> {
-    if site.state.restoring {
-        return Err(Error::Conflict(
-            "the site is being restored; finish the restore first".into(),
-        ));
-    }
+    check_restored(site)?;
     if received + items.len() as u64 + to_follow > MAX_ITEMS {
         return Err(Error::invalid(InvalidItems::TooMany));
     }

@@ -22,7 +22,7 @@ const TICK: TimeDelta = TimeDelta::minutes(5);
 const RECRAWL: TimeDelta = TimeDelta::days(6);
 const LONGEST_WAIT: TimeDelta = TimeDelta::days(20);
 const QUIET_DAYS: i64 = 30;
-/// The last of the quiet days are behind a firewall.
+/// So many more days follow, behind a firewall.
 const FIREWALL_DAYS: i64 = 3;
 const SOUND: &str = "<html><head><title>A page</title></head><body><h1>A page</h1></body></html>";
 
@@ -225,6 +225,7 @@ impl Trial {
         self.have_recrawled(pages.clone(), harm.coverage());
         let names_it = |body: &Value| body["data"]["urls"].to_string().contains(&folder(segment));
         while !self.tick().await.iter().any(names_it) && self.now() - began < LONGEST_WAIT {}
+        assert!(self.now() - began < LONGEST_WAIT, "{harm:?} was never told");
         let minutes = ((self.now() - began).num_seconds() + 59) / 60;
         self.rig.world().resources.remove(&url("robots.txt"));
         self.serve(pages.clone(), &Reply::new(200, "text/html", SOUND));

@@ -57,6 +57,7 @@ pub struct Guest {
     pub context: Context,
     left: u32,
     fetched: u32,
+    was_cut_short: bool,
     /// The origins whose pages may be fetched in this turn.
     hosts: BTreeMap<String, Host>,
     pauses: BTreeMap<String, Time>,
@@ -69,6 +70,7 @@ impl Guest {
             context,
             left: allowed,
             fetched: 0,
+            was_cut_short: false,
             hosts: BTreeMap::new(),
             pauses: BTreeMap::new(),
             refusal: None,
@@ -81,6 +83,11 @@ impl Guest {
 
     pub fn can_go_on(&self) -> bool {
         self.left > 0 && !self.context.out_of_time()
+    }
+
+    /// A fetch was left out because the allowance or the time had ended.
+    pub fn was_cut_short(&self) -> bool {
+        self.was_cut_short
     }
 
     /// The first way in which we were turned away.
@@ -145,6 +152,7 @@ impl Guest {
         }
         let address = normalise(url)?;
         if !self.can_go_on() {
+            self.was_cut_short = true;
             return None;
         }
         self.left -= 1;

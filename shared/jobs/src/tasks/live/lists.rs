@@ -15,7 +15,7 @@ use indexwatch_store::items::{LiveState, Site};
 
 use super::guest::{Guest, LONGEST_PAUSE};
 use super::walker::Walker;
-use crate::lease::{self, Ending};
+use crate::lease;
 use crate::task::Turn;
 use crate::{Context, catalogue, findings, traffic};
 
@@ -79,18 +79,19 @@ pub(super) async fn fetch_due(turn: Turn<'_>) -> Result<()> {
 
 /// Fetches the costliest of a list's pages, unless a live check is under way. The timer does the rest.
 pub async fn fetch_list_now(context: &Context, site: &Site, list: ListId) -> Result<()> {
-    let Some(token) = lease::acquire_here(context, site, TaskKind::Live).await? else {
-        return Ok(());
-    };
     let wanted = Wanted {
         only: Some(list),
         is_asked_for: true,
         time: FETCH_AT_ONCE_FOR,
     };
-    let outcome = fetch(context, site, wanted).await;
-    lease::release(context, site, TaskKind::Live, &token, Ending::Done).await?;
-    outcome?;
-    findings::ask_for_review(context, site).await
+    let fetching = fetch(context, site, wanted);
+    if lease::while_holding(context, site, TaskKind::Live, fetching)
+        .await?
+        .is_some()
+    {
+        findings::ask_for_review(context, site).await?;
+    }
+    Ok(())
 }
 
 /// True if any page's answer has changed. The caller holds the live task's lease.
@@ -291,7 +292,7 @@ impl<'a> ListFetcher<'a> {
         }
         let walked = self.walker.walk(url, before).await;
         // The allowance or the time may have ended halfway along its redirects.
-        if !self.walker.guest.can_go_on() {
+        if self.walker.guest.was_cut_short() {
             return Ok(None);
         }
         let mut answer = walked.answer;

@@ -1,6 +1,7 @@
 //! Has the pages that have changed on the site, or changed back, inspected ahead of their turn.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use anyhow::Result;
 use chrono::TimeDelta;
@@ -10,7 +11,7 @@ use indexwatch_core::record::{DueReason, Urgency};
 use indexwatch_core::url::UrlId;
 use indexwatch_store::items::Site;
 
-use crate::{Context, traffic};
+use crate::{Context, catalogue, traffic};
 
 const MAX_PAGES: u32 = 100;
 const MIN_PAGES: u32 = 10;
@@ -62,8 +63,7 @@ async fn put_forward(
     let limit = (site.settings.inspection.limits().daily_budget() / 10).clamp(MIN_PAGES, MAX_PAGES)
         as usize;
     if ids.len() > limit {
-        let traffic = traffic::load_some(context, site, &ids).await?;
-        ids.select_nth_unstable_by_key(limit, |id| Reverse(traffic.of_page(*id).clicks));
+        ids = costliest(context, site, &ids, &is_wanted).await?;
         ids.truncate(limit);
     }
     let now = context.now();
@@ -78,4 +78,26 @@ async fn put_forward(
     });
     edit.await?;
     Ok(())
+}
+
+/// Those of the pages that are wanted, most clicks at stake first.
+async fn costliest(
+    context: &Context,
+    site: &Site,
+    ids: &[UrlId],
+    is_wanted: impl Fn(Cause) -> bool,
+) -> Result<Vec<UrlId>> {
+    let traffic = traffic::load_some(context, site, ids).await?;
+    let affected: HashSet<&UrlId> = ids.iter().collect();
+    let mut wanted = Vec::new();
+    catalogue::for_each_row(context, site, |row| {
+        let id = row.id();
+        if row.facts.is_active() && is_wanted(row.facts.cause) && affected.contains(&id) {
+            let clicks = traffic.of_page(id.page(&row.url)).clicks;
+            wanted.push((Reverse(row.facts.clicks_before_drop.unwrap_or(clicks)), id));
+        }
+    })
+    .await?;
+    wanted.sort_unstable();
+    Ok(wanted.into_iter().map(|(_, id)| id).collect())
 }

@@ -5,7 +5,7 @@ use indexwatch_core::event::{EventKind, NOT_CONFIRMED};
 use indexwatch_core::finding::{Development, Severity};
 use indexwatch_core::text::{clip, count};
 
-use super::alert::{Group, ToldFinding};
+use super::alert::{Alert, Group, ToldFinding};
 
 const PAGES_SHOWN: usize = 3;
 
@@ -14,6 +14,20 @@ pub fn heading(text: &str) -> String {
     let text = escape(&clip(text, 300));
     let bold = if text.contains('*') { "" } else { "*" };
     format!("\n\n{bold}{text}{bold}")
+}
+
+impl Alert {
+    /// The events that the finding's own words cover.
+    pub(super) fn groups_of(&self, finding: &ToldFinding) -> Vec<&Group> {
+        let groups = self.groups.iter();
+        groups.filter(|group| finding.speaks_for(group)).collect()
+    }
+
+    pub(super) fn is_spoken_for(&self, group: &Group) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.speaks_for(group))
+    }
 }
 
 impl ToldFinding {

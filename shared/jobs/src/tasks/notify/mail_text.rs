@@ -7,7 +7,7 @@ use indexwatch_core::settings::Settings;
 use indexwatch_core::text::{count, plain};
 use indexwatch_core::time::Time;
 
-use super::alert::{Alert, Group, ToldFinding};
+use super::alert::{Alert, ToldFinding};
 
 const SECTIONS_SHOWN: usize = 30;
 const PAGES_SHOWN: usize = 10;
@@ -38,11 +38,7 @@ impl Alert {
         let mut sections: Vec<Section> =
             self.findings.iter().map(|it| self.section_of(it)).collect();
         for group in &self.groups {
-            if !self
-                .findings
-                .iter()
-                .any(|finding| finding.speaks_for(group))
-            {
+            if !self.is_spoken_for(group) {
                 sections.push(Section {
                     heading: group.headline.clone(),
                     pages: group.lines(PAGES_SHOWN),
@@ -50,14 +46,6 @@ impl Alert {
                     ..Section::default()
                 });
             }
-        }
-        if sections.len() > SECTIONS_SHOWN {
-            let rest = sections.split_off(SECTIONS_SHOWN);
-            sections.push(Section {
-                heading: format!("…and {}", count(rest.len() as u64, "more matter")),
-                details: Some("The dashboard lists them, under Findings and Activity.".into()),
-                ..Section::default()
-            });
         }
         sections
     }
@@ -71,11 +59,7 @@ impl Alert {
         if finding.development == Development::Resolved {
             return section;
         }
-        let groups: Vec<&Group> = self
-            .groups
-            .iter()
-            .filter(|group| finding.speaks_for(group))
-            .collect();
+        let groups = self.groups_of(finding);
         let label = finding.list_label();
         let way = match finding.link.clone() {
             Some(address) => Way::Link { label, address },
@@ -105,6 +89,14 @@ pub fn compose(
     let mut subject = format!("{}: {}", site.display_name(), first.trim_end_matches('.'));
     if sections.len() > 1 {
         subject += &format!(" (and {} more)", sections.len() - 1);
+    }
+    if sections.len() > SECTIONS_SHOWN {
+        let rest = sections.split_off(SECTIONS_SHOWN);
+        sections.push(Section {
+            heading: format!("…and {}", count(rest.len() as u64, "more matter")),
+            details: Some("The dashboard lists them, under Findings and Activity.".into()),
+            ..Section::default()
+        });
     }
     sections.push(Section {
         details: Some(format!("Sent by indexwatch, which watches {}", site.url)),
@@ -182,5 +174,29 @@ impl Section {
             None => {}
         }
         html
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_subject_counts_the_matters_that_the_text_leaves_out() {
+        let matter = |_| Section {
+            heading: "A matter.".into(),
+            ..Section::default()
+        };
+        let site = serde_json::from_value(serde_json::json!({"id": "s", "url": "https://a.test/"}))
+            .unwrap();
+        let mail = compose(
+            "id",
+            Time::default(),
+            &site,
+            None,
+            (0..50).map(matter).collect(),
+        );
+        assert!(mail.subject.ends_with("A matter (and 49 more)"));
+        assert!(mail.text.contains("…and 20 more matters"));
     }
 }

@@ -21,7 +21,7 @@ mod webhook_parts;
 use anyhow::Result;
 use async_trait::async_trait;
 use chrono::TimeDelta;
-use indexwatch_core::event::EventKind;
+use indexwatch_core::event::{Event, EventKind};
 use indexwatch_core::url::UrlId;
 use indexwatch_core::work::TaskKind;
 use indexwatch_store::Range;
@@ -35,7 +35,6 @@ pub use alert::Alert;
 pub use destination::Destination;
 use holding::Holding;
 pub(crate) use outbox::retry_now;
-pub use webhook_parts::MAX_BODY_BYTES;
 
 /// While inspections are under way, events wait this long for others of their kind.
 const GATHER_FOR: TimeDelta = TimeDelta::minutes(15);
@@ -243,10 +242,13 @@ async fn catch_up(context: &Context, site: &Site) -> Result<()> {
             .cloned()
             .unwrap_or_default();
         events.retain(|event| {
-            !pending
-                .iter()
-                .filter_map(AlertItem::event)
-                .any(|other| other.kind == event.kind && other.at <= event.at)
+            // Most problems share one kind.
+            let is_same = |other: &&Event| {
+                other.kind == event.kind
+                    && (event.kind != EventKind::Problem || other.detail == event.detail)
+            };
+            let mut same = pending.iter().filter_map(AlertItem::event).filter(is_same);
+            !same.any(|other| other.at <= event.at)
         });
         let items: Vec<AlertItem> = events.into_iter().map(AlertItem::Event).collect();
         let items = shared_loss::without_repeats(context, site, destination, &items).await?;

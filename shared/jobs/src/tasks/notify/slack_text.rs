@@ -18,13 +18,10 @@ impl Alert {
     pub fn slack_text(&self) -> String {
         let mut text = format!("*indexwatch: {}*", escape(&self.site_url));
         self.write_findings(&mut text);
-        let is_spoken_for = |group: &Group| {
-            self.findings
-                .iter()
-                .any(|finding| finding.speaks_for(group))
-        };
-        let (spoken_for, groups): (Vec<&Group>, Vec<&Group>) =
-            self.groups.iter().partition(|group| is_spoken_for(group));
+        let (spoken_for, groups): (Vec<&Group>, Vec<&Group>) = self
+            .groups
+            .iter()
+            .partition(|group| self.is_spoken_for(group));
         let mut is_cut = spoken_for
             .iter()
             .any(|group| group.events.len() > PAGES_SHOWN);
@@ -58,11 +55,7 @@ impl Alert {
             LENGTH - 900
         };
         for (index, finding) in self.findings.iter().enumerate() {
-            let groups: Vec<&Group> = self
-                .groups
-                .iter()
-                .filter(|group| finding.speaks_for(group))
-                .collect();
+            let groups = self.groups_of(finding);
             let whole = finding.text(&self.site, &groups);
             let short = finding.short_text();
             if index == 0 || text.len() + whole.len() <= ROOM_FOR_WHOLE_FINDINGS {

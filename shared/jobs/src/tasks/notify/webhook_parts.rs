@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::alert::{Alert, Group, ToldFinding};
 
 /// Many receivers refuse more.
-pub const MAX_BODY_BYTES: usize = 64_000;
+const MAX_BODY_BYTES: usize = 64_000;
 /// For the body's id, type and time, and a later part's short text.
 const ENVELOPE_BYTES: usize = 3000;
 /// With the longest address twice over, one event still fits a part.

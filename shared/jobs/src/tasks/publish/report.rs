@@ -226,16 +226,11 @@ impl Report<'_> {
     /// Causes that the next steps have left out come before what is sound or has been said.
     fn evidence(&self, pages: &[&Published], named: &[&str]) -> Vec<String> {
         let mut lines = Vec::new();
-        lines.extend(
-            self.errors
-                .iter()
-                .take(2)
-                .map(|error| format!("• Failed: {error}")),
-        );
+        lines.extend(self.errors.iter().map(|error| format!("• Failed: {error}")));
         if self.has_recovered {
             lines.push("• The service that had failed is working again".to_owned());
         }
-        let warnings = self.warnings.iter().take(2);
+        let warnings = self.warnings.iter();
         lines.extend(warnings.map(|warning| format!("• Warning: {warning}")));
         lines.extend(self.indexed_line());
         let is_unnamed_failure = |page: &&Published| {

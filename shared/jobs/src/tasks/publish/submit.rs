@@ -73,8 +73,13 @@ pub async fn inspect(
         return Ok(None);
     }
     // Like a confirmation, it may draw on half of the reserve once the daily budget is spent.
-    let Inspected { errors, .. } =
-        inspect_at_once(context, site, records, Purpose::Confirmation, "publish").await?;
+    let Inspected {
+        mut errors,
+        unreached,
+    } = inspect_at_once(context, site, records, Purpose::Confirmation, "publish").await?;
+    for id in unreached {
+        errors.insert(id, "time ran out".into());
+    }
     let mut ids: Vec<UrlId> = errors.keys().copied().collect();
     ids.sort();
     let keys = site.keys();

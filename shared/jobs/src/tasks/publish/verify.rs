@@ -183,9 +183,11 @@ async fn write_progress(
         None
     };
     let clicks = if broken.is_some() {
-        traffic::clicks_of(context, site, &page.url)
+        let id = UrlId::of_page(&page.url);
+        traffic::load_some(context, site, &[id])
             .await?
-            .unwrap_or(0)
+            .of_page(id)
+            .clicks
     } else {
         0
     };

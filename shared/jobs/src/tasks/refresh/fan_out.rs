@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::sitemap::file::{File, Reached, bundle};
+use indexwatch_core::sitemap::file::File;
+use indexwatch_core::sitemap::tree::{Reached, bundle};
 use indexwatch_core::work::TaskKind;
 use indexwatch_store::items::{FanOut, Site, TaskState};
 

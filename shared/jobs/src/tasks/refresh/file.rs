@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chrono::TimeDelta;
-use indexwatch_core::sitemap::file::{Fault, File, FileState, MAX_FILES, Reached, file_id};
+use indexwatch_core::sitemap::file::{Fault, File, FileState, file_id};
+use indexwatch_core::sitemap::tree::{MAX_FILES, Reached};
 use indexwatch_core::sitemap::{Entry, Kind, Sitemap};
 use indexwatch_core::url::{digest, normalise};
 use indexwatch_store::items::Site;

@@ -7,7 +7,8 @@ use chrono::TimeDelta;
 
 use indexwatch_core::record::{Origin, UrlRecord};
 use indexwatch_core::sitemap::Kind;
-use indexwatch_core::sitemap::file::{File, FileState, Tree, file_id, nothing_is_listed};
+use indexwatch_core::sitemap::file::{File, FileState, file_id, nothing_is_listed};
+use indexwatch_core::sitemap::tree::Tree;
 use indexwatch_core::time::Time;
 use indexwatch_core::url::UrlId;
 

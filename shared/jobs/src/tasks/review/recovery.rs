@@ -19,7 +19,7 @@ use crate::{Context, catalogue, traffic};
 /// Pages that have been out for longer are not part of the same story.
 const SAME_STORY: TimeDelta = TimeDelta::days(30);
 
-/// Once a day for each finding. All together they get half of the daily budget at most.
+/// Once a day for each finding. The day's first batch gets up to half of the daily budget.
 pub async fn put_forward(
     context: &Context,
     site: &Site,
@@ -59,7 +59,7 @@ pub async fn put_forward(
     if recovering.is_empty() {
         return Ok(());
     }
-    // Each further batch of the day gets half as much again, so they never add up to more than the budget.
+    // Each further batch of the day gets half of what the last could, so they never add up to more than the budget.
     let limit = (site.settings.inspection.limits().daily_budget() as usize / 2) >> already.min(20);
     let ids = longest_unseen(context, site, segments, &recovering, limit.max(1)).await?;
     let now = context.now();

@@ -17,7 +17,7 @@ use indexwatch_store::Range;
 use indexwatch_store::items::{Incident, Site};
 
 use crate::inspector::inspect_drop_samples;
-use crate::lease::{self, Ending};
+use crate::lease;
 use crate::task::Turn;
 use crate::{Context, catalogue, findings, traffic};
 
@@ -133,12 +133,9 @@ async fn open(context: &Context, site: &Site, segment: &str, draw: Draw) -> Resu
 /// If the inspect task is at work, it takes them itself: they are urgent.
 async fn inspect_here(turn: Turn<'_>) -> Result<()> {
     let Turn { context, site, .. } = turn;
-    let Some(token) = lease::acquire_here(context, site, TaskKind::Inspect).await? else {
-        return Ok(());
-    };
-    let outcome = inspect_drop_samples(context, site, turn.run_id()).await;
-    lease::release(context, site, TaskKind::Inspect, &token, Ending::Done).await?;
-    outcome.map(drop)
+    let inspection = inspect_drop_samples(context, site, turn.run_id());
+    lease::while_holding(context, site, TaskKind::Inspect, inspection).await?;
+    Ok(())
 }
 
 /// Closes the samples that have been answered, and raises an incident for each that shows many drops.
