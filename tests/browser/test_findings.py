@@ -13,7 +13,7 @@ def test_the_overview_leads_with_a_finding_that_opens_exactly_its_pages(admin, f
     assert "Critical" in admin.text("#health")
     admin.follow("See 6 pages")
     assert admin.text("#total") == "6 URLs"
-    admin.press("Filter")
+    admin.follow("Filter")
     assert admin.text("#total") == "6 URLs"
     assert "Excluded by noindex" in admin.text(".finding")
 

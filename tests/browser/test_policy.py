@@ -4,7 +4,22 @@
 def test_every_page_loads_within_the_policy(admin, site):
     tabs = [
         f"/sites/{site.id}{tab}"
-        for tab in ["", "/urls", "/queue", "/publishing", "/publishing/setup", "/reports", "/settings"]
+        for tab in [
+            "",
+            "/findings",
+            "/urls",
+            "/unlisted",
+            "/segments",
+            "/watchlists",
+            "/time-to-index",
+            "/sitemaps",
+            "/activity",
+            "/queue",
+            "/publishing",
+            "/publishing/setup",
+            "/reports",
+            "/settings",
+        ]
     ]
     for page in [
         "/",

@@ -23,7 +23,7 @@ def test_an_uploaded_migration_shows_its_wrong_redirects(admin, sandbox, site, t
     admin.press("Fetch them now")
     admin.wait_for("2 sound, 1 with a fault")
     admin.follow("1 page")
-    admin.press("Filter")
+    admin.follow("Filter")
     assert admin.text("#total") == "1 URL"
     assert "Should lead to /guides/2" in admin.text("tbody")
 

@@ -1,4 +1,4 @@
-//! Serves the REST API and the dashboard behind API Gateway.
+//! Serves the REST API, the dashboard, share links and MCP behind API Gateway.
 
 use chrono::TimeDelta;
 use indexwatch_service::Service;

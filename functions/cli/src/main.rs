@@ -3,11 +3,11 @@
 mod arguments;
 mod client;
 mod commands;
-
 mod input;
 mod output;
 mod progress;
 mod server;
+mod wiring;
 
 use std::process::ExitCode;
 
@@ -33,7 +33,7 @@ async fn run() -> ExitCode {
     let output = Output {
         json: arguments.json,
     };
-    output::start_logging();
+    output::start_logging(wiring::variable("INDEXWATCH_LOG_LEVEL"));
     match commands::perform(arguments.command, output).await {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,

@@ -29,13 +29,8 @@ pub struct Output {
     pub json: bool,
 }
 
-#[expect(
-    clippy::disallowed_methods,
-    reason = "logging starts before anything else is wired"
-)]
-pub fn start_logging() {
-    let level = std::env::var("INDEXWATCH_LOG_LEVEL")
-        .ok()
+pub fn start_logging(level: Option<String>) {
+    let level = level
         .and_then(|level| level.parse().ok())
         .unwrap_or(LevelFilter::WARN);
     let layer = tracing_subscriber::fmt::layer()

@@ -5,8 +5,8 @@ use axum::Router;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::client::{self, variable};
 use crate::output::{Output, note};
+use crate::wiring::{self, variable};
 
 /// Ends at Ctrl-C or SIGTERM.
 pub async fn interrupted() {
@@ -44,7 +44,7 @@ pub async fn until_interrupted(
 }
 
 pub async fn serve(listen: &str, scheduled: bool, output: Output) -> Result<bool> {
-    let host = client::open_host().await?;
+    let host = wiring::open_host().await?;
     let listener = TcpListener::bind(listen).await.with_context(|| {
         format!("cannot listen on {listen}; choose another address with --listen")
     })?;
@@ -60,7 +60,7 @@ pub async fn serve(listen: &str, scheduled: bool, output: Output) -> Result<bool
     output.show(&json!({"url": url}), String::new)?;
     until_interrupted(
         listener,
-        client::router(host.services.clone(), &token),
+        wiring::router(host.services.clone(), &token),
         host.keep_time(scheduled),
     )
     .await?;

@@ -1,4 +1,4 @@
-//! Hands out what is due, and makes each site's plan for the day.
+//! Hands out what is due, makes each site's plan for the day, reviews its findings and draws up its mailed reports.
 
 use indexwatch_jobs::schedule::Duty;
 

@@ -180,6 +180,17 @@ impl From<estimate::Estimate> for Estimate {
     }
 }
 
+impl From<Estimate> for estimate::Estimate {
+    fn from(shown: Estimate) -> Self {
+        Self {
+            indexed_share: shown.indexed_share,
+            low: shown.low,
+            high: shown.high,
+            sample: shown.sample,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
 pub struct Suggestion {
     /// A folder to add in Search Console as a URL-prefix property.
@@ -220,11 +231,8 @@ pub struct Portfolio {
     pub skipped: usize,
 }
 
-impl SiteSummary {
+impl Stats {
     pub fn needs_person(&self) -> bool {
-        self.stats
-            .problems
-            .iter()
-            .any(|problem| problem.needs_person)
+        self.problems.iter().any(|problem| problem.needs_person)
     }
 }

@@ -8,7 +8,7 @@ use axum::routing::get;
 use indexwatch_api::shares::SharedContent;
 use indexwatch_service::{Service, shares};
 
-use crate::api::reports;
+use crate::api::{csv_headers, reports};
 use crate::error::ApiError;
 
 pub fn router() -> Router<Service> {
@@ -24,16 +24,7 @@ async fn serve(
         .map_err(ApiError::from)
     {
         Ok(SharedContent::Report(file)) => reports::serve(file),
-        Ok(SharedContent::Csv(csv)) => {
-            let headers = [
-                ("content-type", "text/csv; charset=utf-8".to_owned()),
-                (
-                    "content-disposition",
-                    format!("attachment; filename=\"{site}.csv\""),
-                ),
-            ];
-            (headers, csv).into_response()
-        }
+        Ok(SharedContent::Csv(csv)) => (csv_headers(&site), csv).into_response(),
         Ok(SharedContent::TooLarge(sentence)) => {
             (StatusCode::UNPROCESSABLE_ENTITY, sentence).into_response()
         }

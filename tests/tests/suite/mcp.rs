@@ -171,3 +171,21 @@ async fn long_lists_come_in_bounded_pages_that_lose_nothing() {
     let findings = call(&rig, TOKEN, "get_findings", json!({"site": "s"})).await;
     assert_eq!(findings["health"], "unknown");
 }
+
+#[tokio::test]
+async fn a_page_that_a_watchlist_expects_to_go_is_found_by_its_address() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 1);
+    rig.add(json!({})).await;
+    let list = json!({"expect": "gone", "items": [{"url": url("old")}]});
+    rig.ok("PUT", "watchlists/clean-up", list).await;
+    rig.pass().await;
+    let page = call(
+        &rig,
+        TOKEN,
+        "get_url",
+        json!({"site": "s", "url": url("old")}),
+    )
+    .await;
+    assert_eq!(page["monitoring"], "watchlist");
+}

@@ -99,14 +99,14 @@ fn segment_row(segment: &Value) -> Vec<String> {
         ]
         .map(|urls| cell(&urls.into())),
     );
-    let percent = |field: &str| 100.0 * segment["estimate"][field].as_f64().unwrap_or(0.0);
+    let share = |field: &str| segment["estimate"][field].as_f64().unwrap_or(0.0);
     row.push(match segment["estimate"] {
         Value::Null => "-".to_owned(),
         _ => format!(
-            "{:.0}% ({:.0} to {:.0})",
-            percent("indexed_share"),
-            percent("low").floor(),
-            percent("high").ceil()
+            "{} ({:.0} to {:.0})",
+            indexwatch_core::text::percent(share("indexed_share")),
+            (100.0 * share("low")).floor(),
+            (100.0 * share("high")).ceil()
         ),
     });
     let paths: Vec<&str> = items(&segment["paths"]).iter().map(text).collect();

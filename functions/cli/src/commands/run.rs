@@ -218,6 +218,7 @@ fn describe_step(step: &str, stats: &Value) -> String {
         ),
         "live" => "looking at live pages".into(),
         "review" => "weighing the findings".into(),
+        "report" => "writing the report for the client".into(),
         "notify" | "" => "delivering alerts".into(),
         _ => "telling search engines what changed".into(),
     }

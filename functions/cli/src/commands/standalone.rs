@@ -12,9 +12,9 @@ use indexwatch_jobs::audit::Auditor;
 use indexwatch_jobs::download::{Download, TIME_LIMIT, Validators, download};
 use indexwatch_jobs::{Clock, SystemClock};
 
-use crate::client::endpoints;
 use crate::input;
 use crate::output::{Output, Usage, note, table};
+use crate::wiring::endpoints;
 
 pub async fn sitemap(source: &str, output: Output) -> Result<bool> {
     let sitemap = match normalise(source) {

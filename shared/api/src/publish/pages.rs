@@ -25,7 +25,7 @@ pub struct FollowedPage {
     pub stage: Stage,
     #[schema(value_type = Option<names::Class>)]
     pub class: Option<Class>,
-    /// Its latest. A read-only token is given no title and no link.
+    /// Its latest. Only an admin is given its title and its link.
     pub pull: Option<Pull>,
     /// Without a pull request, when a sitemap showed the change.
     pub merged_at: Option<DateTime<Utc>>,
@@ -64,7 +64,7 @@ pub struct Dismissal {
 pub struct PipelineStatus {
     pub running: bool,
     pub has_been_set_up: bool,
-    /// The latest report. Empty for a read-only token: it names failures of the operator's services.
+    /// The latest report. Empty except for an admin: it names failures of the operator's services.
     pub report: Vec<String>,
     /// What keeps it from working, for the operator alone.
     pub troubles: Vec<String>,

@@ -39,7 +39,7 @@ impl Urgency {
         Urgency::new(
             summary.stats.paused,
             summary.stats.health,
-            summary.needs_person(),
+            summary.stats.needs_person(),
             summary.stats.findings.clicks,
         )
     }

@@ -28,7 +28,7 @@ use crate::auth::require_bearer;
 use crate::error::ApiError;
 use group::Group;
 pub use publish::get_changelog;
-pub use urls::csv_page;
+pub use urls::{csv_headers, csv_page};
 
 #[derive(OpenApi)]
 #[openapi(

@@ -115,14 +115,18 @@ pub async fn csv_page(
         listing.page.after.clone(),
     )
     .await?;
-    let headers = [
+    let headers = csv_headers(site.id());
+    Ok((headers, listing.link_header(page.next), page.text).into_response())
+}
+
+pub fn csv_headers(site: &str) -> [(&'static str, String); 2] {
+    [
         ("content-type", "text/csv; charset=utf-8".to_owned()),
         (
             "content-disposition",
-            format!("attachment; filename=\"{}.csv\"", site.id()),
+            format!("attachment; filename=\"{site}.csv\""),
         ),
-    ];
-    Ok((headers, listing.link_header(page.next), page.text).into_response())
+    ]
 }
 
 /// List the pages that Google shows and that are not watched, most clicks first

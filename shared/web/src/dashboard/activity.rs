@@ -12,8 +12,8 @@ use indexwatch_service::activity;
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
+use super::choice::{Choice, choices};
 use super::frame::{Frame, html};
-use super::urls::{Choice, choices};
 use super::words::{Prose, Shown, When};
 use crate::auth::OnSite;
 use crate::error::Result;

@@ -12,6 +12,7 @@ use indexwatch_service::{SiteAccess, checks};
 use super::form::{Form, go_to, unknown_action};
 use super::frame::{Frame, html, with_list_refreshed};
 use super::url::progress;
+use crate::api::csv_headers;
 use crate::auth::OnSite;
 use crate::error::{ApiError, Result};
 use crate::extract::{from_pairs, pairs};
@@ -225,7 +226,7 @@ fn describe(action: BulkAction, outcome: BulkOutcome) -> String {
     }
     if outcome.unwatched > 0 {
         said += &format!(
-            " Passed over {} that we do not watch: use Revive first.",
+            " Passed over {} that we do not watch: use Revive first, unless a watchlist expects them to go.",
             count(outcome.unwatched, "URL")
         );
     }
@@ -234,12 +235,5 @@ fn describe(action: BulkAction, outcome: BulkOutcome) -> String {
 
 pub async fn export(OnSite(site): OnSite, form: Form) -> Result<Response> {
     let text = urls::export_ids(&site, &ticked(&form)?).await?;
-    let headers = [
-        ("content-type", "text/csv; charset=utf-8".to_owned()),
-        (
-            "content-disposition",
-            format!("attachment; filename=\"{}.csv\"", site.id()),
-        ),
-    ];
-    Ok((headers, text).into_response())
+    Ok((csv_headers(site.id()), text).into_response())
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexwatch_api::notes::Note;
 use indexwatch_api::stats::{Estimate, Snapshot};
+use indexwatch_core::client_report::{Change, IndexedShare};
 use indexwatch_core::status::Status;
 use indexwatch_core::time::Day;
 
@@ -41,16 +42,17 @@ impl Split {
     }
 
     /// While some are unchecked, those that the queue happened to pick say little, and the random sample speaks.
+    fn indexed_share(&self, estimate: &Option<Estimate>) -> IndexedShare {
+        IndexedShare::new(
+            self.indexed,
+            self.checked(),
+            self.total(),
+            estimate.map(Into::into),
+        )
+    }
+
     pub fn share(&self, estimate: &Option<Estimate>) -> Option<f64> {
-        if self.unchecked > 0
-            && let Some(estimate) = estimate
-        {
-            return Some(estimate.indexed_share);
-        }
-        if self.total() == self.unchecked {
-            return None;
-        }
-        Some(self.indexed as f64 / self.checked() as f64)
+        self.indexed_share(estimate).value()
     }
 
     pub fn checked(&self) -> u64 {
@@ -186,30 +188,29 @@ impl History {
     }
 
     /// Only days on which the share was known count, so that a first pass does not look like growth.
-    fn shares(&self, last_days: i64) -> Vec<f64> {
+    fn shares(&self, last_days: i64) -> Vec<IndexedShare> {
         let Some(latest) = self.0.last() else {
             return Vec::new();
         };
-        let known = |day: &Snapshot| {
-            Some(Split::of(&day.by_status))
-                .filter(|it| {
-                    it.unchecked * 20 <= it.total()
-                        || day
-                            .estimate
-                            .is_some_and(|it| it.sample >= MIN_SAMPLE_FOR_A_TREND)
-                })?
-                .share(&day.estimate)
-        };
-        self.0
-            .iter()
-            .filter(|it| (latest.day - it.day).num_days() <= last_days)
-            .filter_map(known)
-            .collect()
+        let mut shares = Vec::new();
+        for day in &self.0 {
+            let split = Split::of(&day.by_status);
+            let is_nearly_all_checked = split.unchecked * 20 <= split.total();
+            let is_sampled = day
+                .estimate
+                .is_some_and(|it| it.sample >= MIN_SAMPLE_FOR_A_TREND);
+            let is_known = split.total() > 0 && (is_nearly_all_checked || is_sampled);
+            if is_known && (latest.day - day.day).num_days() <= last_days {
+                shares.push(split.indexed_share(&day.estimate));
+            }
+        }
+        shares
     }
 
     /// The box spans at least ten points of share, so that noise stays flat.
     pub fn sparkline(&self) -> String {
-        let shares = self.shares(i64::MAX);
+        let known = self.shares(i64::MAX).into_iter();
+        let shares: Vec<f64> = known.filter_map(IndexedShare::value).collect();
         let (low, high) = shares
             .iter()
             .fold((1.0_f64, 0.0_f64), |(low, high), share| {
@@ -230,15 +231,9 @@ impl History {
         let [first, .., last] = week[..] else {
             return "no trend yet".into();
         };
-        let latest = self
-            .0
-            .last()
-            .filter(|day| day.by_status.contains_key(&Status::Unchecked));
-        let estimate = latest.and_then(|day| day.estimate);
-        if estimate.is_some_and(|estimate| (estimate.low..=estimate.high).contains(&first)) {
+        let Some(Change::Clear(points)) = last.change_since(first) else {
             return "no clear change this week".into();
-        }
-        let points = (last - first) * 100.0;
+        };
         if points.abs() < 0.05 {
             return "steady this week".into();
         }
@@ -273,7 +268,7 @@ mod tests {
     }
 
     #[test]
-    fn a_change_within_the_estimates_interval_is_no_trend() {
+    fn a_change_between_intervals_that_overlap_is_no_trend() {
         let snapshot = |day: &str, indexed: u32| Snapshot {
             day: day.parse().unwrap(),
             by_status: BTreeMap::from([(Status::Indexed, 10), (Status::Unchecked, 990)]),
@@ -287,8 +282,8 @@ mod tests {
             .trend()
         };
         assert_eq!(
-            [trend(76), trend(60)],
-            ["no clear change this week", "▼ 20.0 points this week"]
+            [trend(68), trend(50)],
+            ["no clear change this week", "▼ 30.0 points this week"]
         );
     }
 }

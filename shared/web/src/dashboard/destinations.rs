@@ -24,7 +24,7 @@ pub fn credential_choices(
 }
 
 /// People paste a channel's link as often as its id.
-fn channel_id(typed: &str) -> &str {
+pub fn channel_id(typed: &str) -> &str {
     typed.split_once("/archives/").map_or(typed, |(_, rest)| {
         rest.split(['/', '?']).next().unwrap_or(rest)
     })

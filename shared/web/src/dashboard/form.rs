@@ -8,7 +8,8 @@ use axum::response::{IntoResponse, Redirect, Response};
 use indexwatch_service::{Service, same_secret};
 use serde_json::Value;
 
-use super::frame::{CsrfToken, Message};
+use super::frame::CsrfToken;
+use super::message::Message;
 use crate::error::{ApiError, Result};
 use crate::extract::{Pairs, Raw, pairs};
 

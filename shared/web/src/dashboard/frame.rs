@@ -1,10 +1,9 @@
-//! What every page shares: its frame, its links and its errors.
+//! What every page shares: its frame and its links.
 
 use askama::Template;
-use axum::extract::{FromRequestParts, Request};
+use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
 use indexwatch_api::activity::Event;
 use indexwatch_core::event::EventKind;
@@ -12,7 +11,6 @@ use indexwatch_core::people::Role;
 use indexwatch_core::url::{UrlId, readable};
 use indexwatch_service::{Service, SiteAccess};
 
-use super::words::{Prose, sentence};
 use crate::auth::Caller;
 use crate::error::{ApiError, Result};
 
@@ -94,7 +92,7 @@ impl Frame {
     /// A URL decoded, and without the site's own address where that is unambiguous.
     pub fn short(&self, url: &str) -> String {
         let path = indexwatch_core::url::path(url);
-        let root = url.get(..=url.len() - path.len());
+        let root = url.get(..=indexwatch_core::url::origin(url).len());
         let is_own = root.is_some_and(|root| self.site_url.starts_with(root));
         readable(if is_own { path } else { url }).into_owned()
     }
@@ -137,113 +135,9 @@ pub fn parts(parts: impl IntoIterator<Item = askama::Result<String>>) -> Respons
     }
 }
 
-#[derive(Default, Template)]
-#[template(path = "message.html", blocks = ["message"])]
-pub struct Message {
-    frame: Frame,
-    lines: Vec<String>,
-    sound: bool,
-    mark: Option<Mark>,
-}
-
-/// A field at fault, and what to say beside it.
-struct Mark {
-    field: String,
-    words: String,
-}
-
-impl Mark {
-    /// Beside its field, a message need not name the setting.
-    fn new(field: String, detail: &str) -> Mark {
-        let name = format!("`{field}`");
-        let words = detail
-            .replace(&format!("{name}: "), "")
-            .replace(&format!("set {name} to true"), "tick this")
-            .replace(&name, "this")
-            .replace('`', "");
-        Mark {
-            field,
-            words: sentence(&words),
-        }
-    }
-}
-
-impl Message {
-    pub fn new(lines: Vec<String>, sound: bool) -> Message {
-        Message {
-            lines,
-            sound,
-            ..Message::default()
-        }
-    }
-
-    pub fn in_place(&self) -> askama::Result<String> {
-        self.as_message().render()
-    }
-
-    /// In place under htmx, and otherwise on a page of its own.
-    pub fn respond(&self, htmx: bool) -> Response {
-        if htmx {
-            html(&self.as_message())
-        } else {
-            html(self)
-        }
-    }
-}
-
-pub fn no_such_page() -> Response {
-    let message = Message::new(vec!["There is no such page.".into()], false);
-    (StatusCode::NOT_FOUND, message.respond(false)).into_response()
-}
-
 /// Has the page that asked fetch its list again, since that is now out of date.
 pub fn with_list_refreshed(response: Response) -> Response {
     ([("hx-trigger", "list-changed")], response).into_response()
-}
-
-/// Where a page stands in its list, and the ways on from it.
-pub struct Pager {
-    pub skipped: u64,
-    pub shown: u64,
-    pub total: u64,
-    pub previous: Option<String>,
-    pub next: Option<String>,
-}
-
-impl Pager {
-    /// For a list that is paged by number. `link` gives the address that skips so many.
-    pub fn numbered(
-        skipped: usize,
-        page_size: usize,
-        total: usize,
-        link: impl Fn(usize) -> String,
-    ) -> Pager {
-        let end = total.min(skipped.saturating_add(page_size));
-        Pager {
-            skipped: skipped as u64,
-            shown: end.saturating_sub(skipped) as u64,
-            total: total as u64,
-            previous: if skipped > 0 {
-                Some(link(skipped.saturating_sub(page_size)))
-            } else {
-                None
-            },
-            next: if end < total { Some(link(end)) } else { None },
-        }
-    }
-}
-
-pub async fn errors_as_pages(request: Request, next: Next) -> Response {
-    let htmx = request.headers().contains_key("hx-request");
-    let mut response = next.run(request).await;
-    let Some(error) = response.extensions_mut().remove::<ApiError>() else {
-        return response;
-    };
-    let message = Message {
-        mark: error.field.map(|field| Mark::new(field, &error.detail)),
-        ..Message::new(vec![error.detail], false)
-    };
-    (error.status, message.respond(htmx)).into_response()
 }
 
 #[cfg(test)]

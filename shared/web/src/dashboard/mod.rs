@@ -3,13 +3,16 @@
 mod activity;
 mod bulk;
 mod chart;
+mod choice;
 mod destinations;
 mod findings;
 mod form;
 mod frame;
 mod matrix;
 mod mend;
+mod message;
 mod notes;
+mod pager;
 mod portfolio;
 mod publishing;
 mod publishing_setup;
@@ -33,7 +36,7 @@ use axum::{Router, middleware};
 use indexwatch_service::Service;
 
 use crate::api;
-pub use frame::no_such_page;
+pub use message::no_such_page;
 
 pub fn router(service: &Service) -> Router<Service> {
     let asset = |kind: &'static str, body: &'static str| {
@@ -120,7 +123,7 @@ pub fn router(service: &Service) -> Router<Service> {
         ))
         .route("/signin", get(session::sign_in_page).post(session::sign_in))
         .route("/signout", post(session::sign_out))
-        .route_layer(middleware::from_fn(frame::errors_as_pages))
+        .route_layer(middleware::from_fn(message::errors_as_pages))
         .route(
             "/assets/app.css",
             asset("text/css", include_str!("../../assets/app.css")),

@@ -11,8 +11,9 @@ use indexwatch_service::stats;
 use serde::Deserialize;
 
 use super::chart::{History, Split};
-use super::frame::{Frame, Pager, html};
+use super::frame::{Frame, html};
 use super::mend;
+use super::pager::Pager;
 use super::words::{Counted, Prose, Shown};
 use crate::auth::Caller;
 use crate::error::Result;
@@ -54,12 +55,7 @@ impl Summary {
 
     /// A problem that needs a person must not stand beside a green badge.
     pub fn shows_health(&self) -> bool {
-        self.stats.health != Health::Ok
-            || self
-                .stats
-                .problems
-                .iter()
-                .all(|problem| !problem.needs_person)
+        self.stats.health != Health::Ok || !self.stats.needs_person()
     }
 
     pub fn dropped(&self) -> u64 {

@@ -14,7 +14,8 @@ use serde::Deserialize;
 use strum::VariantArray;
 
 use super::form::{Form, unknown_action};
-use super::frame::{Frame, Pager, html, with_list_refreshed};
+use super::frame::{Frame, html, with_list_refreshed};
+use super::pager::Pager;
 use super::words::{Counted, Shown, When};
 use crate::auth::OnSite;
 use crate::error::{ApiError, Result};

@@ -11,7 +11,7 @@ use indexwatch_service::{SiteAccess, credentials, publish, sites};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::destinations::credential_choices;
+use super::destinations::{channel_id, credential_choices};
 use super::form::Form;
 use super::frame::{self, Frame, html};
 use crate::auth::OnSite;
@@ -173,7 +173,7 @@ fn slack(form: &Form) -> Result<Value> {
             "give the Slack channel's id, or choose no bot",
         )),
         (Some(credential), Some(channel)) => Ok(json!({
-            "credential": credential, "channel": channel, "owner_id": form.get("owner_id"),
+            "credential": credential, "channel": channel_id(channel), "owner_id": form.get("owner_id"),
             "owner_name": form.get("owner_name"), "owner_login": form.get("owner_login"),
         })),
     }

@@ -13,7 +13,8 @@ use strum::VariantArray;
 
 use super::destinations::{self, credential_choices};
 use super::form::Form;
-use super::frame::{self, Frame, Message, html};
+use super::frame::{self, Frame, html};
+use super::message::Message;
 use super::words::Prose;
 use crate::auth::OnSite;
 use crate::error::{ApiError, Result};

@@ -75,14 +75,6 @@ impl Overview {
         ])
     }
 
-    fn needs_person(&self) -> bool {
-        self.site
-            .stats
-            .problems
-            .iter()
-            .any(|problem| problem.needs_person)
-    }
-
     fn part(&self, pages: &u64) -> f64 {
         *pages as f64 / self.site.stats.total.max(1) as f64
     }

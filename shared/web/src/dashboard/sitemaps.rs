@@ -10,7 +10,8 @@ use indexwatch_service::stats;
 use serde::Deserialize;
 
 use super::chart::Split;
-use super::frame::{Frame, Pager, html};
+use super::frame::{Frame, html};
+use super::pager::Pager;
 use super::words::{Prose, Shown, When};
 use crate::auth::OnSite;
 use crate::error::Result;

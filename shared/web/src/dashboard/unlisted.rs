@@ -7,7 +7,8 @@ use indexwatch_core::text::count;
 use indexwatch_service::unlisted;
 
 use super::form::Form;
-use super::frame::{Frame, Pager, html, with_list_refreshed};
+use super::frame::{Frame, html, with_list_refreshed};
+use super::pager::Pager;
 use super::words::Shown;
 use crate::auth::OnSite;
 use crate::error::{ApiError, Result};
@@ -23,13 +24,7 @@ struct UnlistedPages {
 
 pub async fn show(OnSite(site): OnSite, frame: Frame, listing: Listing) -> Result<Response> {
     let page = unlisted::list(&site, &listing.page).await?;
-    let pager = Pager {
-        skipped: page.skipped,
-        shown: page.items.len() as u64,
-        total: page.total,
-        previous: listing.link_to(page.previous),
-        next: listing.link_to(page.next),
-    };
+    let pager = Pager::of(&page, |place| listing.link_to(place));
     Ok(html(&UnlistedPages {
         frame: frame.on(&site, "/urls"),
         items: page.items,

@@ -10,7 +10,8 @@ use indexwatch_core::url::readable;
 use indexwatch_core::work::Progress;
 use indexwatch_service::{SiteAccess, checks, urls};
 
-use super::frame::{Frame, Message, html, with_list_refreshed};
+use super::frame::{Frame, html, with_list_refreshed};
+use super::message::Message;
 use super::words::{Prose, Shown, When};
 use crate::auth::{Name, OnSite};
 use crate::error::Result;

@@ -16,7 +16,9 @@ use indexwatch_core::watchlist::{Miss, Outcome};
 use indexwatch_service::{findings, segments, urls};
 use strum::VariantArray;
 
-use super::frame::{Frame, Pager, html};
+use super::choice::{Choice, choices};
+use super::frame::{Frame, html};
+use super::pager::Pager;
 use super::words::{Counted, Prose, Shown, When};
 use crate::auth::OnSite;
 use crate::error::{ApiError, Result};
@@ -35,43 +37,6 @@ const SORTS: [(&str, &str); 10] = [
     ("last_crawled_at", "Oldest crawl"),
     ("-first_seen_at", "Newest page"),
 ];
-
-/// An option of a `select`.
-pub struct Choice {
-    pub value: String,
-    pub label: String,
-    pub is_chosen: bool,
-}
-
-/// A chosen value that is not on offer, such as several causes at once, is added so that it is kept.
-pub fn choices<V: ToString, L: ToString>(
-    offered: impl IntoIterator<Item = (V, L)>,
-    chosen: Option<&str>,
-    label_otherwise: &str,
-) -> Vec<Choice> {
-    let mut choices = Vec::new();
-    for (value, label) in offered {
-        let value = value.to_string();
-        choices.push(Choice {
-            is_chosen: chosen == Some(&value),
-            value,
-            label: label.to_string(),
-        });
-    }
-    if let Some(value) = chosen
-        && !choices.iter().any(|choice| choice.is_chosen)
-    {
-        choices.insert(
-            0,
-            Choice {
-                value: value.to_owned(),
-                label: label_otherwise.to_owned(),
-                is_chosen: true,
-            },
-        );
-    }
-    choices
-}
 
 /// The head of a column that the list can be sorted by.
 struct Heading {
@@ -288,13 +253,7 @@ pub async fn list(
         sort: query.sort().map_err(ApiError::invalid)?,
         query,
         segments: segments.into_iter().map(|segment| segment.name).collect(),
-        pager: Pager {
-            skipped: page.skipped,
-            shown: page.items.len() as u64,
-            total: page.total,
-            previous: listing.link_to(page.previous),
-            next: listing.link_to(page.next),
-        },
+        pager: Pager::of(&page, |place| listing.link_to(place)),
         items: page.items,
         own_address: listing.own_link(),
     }))

@@ -49,7 +49,7 @@ pub fn sentence(text: &str) -> String {
     first.chain(letters).chain(['.']).collect()
 }
 
-/// The first few, and a count of the rest.
+/// The first fifty, and a count of the rest.
 pub fn some_of(names: &[String]) -> String {
     const NAMED: usize = 50;
     if names.len() <= NAMED {

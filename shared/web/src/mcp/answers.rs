@@ -17,6 +17,7 @@ use indexwatch_service::{
 use rmcp::model::JsonObject;
 use serde::Serialize;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::arguments::{Arguments, MAX_CHECKED};
 use super::tools::Tool;
@@ -194,7 +195,7 @@ async fn id_of(site: &SiteAccess, address: String) -> Result<String> {
     if address.parse::<UrlId>().is_ok() {
         return Ok(address);
     }
-    for monitoring in [Monitoring::Active, Monitoring::Removed, Monitoring::Retired] {
+    for monitoring in Monitoring::VARIANTS {
         let query = UrlQuery {
             url: Some(address.clone()),
             monitoring: Some(monitoring.to_string()),

@@ -21,7 +21,8 @@ use indexwatch_sandbox::Sandbox;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::client::{self, Client};
+use crate::client::Client;
+use crate::wiring;
 
 use super::status;
 use crate::output::{Output, note};
@@ -58,8 +59,8 @@ pub async fn perform(serve: bool, listen: Option<SocketAddr>, output: Output) ->
     let last_day = story::play(&host, &sandbox).await?;
     host.clock.move_to(SystemClock.now());
 
-    let token = client::variable("INDEXWATCH_TOKEN").map_or_else(random_secret, Ok)?;
-    let router = client::router(host.services.clone(), &token);
+    let token = wiring::variable("INDEXWATCH_TOKEN").map_or_else(random_secret, Ok)?;
+    let router = wiring::router(host.services.clone(), &token);
     let client = Client::InProcess {
         router: router.clone(),
         token: token.clone(),
