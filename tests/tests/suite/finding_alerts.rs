@@ -269,3 +269,23 @@ async fn the_end_of_a_finding_names_what_is_still_open_in_its_segment() {
         "{last_words}"
     );
 }
+
+#[tokio::test]
+async fn spare_quota_counts_a_segments_loss_in_full_by_the_next_day() {
+    let paths = [numbered("shop/p", 100), numbered("blog/p", 20)].concat();
+    let rig = watched(&paths, json!({"live_checks": {"enabled": false}})).await;
+    rig.pass().await;
+    rig.daily_passes(2).await;
+    rig.crawl(&paths[..15], Coverage::Crawled);
+    rig.check(&paths[..5].iter().map(String::as_str).collect::<Vec<_>>())
+        .await;
+    rig.pass_after(31).await;
+    rig.asked(Service::Inspect);
+    rig.daily_passes(1).await;
+    assert_eq!(rig.all("findings").await[0]["urls"], 15);
+    assert!(
+        rig.asked(Service::Inspect)
+            .iter()
+            .all(|path| path.starts_with("shop/"))
+    );
+}

@@ -21,6 +21,8 @@ pub struct Candidate {
     /// The day of the last verdict, or else the day it was first seen.
     pub known_on: i32,
     pub due_on: i32,
+    /// The day of its confirmed drop; 0 without one.
+    pub dropped_on: i32,
     pub interval: u8,
     pub sitemap_weight: u8,
     pub rank: Rank,
@@ -52,6 +54,7 @@ impl Candidate {
             lost_clicks: row.facts.clicks_before_drop.unwrap_or(0),
             known_on: row.facts.known_on,
             due_on: schedule.due_on,
+            dropped_on: row.facts.dropped_on,
             interval: schedule.interval_days,
             sitemap_weight: schedule.sitemap_weight,
             rank: schedule.rank,

@@ -5,6 +5,7 @@ mod first_look;
 mod loss;
 mod reason;
 mod sample;
+mod spare;
 mod watchlists;
 
 use std::cmp::Reverse;
@@ -216,23 +217,15 @@ fn plan_own_pages(candidates: &[Candidate], budget: Budget) -> Plan {
         }
     }
     if !short {
-        for page in busiest(covered(), budget).into_iter().filter(open) {
-            add(&mut plan, page, Reason::Valuable);
+        let pages: Vec<&Candidate> = covered().collect();
+        for (page, reason) in spare::picks(&pages, budget) {
+            if open(&page) {
+                add(&mut plan, page, reason);
+            }
         }
     }
 
     plan
-}
-
-/// The pages on which spare quota is spent. Their tier alone would leave a costly drop unseen for up to a week.
-fn busiest<'a>(pages: impl Iterator<Item = &'a Candidate>, budget: Budget) -> Vec<&'a Candidate> {
-    let mut earning: Vec<&Candidate> = pages
-        .filter(|page| page.status == Status::Indexed && page.tier == Tier::Stable)
-        .filter(|page| page.traffic.clicks > 0)
-        .collect();
-    earning.sort_unstable_by_key(|page| (Reverse(page.traffic.clicks), page.id));
-    earning.truncate(budget.daily_budget / 10);
-    earning
 }
 
 /// Sorts the picks, field by field.

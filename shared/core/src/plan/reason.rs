@@ -21,6 +21,7 @@ pub enum Reason {
     Busy,
     LikelyOut,
     Watchlist,
+    LosingSegment,
 }
 
 impl Reason {

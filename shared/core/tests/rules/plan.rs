@@ -44,6 +44,7 @@ fn page(random: &mut fastrand::Rng, today: i32) -> Candidate {
         known_on,
         list_turn: None,
         due_on,
+        dropped_on: if random.u8(..10) == 0 { known_on } else { 0 },
         interval: tier.interval_days() as u8,
         sitemap_weight: 50,
         rank,

@@ -23,6 +23,9 @@ pub fn explain(reason: Reason, record: &UrlRecord, now: Time) -> String {
         Reason::Lost => {
             format!("indexed until lately and now not found, so watched for its return; {age}")
         }
+        Reason::LosingSegment => {
+            format!("its segment is losing pages, and there is quota to spare; {age}")
+        }
         Reason::Busy => format!("among the site's busiest pages; {age}"),
         Reason::LikelyOut => format!("next by how often pages like it are not indexed; {age}"),
         Reason::Sample => format!("in today's random sample, for the coverage estimate; {age}"),
