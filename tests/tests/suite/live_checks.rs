@@ -455,3 +455,30 @@ async fn after_a_mend_the_pages_that_dropped_are_inspected_sooner_however_many_d
     rig.tick_for(3).await;
     assert_eq!(sorted(rig.asked(Service::Inspect)), paths[..3]);
 }
+
+#[tokio::test]
+async fn a_change_does_not_seem_to_shrink_as_google_acts_on_it() {
+    let paths = numbered("c/c", 100);
+    let rig = watched(&paths, json!({})).await;
+    mend(&rig, &paths);
+    rig.pass().await;
+    deploy(&rig, &paths, noindex);
+    let (_, told) = wait_for_news(&rig).await;
+    assert_eq!(told[0]["estimated_urls"], 100);
+    rig.crawl(&paths[..50], Coverage::Noindex);
+    rig.check(&paths[..50].iter().map(String::as_str).collect::<Vec<_>>())
+        .await;
+
+    let findings = rig.all("findings").await;
+    let change = findings
+        .iter()
+        .find(|it| it["kind"] == "live_change")
+        .unwrap();
+    assert_eq!(change["estimated_urls"], 100);
+    let listed = change["acted_on"].as_u64().unwrap();
+    let words = format!(
+        "acted on {listed} of those we have seen, and on {} more",
+        50 - listed
+    );
+    assert!(change.to_string().contains(&words), "{change}");
+}

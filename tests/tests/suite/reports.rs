@@ -242,7 +242,7 @@ async fn a_site_that_is_sampled_gets_its_interval() {
     assert_says(
         &html(&rig, "report.html?from=2026-06-02").await,
         &[
-            "first found in the period",
+            "already out of Google at their first check",
             "not every page or day was checked",
         ],
     );

@@ -47,8 +47,25 @@ pub(super) struct SegmentCount {
     pub not_fetched: Size,
     /// Pages that are not fetched because Google has already put them out, by its cause.
     pub fallen_unfetched: BTreeMap<Cause, u64>,
+    /// Like those, but put out since a live check saw a change, so they are likely to have it too.
+    pub fallen_since_the_change: BTreeMap<Cause, Size>,
     pub fetched_at_random: u32,
     pub drops: SegmentDrops,
+}
+
+impl SegmentCount {
+    /// The pages that Google has put out for a live change, and that no live check has fetched.
+    pub fn fallen_for(&self, trouble: Trouble) -> Size {
+        match trouble {
+            // Every page is tried against robots.txt, so none is left over.
+            Trouble::LiveChange(cause) if cause != Cause::RobotsTxt => self
+                .fallen_since_the_change
+                .get(&cause)
+                .copied()
+                .unwrap_or_default(),
+            _ => Size::default(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -66,6 +83,7 @@ pub struct Census<'a> {
     pub(super) lists: BTreeMap<ListId, ListCount>,
     pub(super) clicks: u64,
     samples: Vec<Option<&'a Sample>>,
+    first_live_change_at: Option<Stamp>,
 }
 
 impl<'a> Census<'a> {
@@ -78,6 +96,12 @@ impl<'a> Census<'a> {
             members: BTreeMap::new(),
             lists: BTreeMap::new(),
             clicks: 0,
+            first_live_change_at: evidence
+                .live
+                .pages
+                .values()
+                .map(|page| Stamp::of(page.at))
+                .min(),
             samples: list
                 .iter()
                 .map(|segment| evidence.samples.get(&segment.name))
@@ -155,6 +179,12 @@ impl<'a> Census<'a> {
             None if live.unchanged.contains(&entry.id) => count.fetched_at_random += 1,
             None if is_worth_fetching(entry.facts.cause) => {
                 count.not_fetched.add_page(entry.clicks_at_stake())
+            }
+            None if entry.facts.has_changed
+                && entry.facts.like_this_since >= self.first_live_change_at =>
+            {
+                let fallen = count.fallen_since_the_change.entry(entry.facts.cause);
+                fallen.or_default().add_page(entry.clicks_at_stake());
             }
             None if entry.facts.has_changed => {
                 *count.fallen_unfetched.entry(entry.facts.cause).or_default() += 1

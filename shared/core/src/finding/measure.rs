@@ -30,6 +30,8 @@ pub struct Measure {
     /// Most of its pages were not like this when we came.
     pub is_news: bool,
     pub acted_on: u64,
+    /// Further pages that Google has put out for the same live change, and that are not in its list.
+    pub acted_on_unfetched: u64,
     /// When the latest page came back, if enough have lately to suggest a mend.
     pub recovering_at: Option<Time>,
     /// What a live check saw.

@@ -176,6 +176,7 @@ impl<'a> Measuring<'a> {
             credible,
             is_news: is_drop || is_live || members.news * 2 >= members.all.urls,
             acted_on: members.acted_on,
+            acted_on_unfetched: segment_count.map_or(0, |count| count.fallen_for(trouble).urls),
             recovering_at: recovering
                 .and_then(|count| count.last_mended_at)
                 .filter(|at| Some(*at) >= members.since),
@@ -201,7 +202,14 @@ impl<'a> Measuring<'a> {
         let checked = (count.pages - count.unchecked) as u32;
         let (share, rest) = match trouble {
             Trouble::LiveChange(Cause::RobotsTxt) => return None,
-            Trouble::LiveChange(_) => (live_share(members, count), count.not_fetched),
+            Trouble::LiveChange(_) => {
+                let fallen = count.fallen_for(trouble);
+                let rest = Size {
+                    urls: count.not_fetched.urls + fallen.urls,
+                    clicks: count.not_fetched.clicks + fallen.clicks,
+                };
+                (live_share(members, count), rest)
+            }
             Trouble::Dropped(_) if count.drops.answered > 0 => (
                 share_if_a_pattern(members.drawn, count.drops.answered),
                 count.not_asked_since,

@@ -10,7 +10,7 @@ use crate::text::clip;
 use crate::text::{count, thousands};
 use crate::time::rfc3339;
 use crate::trouble::{FindingKind, Subject, Trouble};
-use crate::url::UrlId;
+use crate::url::{UrlId, readable};
 
 pub(super) struct Words {
     pub headline: String,
@@ -69,10 +69,7 @@ pub(super) fn while_it_lasts(finding: &Finding, measure: &Measure) -> Words {
         ));
     }
     if trouble.kind() == FindingKind::LiveChange {
-        details.push(match measure.acted_on {
-            0 => "Google has acted on none of them so far.".to_owned(),
-            pages => format!("Google has acted on {} of them so far.", thousands(pages)),
-        });
+        details.push(what_google_has_done(measure));
     }
     if trouble == Trouble::LiveChange(Cause::RobotsTxt)
         && measure.alike_on_site > measure.known.urls
@@ -111,6 +108,20 @@ pub(super) fn while_it_lasts(finding: &Finding, measure: &Measure) -> Words {
         headline: headline + ".",
         details,
         next_step: next_step.to_owned(),
+    }
+}
+
+fn what_google_has_done(measure: &Measure) -> String {
+    let pages = match measure.acted_on {
+        0 => "none".to_owned(),
+        pages => thousands(pages),
+    };
+    match measure.acted_on_unfetched {
+        0 => format!("Google has acted on {pages} of them so far."),
+        others => format!(
+            "Google has acted on {pages} of those we have seen, and on {} more.",
+            thousands(others)
+        ),
     }
 }
 
@@ -252,7 +263,7 @@ fn next_step(trouble: Trouble) -> &'static str {
             "Put one of them through Google's Rich Results Test, and mend the template's markup."
         }
         Trouble::LiveChange(Cause::RobotsTxt) => {
-            "Take the rule out of robots.txt before Google reads it again, which is within a day. If it is meant, accept this finding."
+            "Take the rule out of robots.txt, which Google reads about once a day. If it is meant, accept this finding."
         }
         Trouble::LiveChange(Cause::ServerError) => {
             "Look in the server's log now. Google drops pages that keep failing."
@@ -281,13 +292,14 @@ pub(super) fn what_was_seen(
         Trouble::LiveChange(Cause::RobotsTxt) => {
             let lines = live.robots_change.as_ref()?.lines.join("; ");
             Some(format!(
-                "The lines that changed in robots.txt: \"{lines}\"."
+                "The lines that changed in robots.txt: \"{}\".",
+                readable(&lines)
             ))
         }
         Trouble::LiveChange(_) => {
             let url = example?;
             let page = live.pages.get(&UrlId::of(url))?;
-            Some(format!("{} {}.", clip(url, 200), page.detail))
+            Some(format!("{} {}.", clip(&readable(url), 200), page.detail))
         }
         Trouble::RobotsFailing => {
             let (origin, file) = live.failing_robots.first_key_value()?;
