@@ -4,6 +4,7 @@ use anyhow::Result;
 use indexwatch_api::breakdown::BreakdownOptions;
 use indexwatch_api::url_query::UrlQuery;
 use indexwatch_core::cause::Cause;
+use indexwatch_core::text::percent;
 use serde_json::Value;
 
 use crate::client::Client;
@@ -104,7 +105,7 @@ fn segment_row(segment: &Value) -> Vec<String> {
         Value::Null => "-".to_owned(),
         _ => format!(
             "{} ({:.0} to {:.0})",
-            indexwatch_core::text::percent(share("indexed_share")),
+            percent(share("indexed_share")),
             (100.0 * share("low")).floor(),
             (100.0 * share("high")).ceil()
         ),
