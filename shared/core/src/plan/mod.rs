@@ -218,7 +218,7 @@ fn plan_own_pages(candidates: &[Candidate], budget: Budget) -> Plan {
     }
     if !short {
         let pages: Vec<&Candidate> = covered().collect();
-        for (page, reason) in spare::picks(&pages, budget) {
+        for (page, reason) in spare::picks(&pages, today, budget.daily_budget) {
             if open(&page) {
                 add(&mut plan, page, reason);
             }

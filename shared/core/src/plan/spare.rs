@@ -5,30 +5,35 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{Budget, Candidate, Reason};
+use super::candidate::Candidate;
+use super::reason::Reason;
 use crate::record::Tier;
 use crate::segment::SegmentIndex;
 use crate::status::Status;
-use crate::time::day_number;
 
 const LOSING_FOR_DAYS: i32 = 7;
 const DROPS_OF_A_LOSS: usize = 3;
 /// A sound segment loses about one page in a hundred a week.
 const PAGES_FOR_EACH_DROP: usize = 20;
 
-pub fn picks<'a>(pages: &[&'a Candidate], budget: Budget) -> Vec<(&'a Candidate, Reason)> {
+/// `today` is a day number.
+pub fn picks<'a>(
+    pages: &[&'a Candidate],
+    today: i32,
+    daily_budget: usize,
+) -> Vec<(&'a Candidate, Reason)> {
     let mut stable = pages.to_vec();
     stable.retain(|page| page.status == Status::Indexed && page.tier == Tier::Stable);
     stable.sort_unstable_by_key(|page| (Reverse(page.traffic.clicks), page.id));
-    let losing = losing_segments(pages, day_number(budget.today));
+    let losing = losing_segments(pages, today);
 
     let busiest = stable.iter().filter(|page| page.traffic.clicks > 0);
     let at_risk = stable.iter().filter(|page| losing.contains(&page.segment));
     let mut picks = Vec::new();
-    for page in busiest.take(budget.daily_budget / 10) {
+    for page in busiest.take(daily_budget / 10) {
         picks.push((*page, Reason::Valuable));
     }
-    for page in at_risk.take(budget.daily_budget / 2) {
+    for page in at_risk.take(daily_budget / 2) {
         picks.push((*page, Reason::LosingSegment));
     }
     picks
