@@ -10,8 +10,9 @@ use indexwatch_jobs::schedule;
 use indexwatch_store::{items, keys};
 
 use crate::actor::Scoped;
+use crate::ids::recent;
 use crate::log::Log;
-use crate::paging::{page_of, recent};
+use crate::paging::page_of;
 use crate::sites::{check_readable, check_restored};
 use crate::{Error, Result, SiteAccess, redact};
 

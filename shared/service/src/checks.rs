@@ -5,37 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use indexwatch_api::activity::{CheckItem, CheckView, MAX_CHECKED};
 use indexwatch_core::people::Subject;
 use indexwatch_core::record::{DueReason, Monitoring, Origin, Urgency, UrlRecord};
-use indexwatch_core::text::clip;
+use indexwatch_core::url::UrlId;
 use indexwatch_core::url::identity::without_tracking;
-use indexwatch_core::url::{UrlId, normalise};
 use indexwatch_core::work::Progress;
 use indexwatch_jobs::{Context, admission, runs};
 use indexwatch_store::items::{Check, Site};
-use url::Url;
 
 use crate::actor::Scoped;
-use crate::paging::recent;
-use crate::urls::{busy_importing, check_room, views};
+use crate::ids::recent;
+use crate::urls::{busy_importing, check_room, own_url, views};
 use crate::{Error, Result, SiteAccess, redact};
 
 const MAX_OPEN_CHECKS: usize = 200;
-
-pub(crate) fn own_url(site: &Site, text: &str) -> Result<Url> {
-    let url = normalise(text).ok_or_else(|| {
-        Error::Invalid(format!(
-            "\"{}\" is not a whole http or https address",
-            clip(text, 80)
-        ))
-    })?;
-    if !site.settings.scope().contains(&url) {
-        return Err(Error::Invalid(format!(
-            "{} is not on a host of {}; add its host to `hosts`",
-            clip(url.as_str(), 120),
-            site.id()
-        )));
-    }
-    Ok(url)
-}
 
 /// Each page's record, in order. One that has none gets one, under the address given.
 async fn find_or_add(

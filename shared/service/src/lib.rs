@@ -16,6 +16,7 @@ pub mod credentials;
 pub mod doctor;
 mod error;
 pub mod findings;
+mod ids;
 mod log;
 pub mod notes;
 mod paging;

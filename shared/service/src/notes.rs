@@ -8,7 +8,8 @@ use indexwatch_core::text::plain;
 use indexwatch_store::Range;
 
 use crate::actor::Scoped;
-use crate::paging::{MAX_ID_BYTES, newest_first, page_of};
+use crate::ids::MAX_ID_BYTES;
+use crate::paging::{newest_first, page_of};
 use crate::{Error, Result, SiteAccess};
 
 const MAX_NOTES: usize = 1000;

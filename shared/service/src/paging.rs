@@ -1,17 +1,11 @@
 //! Turns the API's pages into stretches of the table, and back.
 
 use indexwatch_api::paging::{Page, PageRequest};
-use indexwatch_jobs::Context;
-use indexwatch_store::{Partition, Range};
+use indexwatch_store::Range;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
-
-use crate::{Error, Result};
 
 /// Keeps a reply inside Lambda's 6 MB, however long the addresses and Google's replies are.
 pub const MAX_REPLY_BYTES: usize = 3_000_000;
-/// Longer than any id that we make. The table would answer a very long key with an error of its own.
-pub const MAX_ID_BYTES: usize = 40;
 
 pub fn oldest_first(request: &PageRequest) -> Range {
     Range::first(request.limit).after(request.after.clone())
@@ -61,23 +55,4 @@ pub fn number_in(request: &PageRequest) -> usize {
 
 pub fn json_length(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |bytes| bytes.len())
-}
-
-/// A run or a check, by an id that a caller gave.
-pub async fn recent<T: DeserializeOwned>(
-    context: &Context,
-    partition: Partition<T>,
-    id: &str,
-    what: &str,
-) -> Result<T> {
-    let stored = if id.len() < MAX_ID_BYTES {
-        context.store.get(&partition.key(id)).await?
-    } else {
-        None
-    };
-    stored.ok_or_else(|| {
-        Error::NotFound(format!(
-            "the site has no {what} with that id; they are kept for 30 days"
-        ))
-    })
 }

@@ -9,7 +9,8 @@ use indexwatch_store::Range;
 use indexwatch_store::items::{self, Shared};
 
 use crate::actor::Scoped;
-use crate::paging::{MAX_ID_BYTES, newest_first, page_of};
+use crate::ids::MAX_ID_BYTES;
+use crate::paging::{newest_first, page_of};
 use crate::{Error, Result, SiteAccess};
 
 const MAX_REPORTS: usize = 1000;

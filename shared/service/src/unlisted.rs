@@ -12,10 +12,9 @@ use indexwatch_core::url::UrlId;
 use indexwatch_jobs::admission;
 
 use crate::actor::Scoped;
-use crate::checks::own_url;
 use crate::paging::{MAX_REPLY_BYTES, number_in};
 use crate::sites::check_restored;
-use crate::urls::{busy_importing, check_room};
+use crate::urls::{busy_importing, check_room, own_url};
 use crate::{Error, Result, SiteAccess, catalogue};
 
 const ADDED_AT_ONCE: usize = 500;

@@ -9,7 +9,7 @@ use indexwatch_jobs::tasks::publish::{self as pipeline, preview};
 use indexwatch_store::items;
 
 use crate::actor::Scoped;
-use crate::paging::recent;
+use crate::ids::recent;
 use crate::sites::check_restored;
 use crate::{Error, Result, SiteAccess};
 

@@ -1,5 +1,6 @@
 //! A site's URLs: lists, details, the export, and what a person may set for each.
 
+mod address;
 pub mod bulk;
 mod export;
 mod filter;
@@ -8,6 +9,7 @@ mod overrides;
 mod read;
 mod room;
 
+pub(crate) use address::own_url;
 pub use export::{export, export_ids};
 pub(crate) use filter::read_filter;
 pub(crate) use metadata::ask_metadata;

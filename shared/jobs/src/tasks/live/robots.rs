@@ -105,10 +105,7 @@ pub async fn store(context: &Context, site: &Site, new_rules: Vec<NewRules>) -> 
 
 /// Lets the guest onto a host, if its robots.txt can be read. It looks for no change.
 pub async fn visit(context: &Context, guest: &mut Guest, origin: &str) {
-    let mut answer = fetch(context, guest, origin).await;
-    if answer.is_worth_another_try() {
-        answer = fetch(context, guest, origin).await;
-    }
+    let answer = fetch_with_retry(context, guest, origin).await;
     match answer.reading {
         Reading::Rules(rules) => guest.admit(origin, rules),
         Reading::Refused(_) if !answer.must_leave => guest.admit(origin, HostRules::default()),
@@ -119,6 +116,14 @@ pub async fn visit(context: &Context, guest: &mut Guest, origin: &str) {
             "{origin}/robots.txt could not be fetched ({cause})"
         )),
     }
+}
+
+async fn fetch_with_retry(context: &Context, guest: &mut Guest, origin: &str) -> Answer {
+    let answer = fetch(context, guest, origin).await;
+    if answer.is_worth_another_try() {
+        return fetch(context, guest, origin).await;
+    }
+    answer
 }
 
 async fn fetch(context: &Context, guest: &mut Guest, origin: &str) -> Answer {
@@ -157,14 +162,10 @@ async fn fetch(context: &Context, guest: &mut Guest, origin: &str) -> Answer {
 
 impl Reader<'_> {
     async fn read(&mut self, origin: &str, host: &mut HostState) -> Result<()> {
-        let mut answer = self.fetch(origin).await;
-        if answer.is_worth_another_try() {
-            answer = self.fetch(origin).await;
-        }
         let Answer {
             reading,
             must_leave,
-        } = answer;
+        } = fetch_with_retry(self.context, self.guest, origin).await;
         self.follow_failure(origin, host, &reading);
         let rules = match reading {
             Reading::Rules(rules) => Some(self.follow_rules(origin, host, rules).await?),
@@ -189,10 +190,6 @@ impl Reader<'_> {
             self.guest.admit(origin, rules);
         }
         Ok(())
-    }
-
-    async fn fetch(&mut self, origin: &str) -> Answer {
-        fetch(self.context, self.guest, origin).await
     }
 
     fn follow_failure(&mut self, origin: &str, host: &mut HostState, reading: &Reading) {
@@ -240,8 +237,8 @@ impl Reader<'_> {
         if let Some(before) = self.stored_rules(origin).await?
             && before.googles != rules.googles
         {
-            let is_confirmed =
-                matches!(self.fetch(origin).await.reading, Reading::Rules(again) if again == rules);
+            let second = fetch(self.context, self.guest, origin).await;
+            let is_confirmed = matches!(second.reading, Reading::Rules(again) if again == rules);
             if !is_confirmed
                 || !self
                     .try_every_page(origin, &before.googles, &rules.googles)
