@@ -10,6 +10,7 @@ mod outcome;
 mod outside;
 mod promises;
 mod publishing;
+mod removals;
 mod silence;
 mod state;
 
@@ -19,6 +20,7 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use fastrand::Rng;
 use faults::Faults;
+use indexwatch_core::record::UrlRecord;
 use indexwatch_core::time::next_reset;
 use indexwatch_core::work::TaskKind;
 use indexwatch_jobs::schedule::{self, Duty};
@@ -30,13 +32,16 @@ use crate::rig::{CLOCK_STRIDE, keep_clock_in_stride};
 pub use faults::Sabotage;
 pub use outcome::{BrokenPromise, Tally};
 use outcome::{Outcome, promise};
-use state::{Heard, Simulation};
+use state::{Heard, SITES, Simulation};
 
 const FAULTY_DAYS: i64 = 30;
 /// The longest back-off is five days, and the slowest tier here a week.
 const UNTIL_ALL_ARE_DUE: TimeDelta = TimeDelta::days(7);
 /// Time for the timer alone to catch up, once the faults are over.
 const CALM_DAYS: i64 = 6;
+/// A submission that has failed goes behind all others, and the sites share two a day.
+const MORE_DAYS_FOR_SUBMISSIONS: i64 = 14;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Scenario {
     /// A month of faults that pass, after which all work must get done.
@@ -125,11 +130,13 @@ impl Simulation {
         self.rig.world().faults.clear();
         clock.advance(UNTIL_ALL_ARE_DUE);
         for _ in 0..CALM_DAYS {
-            // By this hour the timer hands out the whole daily budget. An hour on, drops are confirmed and told.
-            clock.move_to(next_reset(clock.now()) + TimeDelta::hours(22));
-            self.tick().await?;
-            clock.advance(TimeDelta::minutes(65));
-            self.deliver(Duty::Dispatch).await?;
+            self.calm_day().await?;
+        }
+        for _ in 0..MORE_DAYS_FOR_SUBMISSIONS {
+            if !self.names_a_failing_submission().await {
+                break;
+            }
+            self.calm_day().await?;
         }
         self.check_the_end().await?;
         Ok(self
@@ -138,6 +145,31 @@ impl Simulation {
             .into_iter()
             .chain(self.faults.state().injected.clone())
             .collect())
+    }
+
+    async fn calm_day(&mut self) -> Outcome {
+        let clock = self.rig.host.clock.clone();
+        // By this hour the timer hands out the whole daily budget. An hour on, drops are confirmed and told.
+        clock.move_to(next_reset(clock.now()) + TimeDelta::hours(22));
+        self.tick().await?;
+        clock.advance(TimeDelta::minutes(65));
+        self.deliver(Duty::Dispatch).await
+    }
+
+    /// Whether a site's notice is about a submission that has failed and still waits for its turn.
+    async fn names_a_failing_submission(&self) -> bool {
+        for index in 0..SITES.len() {
+            let named = self.site(index).await.state.failing_offer;
+            let is_waiting = |record: &UrlRecord| {
+                Some(record.id()) == named
+                    && record.offer_failures.is_some()
+                    && record.offer().is_some()
+            };
+            if self.records(index).await.iter().any(is_waiting) {
+                return true;
+            }
+        }
+        false
     }
 
     /// Under faults, some ticks of ingest never come. The first of dispatch may only make the day's plan.

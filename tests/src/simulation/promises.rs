@@ -5,18 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::TimeDelta;
 use indexwatch_core::event::{Event, EventKind, NOT_CONFIRMED};
 use indexwatch_core::record::{Facts, UrlRecord};
-use indexwatch_core::sitemap::file::file_id;
 use indexwatch_core::status::Status;
 use indexwatch_core::tally::{RISING, Tally};
 use indexwatch_core::time::quota_day;
-use indexwatch_core::url::UrlId;
 use indexwatch_jobs::catalogue;
 use indexwatch_sandbox::World;
 use indexwatch_store::items::Site;
 use indexwatch_store::{Range, keys};
 
 use super::outcome::{BrokenPromise, Outcome, promise};
-use super::outside::{WEBHOOK_SECRET, part};
+use super::outside::WEBHOOK_SECRET;
 use super::state::{SITES, Simulation};
 
 impl Simulation {
@@ -91,49 +89,6 @@ impl Simulation {
             let records = self.records(site).await;
             self.check_totals(tally, &records)?;
             self.check_catalogue(site, &records).await?;
-        }
-        Ok(())
-    }
-
-    /// A page that moves into a file which has been failing for a day cannot be told from one that has left.
-    async fn check_removals(&self, site: usize, records: &[UrlRecord]) -> Outcome {
-        let keys = self.site(site).await.keys();
-        for record in records.iter().filter(|record| !record.is_active()) {
-            let Some(page) = self.sites[site]
-                .listed
-                .iter()
-                .find(|page| page.url == record.url)
-            else {
-                continue;
-            };
-            let file = self
-                .store
-                .get_or_default(&keys.files().key(file_id(&part(site, page.file))))
-                .await
-                .unwrap();
-            let has_lasted = file
-                .failing
-                .zip(file.read_at)
-                .is_some_and(|(failing, read_at)| {
-                    failing.count >= 3 && read_at - failing.since >= TimeDelta::hours(24)
-                });
-            let list = format!(
-                "file-{}-{}",
-                file_id(&file.url),
-                file.lists.ids.clone().unwrap_or_default()
-            );
-            let last_seen = UrlId::unpack(
-                &self
-                    .store
-                    .blob(&keys, &list)
-                    .await
-                    .unwrap()
-                    .unwrap_or_default(),
-            );
-            let was_seen_there = last_seen.contains(&record.page_id());
-            promise(has_lasted && !was_seen_there, || {
-                format!("{} was removed while listed in {file:?}", record.url)
-            })?;
         }
         Ok(())
     }

@@ -46,6 +46,14 @@ pub struct Pages {
     pub news: BTreeSet<String>,
     /// What the index names besides the two files of pages.
     pub further_files: Vec<String>,
+    pub hold: Hold,
+}
+
+/// The site's hold on removals, which the site itself forgets once it has run out.
+#[derive(Default)]
+pub struct Hold {
+    pub began: Option<Time>,
+    pub ran_out_at: Option<Time>,
 }
 
 #[derive(Default)]

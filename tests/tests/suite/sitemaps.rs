@@ -138,6 +138,36 @@ async fn a_failing_file_is_named_and_removes_nothing() {
 }
 
 #[tokio::test]
+async fn files_that_fail_by_turns_hold_a_removal_back_for_seven_days_and_no_longer() {
+    let rig = Rig::new().await;
+    let files = ["a.xml", "b.xml", "c.xml"];
+    rig.world()
+        .serve(&url("sitemap.xml"), site::index(files.map(url)));
+    rig.list("a.xml", &["leaves", "stays"]);
+    rig.list("b.xml", &["b"]);
+    rig.list("c.xml", &["c"]);
+    rig.add(json!({})).await;
+    rig.pass().await;
+
+    rig.list("a.xml", &["stays"]);
+    for day in 0..=7 {
+        rig.list("b.xml", &["b"]);
+        rig.list("c.xml", &["c"]);
+        let failing = if day % 2 == 0 { "b.xml" } else { "c.xml" };
+        rig.world().answer(&url(failing), Reply::html(502));
+        // A minute over a day, so that the last pass is past the limit.
+        rig.pass_after(24 * 60 + 1).await;
+        let removed = rig.column("urls?monitoring=removed", "url").await;
+        if day < 7 {
+            assert_eq!(removed, NONE, "on day {day}");
+        } else {
+            assert_eq!(removed, ["leaves"]);
+        }
+    }
+    assert_eq!(active(&rig).await, ["b", "c", "stays"]);
+}
+
+#[tokio::test]
 async fn a_file_is_gone_after_seven_days_of_404_or_when_its_index_drops_it() {
     let rig = two_files().await;
     rig.world().resources.remove(&url("b.xml"));
