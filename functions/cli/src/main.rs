@@ -19,6 +19,10 @@ use output::Output;
 const STACK_BYTES: usize = 8 << 20;
 
 fn main() -> std::io::Result<ExitCode> {
+    // With glibc, any thread but the first pays a system call for every few pages that it allocates.
+    if !cfg!(windows) {
+        return Ok(run());
+    }
     let thread = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(run)?;
