@@ -1,11 +1,14 @@
 //! Reads the rows of a CSV file as people save it, each with its line.
 
-use csv::{ReaderBuilder, StringRecord};
+use std::io::{Read, Take};
+
+use csv::{Reader, ReaderBuilder, StringRecord};
 use indexwatch_core::text::decode;
 
 pub const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// More than a site's largest settings. A row of millions of cells would take gigabytes to hold.
 const MAX_LINE_BYTES: usize = 250_000;
+const READ_AHEAD_BYTES: usize = 1024;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotCsv {
@@ -17,6 +20,10 @@ pub enum NotCsv {
         "line {0} is over 250 KB; give each address a line of its own, and leave out columns of long text"
     )]
     LongLine(usize),
+    #[error(
+        "the row that starts on line {0} is over 250 KB; close its quote, or leave out columns of long text"
+    )]
+    LongRow(u64),
 }
 
 pub fn text_of(bytes: &[u8]) -> Result<String, NotCsv> {
@@ -33,31 +40,53 @@ pub fn text_of(bytes: &[u8]) -> Result<String, NotCsv> {
     Ok(text)
 }
 
-pub fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, StringRecord)> {
+pub fn records(text: &str, delimiter: u8) -> Records<'_> {
     let reader = ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter)
-        .from_reader(text.as_bytes());
-    let mut line = 1;
-    let mut counted = 0;
-    reader.into_records().flatten().map(move |record| {
+        .buffer_capacity(READ_AHEAD_BYTES)
+        .from_reader(text.as_bytes().take(0));
+    Records {
+        text: text.as_bytes(),
+        reader,
+        line: 1,
+        start: 0,
+    }
+}
+
+/// Each row with its line. Quotes can make one row of many short lines, and one that is too long ends them.
+pub struct Records<'a> {
+    text: &'a [u8],
+    reader: Reader<Take<&'a [u8]>>,
+    /// Where the last row began, as a line and as a byte.
+    line: u64,
+    start: usize,
+}
+
+impl Iterator for Records<'_> {
+    type Item = Result<(u64, StringRecord), NotCsv>;
+
+    fn next(&mut self) -> Option<Self::Item> {
         // The reader's own line count stops before the blank lines that it skips.
-        let start = record
-            .position()
-            .map_or(counted, |position| position.byte() as usize);
-        let start = start
-            + text.as_bytes()[start..]
-                .iter()
-                .take_while(|byte| **byte == b'\n')
-                .count();
-        line += text.as_bytes()[counted..start]
-            .iter()
-            .filter(|byte| **byte == b'\n')
-            .count() as u64;
-        counted = start;
-        (line, record)
-    })
+        let end = self.reader.position().byte() as usize;
+        let is_line_break = |byte: &&u8| **byte == b'\n';
+        let blank_lines = self.text[end..].iter().take_while(is_line_break).count();
+        let start = end + blank_lines;
+        let passed = &self.text[self.start..start];
+        self.line += passed.iter().filter(is_line_break).count() as u64;
+        self.start = start;
+
+        let allowed = blank_lines + MAX_LINE_BYTES + 2 * READ_AHEAD_BYTES;
+        self.reader.get_mut().set_limit(allowed as u64);
+        let mut record = StringRecord::new();
+        match self.reader.read_record(&mut record) {
+            Ok(false) => None,
+            _ if self.reader.get_ref().limit() == 0 => Some(Err(NotCsv::LongRow(self.line))),
+            Ok(true) => Some(Ok((self.line, record))),
+            Err(_) => Some(Err(NotCsv::NotText)),
+        }
+    }
 }
 
 pub fn clean(cell: &str) -> &str {

@@ -61,12 +61,12 @@ fn column(header: &StringRecord, name: &str) -> Option<usize> {
 pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidList> {
     let text = text_of(bytes)?;
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| {
-        let mut rows: Vec<_> = records(&text, delimiter).collect();
-        let place = rows
-            .iter()
-            .position(|(_, record)| column(record, "url").is_some())?;
-        let body = rows.split_off(place + 1);
-        Some((rows.pop()?, body))
+        let mut rows = records(&text, delimiter);
+        let header = rows
+            .by_ref()
+            .map_while(Result::ok)
+            .find(|(_, record)| column(record, "url").is_some())?;
+        Some((header, rows))
     });
     let ((_, header), body) = tables
         .min_by_key(|((line, header), _)| (*line, std::cmp::Reverse(header.len())))
@@ -103,19 +103,20 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidL
         }
         Ok(site)
     };
-    let rows: Vec<Row> = body
-        .iter()
-        .filter(|(_, record)| wanted(record))
-        .map(|(line, record)| Row {
-            line: *line,
-            site: site(record),
-        })
-        .collect();
+    let mut rows = Vec::new();
+    for row in body {
+        let (line, record) = row?;
+        if !wanted(&record) {
+            continue;
+        }
+        if rows.len() == MAX_ROWS {
+            return Err(InvalidList::TooLong);
+        }
+        let site = site(&record);
+        rows.push(Row { line, site });
+    }
     if rows.is_empty() {
         return Err(InvalidList::NoRows);
-    }
-    if rows.len() > MAX_ROWS {
-        return Err(InvalidList::TooLong);
     }
     Ok(rows)
 }

@@ -49,7 +49,8 @@ pub fn read(bytes: &[u8], credential: Option<&str>) -> Result<Vec<Row>, InvalidL
         .max_by_key(times_used)
         .unwrap_or(b',');
     let mut rows = Vec::new();
-    for (line, record) in records(&text, delimiter) {
+    for row in records(&text, delimiter) {
+        let (line, record) = row?;
         if is_blank_or_comment(&record) {
             continue;
         }

@@ -75,9 +75,10 @@ fn read_sitemap(bytes: &[u8], checker: &mut Checker) -> Result<(), InvalidFile> 
     Ok(())
 }
 
-fn read_table(text: &str, layout: &Layout, checker: &mut Checker) -> Result<(), InvalidItems> {
+fn read_table(text: &str, layout: &Layout, checker: &mut Checker) -> Result<(), InvalidFile> {
     let width = layout.header.as_ref().map(|header| header.len());
-    for (line, row) in records(text, layout.delimiter) {
+    for record in records(text, layout.delimiter) {
+        let (line, row) = record?;
         let is_repeated_header = layout
             .header
             .as_ref()
@@ -176,6 +177,15 @@ mod tests {
     fn an_endless_row_is_refused_by_its_line() {
         let file = format!("url\n/a{}", ",".repeat(250_000));
         assert!(outcome(file, Expectation::Gone).starts_with("line 2 is over 250 KB"));
+        let file = format!("url\n\n/a,{}\n/b", "\"\n\",".repeat(70_000));
+        let refusal = outcome(file, Expectation::Gone);
+        assert!(refusal.contains("line 3 is over 250 KB"), "{refusal}");
+    }
+
+    #[test]
+    fn blank_lines_do_not_count_towards_the_next_row() {
+        let file = format!("url\n/a{}/b", "\n".repeat(300_000));
+        assert_eq!(outcome(file, Expectation::Gone), "/a> /b> ");
     }
 
     #[test]

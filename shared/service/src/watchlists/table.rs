@@ -95,8 +95,10 @@ fn column(header: &StringRecord, headings: &[&str]) -> Option<usize> {
 }
 
 fn first_rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u64, StringRecord)> {
-    let rows = records(text, delimiter).filter(|(_, row)| !is_blank_or_comment(row));
-    rows.take(ROWS_SEARCHED)
+    records(text, delimiter)
+        .map_while(Result::ok)
+        .filter(|(_, row)| !is_blank_or_comment(row))
+        .take(ROWS_SEARCHED)
 }
 
 fn has_address(row: &StringRecord) -> bool {
