@@ -33,6 +33,7 @@ async fn a_refused_request_names_its_cause_and_changes_nothing() {
         (json!({"expect": "redirect", "items": [good]}), "no target"),
         (json!({"expect": "moved", "items": [good]}), "redirect"),
         (json!({"expect": "gone"}), "`items` or `filter`"),
+        (json!({"expect": "gone", "items": []}), "`items` is empty"),
         (
             json!({"expect": "gone", "filter": "cause=nonsense"}),
             "noindex",

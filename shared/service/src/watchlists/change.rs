@@ -59,6 +59,10 @@ fn checked(items: &[WatchlistItem], rules: &Rules) -> Result<Vec<Item>> {
 pub async fn put(access: &SiteAccess, name: &str, request: WatchlistRequest) -> Result<Watchlist> {
     let Scoped { context, site } = access.as_editor()?;
     let items = match (&request.items, &request.filter) {
+        // It would replace the list of that name with one that has nothing to watch.
+        (Some(items), None) if items.is_empty() && request.to_follow == 0 => {
+            return Err(Error::invalid("`items` is empty; give at least one URL"));
+        }
         (Some(items), None) => checked(items, &rules(site, request.expect, request.any_target))?,
         (None, Some(filter)) => selected(context, site, &read_filter(filter)?).await?,
         _ => return Err(Error::invalid("give either `items` or `filter`")),
