@@ -82,3 +82,14 @@ def test_saving_either_form_unchanged_changes_no_setting(admin, api, site):
         admin.press(button)
         admin.wait_for("Saved.")
         assert api.get(f"/v1/sites/{site.id}")["publish"] == before
+
+
+def test_a_channels_link_stands_for_its_id(admin, api, sandbox, site):
+    api.call("PUT", "/v1/credentials/publisher", {"kind": "slack", "token": sandbox.slack_token})
+    slack = {"credential": "publisher", "channel": "C1"}
+    api.call("PATCH", f"/v1/sites/{site.id}", {"publish": {"slack": slack}})
+    admin.open(f"/sites/{site.id}/publishing/setup")
+    admin.fill("[name=channel]", "https://acme.slack.example/archives/C0PUBLISH")
+    admin.press("Save and preview")
+    admin.wait_for("Saved.")
+    assert api.get(f"/v1/sites/{site.id}")["publish"]["slack"]["channel"] == "C0PUBLISH"

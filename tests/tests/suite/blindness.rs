@@ -201,3 +201,22 @@ async fn a_destination_that_is_added_during_a_problem_hears_of_it_before_its_end
     rig.tick_for(3).await;
     assert_eq!(rig.hooked_events(), ["access_back"]);
 }
+
+#[tokio::test]
+async fn a_new_destination_hears_of_an_old_problem_although_another_begins_just_then() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 1);
+    rig.add(json!({"indexnow": {"key": "indexnow-key"}})).await;
+    rig.pass().await;
+    rig.world()
+        .fail(Service::Indexnow, "", usize::MAX, Reply::html(403));
+    rig.indexed_pages("", 2);
+    rig.daily_passes(2).await;
+    assert_eq!(rig.problems().await, ["indexnow_failed"]);
+
+    rig.add_webhook().await;
+    let patch = json!({"alerts": {"webhook": "hook"}, "credential": null});
+    rig.ok("PATCH", "", patch).await;
+    rig.pass().await;
+    assert_eq!(rig.hooked_events(), ["problem", "problem"]);
+}

@@ -160,3 +160,21 @@ async fn google_and_the_live_page_are_asked_again_just_before_a_page_is_listed()
     assert_eq!(team.list().await, expected);
     assert_eq!(team.in_state("stuck").await, ["compare/11", "compare/21"]);
 }
+
+#[tokio::test]
+async fn the_log_counts_only_the_marks_that_were_taken_back() {
+    let team = twelve_pages().await;
+    let list = team.rig.get("request-queue").await;
+    let marked = &list["items"][0]["url"];
+    let unmarked = &list["items"][1]["url"];
+    team.rig
+        .ok("POST", "request-queue/done", json!({"urls": [marked]}))
+        .await;
+    let both = json!({"urls": [marked, unmarked]});
+    team.rig.ok("POST", "request-queue/undo", both).await;
+    let log = team.rig.column("changes", "detail").await;
+    assert!(
+        log.contains(&"Took back the mark \"requested\" from 1 page".to_owned()),
+        "{log:?}"
+    );
+}

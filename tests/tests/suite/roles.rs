@@ -242,3 +242,30 @@ async fn a_token_follows_its_changes_and_forgets_a_deleted_site() {
     rig.ok("DELETE", "/v1/sites/other", Value::Null).await;
     assert_eq!(rig.all("/v1/tokens").await[0]["sites"], json!([]));
 }
+
+#[tokio::test]
+async fn keeping_a_page_that_is_watched_already_leaves_a_name_in_its_history() {
+    let rig = two_sites().await;
+    rig.edit("p0", json!({"monitoring": "active"})).await;
+    let history = rig.page("p0").await["history"].take();
+    let entries = history.as_array().unwrap();
+    let edited = entries.iter().find(|entry| entry["kind"] == "edited");
+    assert_eq!(edited.unwrap()["by"], "admin");
+}
+
+#[tokio::test]
+async fn a_restored_token_gets_no_site_that_only_shares_a_name_with_one_left_out_of_the_backup() {
+    let rig = two_sites().await;
+    let secret = token(&rig, "client", "viewer").await;
+    rig.rewrite_item("site", "s", |text| {
+        text.replace(r#""restoring":false"#, r#""restoring":true"#)
+    });
+    let records = rig.all("/v1/backup").await;
+
+    let copy = Rig::new().await;
+    copy.add(json!({"url": "http://namesake.test/"})).await;
+    copy.ok("POST", "/v1/restore", json!({"records": records}))
+        .await;
+    let answer = ask(&copy, &secret, "GET", "/v1/sites/s", Value::Null).await;
+    assert_eq!(answer.status, 404, "{}", answer.text);
+}

@@ -582,3 +582,17 @@ async fn a_file_that_fails_on_and_off_is_told_twice_and_its_end_once_that_has_la
     rig.daily_passes(3).await;
     assert_eq!(rig.hooked_events(), ["sitemap_back"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn doctor_warns_of_a_slow_sitemap_and_does_not_fail_it() {
+    let rig = Rig::with_running_clock(Rig::START).await;
+    rig.list("slow.xml", &["a"]);
+    rig.add(json!({"sitemaps": [url("slow.xml")]})).await;
+    rig.world()
+        .fail(Service::Site, "/slow.xml", 1, Reply::too_late());
+    let report = rig.ok("POST", "doctor", Value::Null).await;
+    let checks = report["checks"].as_array().unwrap();
+    let is_about_the_file = |check: &&Value| check["detail"].to_string().contains("slow.xml");
+    let check = checks.iter().find(is_about_the_file).unwrap();
+    assert_eq!(check["result"], "warn", "{check}");
+}
