@@ -177,7 +177,7 @@ mod tests {
     fn an_endless_row_is_refused_by_its_line() {
         let file = format!("url\n/a{}", ",".repeat(250_000));
         assert!(outcome(file, Expectation::Gone).starts_with("line 2 is over 250 KB"));
-        let file = format!("url\n\n/a,{}\n/b", "\"\n\",".repeat(70_000));
+        let file = format!("url,note\n\n/a,{}\n/b", "\"\n\",".repeat(70_000));
         let refusal = outcome(file, Expectation::Gone);
         assert!(refusal.contains("line 3 is over 250 KB"), "{refusal}");
     }
