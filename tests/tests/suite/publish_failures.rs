@@ -253,3 +253,15 @@ async fn a_warning_is_not_crowded_out_by_those_before_it() {
     let report = team.publish().await["report"].to_string();
     assert!(report.contains("never had a pull request"), "{report}");
 }
+
+#[tokio::test]
+async fn a_run_names_the_pages_that_it_had_no_time_to_inspect() {
+    let mut team = Team::at(Rig::START).await;
+    let one_a_minute = json!({"inspection": {"per_minute": 1}});
+    team.rig.ok("PATCH", "", one_a_minute).await;
+    for path in numbered("compare/", 20) {
+        team.add(&path);
+    }
+    let errors = team.publish().await["errors"].to_string();
+    assert!(errors.contains("of 20 pages: time ran out"), "{errors}");
+}

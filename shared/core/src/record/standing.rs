@@ -68,3 +68,26 @@ impl ListStanding {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_live_sites_first_answer_is_progress_although_the_outcome_stays() {
+        let unanswered = ListStanding {
+            list: ListId::LEAVERS,
+            outcome: Outcome::AwaitingCrawl,
+            miss: None,
+            target: None,
+            next_fetch_at: None,
+            fetched_at: None,
+            is_sound_live: None,
+        };
+        let answered = ListStanding {
+            is_sound_live: Some(true),
+            ..unanswered
+        };
+        assert!(unanswered.result() != answered.result());
+    }
+}
