@@ -7,6 +7,12 @@ use serde::{Deserialize, Serialize};
 
 /// Older draws are dropped, so that the estimate follows the site.
 const POOLED_DAYS: i32 = 7;
+const PERCENT_UNCHECKED_TO_ESTIMATE: u64 = 2;
+
+/// With few pages unchecked, the counts are closer to the truth than a sample, which also trails by a week.
+pub fn is_needed(unchecked: u64, total: u64) -> bool {
+    unchecked.saturating_mul(100) > total.saturating_mul(PERCENT_UNCHECKED_TO_ESTIMATE)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {

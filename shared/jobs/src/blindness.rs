@@ -64,3 +64,11 @@ pub fn is_suspected(state: &SiteState, now: Time) -> bool {
         !verdict_gap.over_quota && now - verdict_gap.since >= BLIND_AFTER
     })
 }
+
+/// The last attempts met an outage or a spent quota, however briefly. URLs that fail by themselves do not count.
+pub fn is_google_failing(state: &SiteState) -> bool {
+    let is_refused = state
+        .verdict_gap
+        .is_some_and(|verdict_gap| verdict_gap.over_quota);
+    is_refused || state.problems.contains_key(&Topic::Google)
+}

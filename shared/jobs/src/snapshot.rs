@@ -5,22 +5,26 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use indexwatch_core::catalogue::Entry;
 use indexwatch_core::problem::ProblemCode;
+use indexwatch_core::record::view::View;
 use indexwatch_core::segment::Segments;
 use indexwatch_core::status::Status;
 use indexwatch_core::time::day_number;
 use indexwatch_store::items::{SegmentSnapshot, SegmentTotals, Site, Snapshot, Topic};
 
-use crate::{Context, segments};
+use crate::{Context, blindness, segments};
 
 pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
     let keys = site.keys();
     let day = context.today();
     let draws = context.store.get_or_default(&keys.draws()).await?;
+    let tally = context.store.tally(&keys).await?;
+    let has_no_verdict = tally.view(View::CheckedToday, day) == 0;
     Ok(Snapshot {
         day,
-        by_status: context.store.tally(&keys).await?.by_status(),
+        by_status: tally.by_status(),
         estimate: draws.estimate(None, day_number(day)),
-        is_blind: is_blind(site),
+        is_blind: is_blind(site) || (has_no_verdict && blindness::is_google_failing(&site.state)),
+        unconfirmed: tally.confirming(),
     })
 }
 

@@ -10,7 +10,7 @@ pub enum Error {
     /// As `Invalid`, for one field, which a form can mark.
     #[error("{message}")]
     InvalidField { field: String, message: String },
-    #[error("this token is read-only; use the admin token")]
+    #[error("this token is read-only; ask an admin for one with a higher role")]
     ReadOnly,
     #[error("only an admin may do that, and this token is an editor's")]
     AdminOnly,

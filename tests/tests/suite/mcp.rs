@@ -189,3 +189,19 @@ async fn a_page_that_a_watchlist_expects_to_go_is_found_by_its_address() {
     .await;
     assert_eq!(page["monitoring"], "watchlist");
 }
+
+#[tokio::test]
+async fn a_site_has_an_estimate_only_until_its_pages_are_checked() {
+    let rig = Rig::new().await;
+    rig.indexed_pages("", 100);
+    rig.add(json!({"inspection": {"daily_limit": 60, "manual_reserve": 0}}))
+        .await;
+    rig.pass().await;
+    let sites = call(&rig, TOKEN, "list_sites", json!({})).await;
+    assert!(sites["items"][0]["estimate"].is_object(), "{sites}");
+
+    rig.daily_passes(2).await;
+    assert!(rig.get("stats").await["estimate"].is_object());
+    let sites = call(&rig, TOKEN, "list_sites", json!({})).await;
+    assert_eq!(sites["items"][0]["estimate"], Value::Null);
+}

@@ -1,7 +1,7 @@
 //! Reports to clients: their figures agree with the site's, and a stored one never changes.
 
 use chrono::TimeDelta;
-use indexwatch_sandbox::Coverage;
+use indexwatch_sandbox::{Coverage, Reply, Service};
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
 
@@ -191,6 +191,87 @@ async fn days_without_access_are_not_reported_as_calm() {
     assert_says(
         &html(&rig, "report.html?from=2026-06-01").await,
         &["no access to Google on 5 days (4 June to 8 June 2026)"],
+    );
+}
+
+/// Every page has clicks, and so is due each day.
+async fn busy_site(paths: &[String]) -> Rig {
+    let rig = watched(paths, json!({"live_checks": {"enabled": false}})).await;
+    for path in paths {
+        rig.give_clicks(path, 10);
+    }
+    rig.pass().await;
+    rig
+}
+
+#[tokio::test]
+async fn the_first_day_of_an_outage_or_of_a_spent_quota_is_not_reported_as_calm() {
+    for status in [503, 429] {
+        let rig = busy_site(&numbered("p/p", 20)).await;
+        rig.world()
+            .fail(Service::Inspect, "", usize::MAX, Reply::html(status));
+        rig.daily_passes(1).await;
+        let path = "report.html?from=2026-06-03&to=2026-06-03";
+        let unseen = "could not be asked on 1 of the period’s 1 day";
+        assert_says(
+            &html(&rig, path).await,
+            &[unseen, "Google was not answering"],
+        );
+        rig.host.clock.advance(TimeDelta::days(1));
+        let later = html(&rig, path).await;
+        assert_says(&later, &[unseen]);
+        assert!(!later.contains("No drop was confirmed"), "{status}");
+    }
+}
+
+#[tokio::test]
+async fn a_day_keeps_its_figures_if_google_fails_only_after_some_verdicts() {
+    let rig = busy_site(&numbered("p/p", 20)).await;
+    rig.world().inspections_a_day = 5;
+    rig.daily_passes(1).await;
+    assert_eq!(rig.problems().await, ["quota_refused"]);
+    let report = store(&rig, "2026-06-03", "2026-06-03").await;
+    assert_eq!(report["indexed_share"], 1.0);
+}
+
+#[tokio::test]
+async fn drops_that_await_confirmation_are_named_beside_the_fall_that_they_cause() {
+    let paths = numbered("p/p", 20);
+    let rig = busy_site(&paths).await;
+    rig.crawl(&paths[..5], Coverage::Noindex);
+    rig.daily_passes(2).await;
+    let first_day = store(&rig, "2026-06-03", "2026-06-03").await;
+    assert_says(
+        &first_day["summary"].to_string(),
+        &["down 25.0 points", "yet to confirm the drop of 5 pages"],
+    );
+    rig.host.clock.advance(TimeDelta::days(1));
+    let both_days = store(&rig, "2026-06-03", "2026-06-04").await;
+    assert_eq!(both_days["dropped"], 5);
+    assert!(!both_days["summary"].to_string().contains("yet to confirm"));
+    rig.assert_backup_restores().await;
+}
+
+#[tokio::test]
+async fn new_pages_that_wait_for_google_are_not_what_broke() {
+    let paths = numbered("p/p", 20);
+    let rig = busy_site(&paths).await;
+    let new = numbered("news/n", 4);
+    rig.list("sitemap.xml", &[paths, new.clone()].concat());
+    rig.crawl(&new, Coverage::Crawled);
+    rig.daily_passes(2).await;
+    assert_eq!(rig.column("findings", "kind").await, ["not_indexed"]);
+    let page = html(&rig, "report.html?from=2026-06-03").await;
+    assert!(!page.contains("may have dropped earlier"), "{page}");
+}
+
+#[tokio::test]
+async fn a_period_that_ends_in_a_later_month_is_this_month_so_far() {
+    let rig = watched(&numbered("p", 1), json!({})).await;
+    let report = rig.ok("POST", "reports", json!({"to": "2026-07-01"})).await;
+    assert_eq!(
+        [&report["from"], &report["to"]],
+        ["2026-06-01", "2026-06-02"]
     );
 }
 

@@ -1,6 +1,7 @@
 //! `status`, and the summary that `run` and `demo` end with.
 
 use anyhow::Result;
+use indexwatch_core::estimate::is_needed;
 use indexwatch_core::health::Health;
 use indexwatch_core::text::{count, percent};
 use serde_json::{Value, json};
@@ -160,7 +161,9 @@ fn progress(stats: &Value) -> Vec<String> {
 fn coverage(stats: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     let estimate = &stats["estimate"];
-    if estimate.is_object() {
+    let unchecked = stats["by_status"]["unchecked"].as_u64().unwrap_or(0);
+    let total = stats["total"].as_u64().unwrap_or(0);
+    if estimate.is_object() && is_needed(unchecked, total) {
         let shown = |field| percent(estimate[field].as_f64().unwrap_or(0.0));
         let [share, low, high] = ["indexed_share", "low", "high"].map(shown);
         let sample = cell(&estimate["sample"]);

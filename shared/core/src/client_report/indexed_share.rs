@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::estimate::Estimate;
+use crate::estimate::{self, Estimate};
 use crate::status::Status;
 use crate::text::in_percent;
 
@@ -11,7 +11,7 @@ pub struct IndexedShare {
     pub total: u64,
     pub checked: u64,
     pub indexed: u64,
-    /// Only while some pages are unchecked.
+    /// Only while enough pages are unchecked to need one.
     pub estimate: Option<Estimate>,
 }
 
@@ -32,11 +32,12 @@ impl IndexedShare {
     }
 
     pub fn new(indexed: u64, checked: u64, total: u64, estimate: Option<Estimate>) -> IndexedShare {
+        let is_needed = estimate::is_needed(total - checked, total);
         IndexedShare {
             total,
             checked,
             indexed,
-            estimate: if checked < total { estimate } else { None },
+            estimate: if is_needed { estimate } else { None },
         }
     }
 
@@ -93,6 +94,14 @@ mod tests {
             &by_status.into(),
             hits.and_then(|hits| Estimate::of(hits, 100)),
         )
+    }
+
+    #[test]
+    fn a_few_unchecked_pages_do_not_hide_a_fall_behind_the_samples_margin() {
+        let before = share(784, 196, 20, Some(75));
+        let after = share(735, 245, 20, Some(73));
+        assert_eq!(after.change_since(before), Some(Change::Clear(-5.0)));
+        assert_eq!(share(735, 244, 21, Some(73)).value(), Some(0.73));
     }
 
     #[test]

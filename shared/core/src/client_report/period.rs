@@ -62,7 +62,7 @@ impl Period {
             return Ok(Period::last_whole(Every::Month, today));
         }
         let to = to.unwrap_or(today);
-        let from = from.unwrap_or(first_of_month(to));
+        let from = from.unwrap_or(first_of_month(to.min(today)));
         let period = Period {
             from,
             to: to.min(today),

@@ -16,6 +16,7 @@ pub struct DayShare {
     pub day: Day,
     pub share: IndexedShare,
     pub is_blind: bool,
+    pub unconfirmed: u64,
 }
 
 pub struct SegmentShares {
@@ -54,6 +55,8 @@ pub struct Present {
     pub timing: Timing,
     /// Open or accepted, gravest first.
     pub findings: Vec<Report>,
+    /// The ids of those that have only new pages, which Google has yet to get round to.
+    pub of_new_pages: Vec<String>,
     pub stale: u64,
     pub has_traffic: bool,
 }

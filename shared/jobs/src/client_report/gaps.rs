@@ -8,6 +8,7 @@ use indexwatch_core::time::{Day, quota_day};
 use indexwatch_store::items::{Site, Topic};
 
 use super::facts::Facts;
+use crate::blindness::is_google_failing;
 
 const OUTAGES_NAMED: usize = 5;
 
@@ -93,6 +94,10 @@ fn of_the_present(site: &Site, facts: &Facts) -> Vec<String> {
         gaps.push(format!(
             "On {today} there was no access to Search Console, so newer drops would not show."
         ));
+    } else if is_google_failing(&site.state) {
+        gaps.push(format!(
+            "On {today} Google was not answering, so newer drops would not show."
+        ));
     } else if site.state.doubt == Some(Doubt::MostlyFailing) {
         gaps.push(format!("On {today} Google gave no answer for most pages."));
     }
@@ -111,7 +116,7 @@ fn of_the_present(site: &Site, facts: &Facts) -> Vec<String> {
         gaps.push("Search Console has given no traffic figures, so no clicks are shown.".into());
     }
     if !site.settings.live_checks.enabled || problems.contains_key(&Topic::Live) {
-        gaps.push("The site itself is not being fetched, so a harmful change shows only once Google has acted on it.".into());
+        gaps.push("The site itself is not being watched for changes, so a harmful one shows only once Google has acted on it.".into());
     }
     gaps
 }

@@ -164,6 +164,7 @@ async fn count(
             out_by_cause,
             timing: Timing::of(&new_pages),
             findings: unresolved(&standings),
+            of_new_pages: of_new_pages(&standings),
             stale: tally.view(View::Stale, context.today()),
             has_traffic: traffic.pages.is_some(),
         },
@@ -195,6 +196,15 @@ fn unresolved(standings: &[Standing]) -> Vec<Report> {
     reports.into_iter().map(|(_, report)| report).collect()
 }
 
+fn of_new_pages(standings: &[Standing]) -> Vec<String> {
+    standings
+        .iter()
+        .filter_map(|standing| standing.measure.as_ref())
+        .filter(|measure| measure.waiting > 0 && measure.waiting >= measure.known.urls)
+        .map(|measure| measure.subject.id().to_string())
+        .collect()
+}
+
 /// With the week before the period.
 async fn daily_shares(context: &Context, site: &Site, period: Period) -> Result<Vec<DayShare>> {
     let range = Range {
@@ -217,6 +227,7 @@ async fn daily_shares(context: &Context, site: &Site, period: Period) -> Result<
         day: snapshot.day,
         share: IndexedShare::of(&snapshot.by_status, snapshot.estimate),
         is_blind: snapshot.is_blind,
+        unconfirmed: snapshot.unconfirmed,
     });
     Ok(shares.collect())
 }

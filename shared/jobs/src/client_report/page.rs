@@ -173,6 +173,7 @@ impl<'a> Page<'a> {
         } else if self.was_watched() {
             sentences.push(self.no_drops().into());
         }
+        sentences.extend(self.unconfirmed_drops());
         if regained.pages > 0 {
             sentences.push(format!(
                 "{} came back{}.",
@@ -232,10 +233,24 @@ impl<'a> Page<'a> {
         "No drop was confirmed, but not every page or day was checked."
     }
 
+    /// The share has lost them already, so without this it would disagree with the drops.
+    fn unconfirmed_drops(&self) -> Option<String> {
+        let last = self.facts.days.last()?;
+        if last.unconfirmed == 0 {
+            return None;
+        }
+        Some(format!(
+            "On {}, a second check had yet to confirm the drop of {}. The share counts such pages as out; the figures for drops do not have them yet.",
+            date(last.day),
+            count(last.unconfirmed, "page")
+        ))
+    }
+
     /// Pages that were out when they were first checked have no drop, though they may have had one. Largest first.
     fn newly_found(&self) -> Vec<&Report> {
         let mut found = self.findings_in(FindingState::Open);
         found.retain(|it| it.kind == FindingKind::NotIndexed && self.facts.period.holds(it.since));
+        found.retain(|it| !self.facts.present.of_new_pages.contains(&it.id));
         found.sort_by_key(|it| std::cmp::Reverse(it.estimated_urls.unwrap_or(it.urls)));
         found
     }
@@ -318,7 +333,7 @@ impl<'a> Page<'a> {
         findings.filter(|it| it.state == state).collect()
     }
 
-    /// A drop that waits for its second inspection may be a blip, and a client is not to hear of that.
+    /// A drop that waits for its second inspection may be a blip, so it is no step to take.
     fn next_steps(&self) -> Vec<&Report> {
         let mut open = self.findings_in(FindingState::Open);
         open.retain(|it| it.unconfirmed == 0 || it.unconfirmed < it.urls);

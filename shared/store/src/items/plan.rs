@@ -82,6 +82,9 @@ pub struct Snapshot {
     /// Google could not be asked, so the totals only repeat an earlier day's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_blind: bool,
+    /// Drops that `by_status` counts as out, but that have no event yet.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unconfirmed: u64,
 }
 
 /// Each segment's totals at the end of one Pacific day's work.

@@ -41,7 +41,7 @@ impl Split {
         self.indexed + self.out + self.unchecked
     }
 
-    /// While some are unchecked, those that the queue happened to pick say little, and the random sample speaks.
+    /// While many are unchecked, those that the queue happened to pick say little, and the random sample speaks.
     fn indexed_share(&self, estimate: &Option<Estimate>) -> IndexedShare {
         IndexedShare::new(
             self.indexed,
@@ -61,7 +61,7 @@ impl Split {
 
     /// The share, marked if it is not of every URL.
     pub fn share_in_words(&self, estimate: &Option<Estimate>) -> String {
-        let about = if self.unchecked > 0 && estimate.is_some() {
+        let about = if self.indexed_share(estimate).estimate.is_some() {
             "≈ "
         } else {
             ""
@@ -74,15 +74,13 @@ impl Split {
         if self.unchecked == 0 {
             return None;
         }
-        Some(match estimate {
-            Some(Estimate {
-                low, high, sample, ..
-            }) => {
+        Some(match self.indexed_share(estimate).estimate {
+            Some(estimate) => {
                 format!(
                     "{:.0} to {:.0}%, from {} drawn over the last week",
-                    (low * 100.0).floor(),
-                    (high * 100.0).ceil(),
-                    sample.shown()
+                    (estimate.low * 100.0).floor(),
+                    (estimate.high * 100.0).ceil(),
+                    estimate.sample.shown()
                 )
             }
             None if self.checked() == 0 => "none checked yet".to_owned(),

@@ -7,7 +7,9 @@ use indexwatch_api::findings::FindingFilter;
 use indexwatch_api::paging::PageRequest;
 use indexwatch_api::stats::SiteSummary;
 use indexwatch_api::url_query::UrlQuery;
+use indexwatch_core::estimate;
 use indexwatch_core::record::Monitoring;
+use indexwatch_core::status::Status;
 use indexwatch_core::text::clip;
 use indexwatch_core::url::UrlId;
 use indexwatch_core::work::Progress;
@@ -57,7 +59,6 @@ const SITE_FIELDS: &[&str] = &[
     "findings",
     "total",
     "by_status",
-    "estimate",
     "problems",
     "paused",
 ];
@@ -165,6 +166,10 @@ async fn list_sites(actor: &Actor, mut arguments: Arguments, page: &PageRequest)
     let row = |site: &SiteSummary| {
         let mut row = json!({"id": site.stats.site, "name": site.name, "url": site.url});
         copy_fields(&site.stats, SITE_FIELDS, &mut row);
+        let unchecked = site.stats.by_status.get(&Status::Unchecked).unwrap_or(&0);
+        if estimate::is_needed(*unchecked, site.stats.total) {
+            copy_fields(&site.stats, &["estimate"], &mut row);
+        }
         row
     };
     let items: Vec<Value> = portfolio.sites.iter().map(row).collect();

@@ -95,7 +95,7 @@ impl Tool {
                 "One page: Google's last verdict, what that means, the next step, and its recent history. Spends no quota."
             }
             Tool::GetEvents => {
-                "What happened to a site and when, newest first: confirmed drops, recoveries, first indexings and lost access. Use it for \"what changed this week\". Spends no quota."
+                "What happened to a site and when, newest first: confirmed drops, recoveries, first indexings and lost access. Each page has its own event, without its segment, so for \"what broke this week\" start with get_findings, which has the totals. Spends no quota."
             }
             Tool::CheckUrls => {
                 "Ask Google about some pages now. Each spends one inspection of the site's small daily quota for manual checks, so use get_url unless a fresh answer is needed. An address that is not yet watched is added to the site. It does not ask Google to index anything. If `state` is \"running\", get_check gives the rest."
