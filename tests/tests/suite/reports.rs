@@ -249,6 +249,11 @@ async fn drops_that_await_confirmation_are_named_beside_the_fall_that_they_cause
     let both_days = store(&rig, "2026-06-03", "2026-06-04").await;
     assert_eq!(both_days["dropped"], 5);
     assert!(!both_days["summary"].to_string().contains("yet to confirm"));
+    let second_day = store(&rig, "2026-06-04", "2026-06-04").await;
+    assert_says(
+        &second_day["summary"].to_string(),
+        &["unchanged", "3 June 2026 had already lost 5 pages"],
+    );
     rig.assert_backup_restores().await;
 }
 

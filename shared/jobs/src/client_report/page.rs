@@ -173,6 +173,9 @@ impl<'a> Page<'a> {
         } else if self.was_watched() {
             sentences.push(self.no_drops().into());
         }
+        if dropped.pages > 0 {
+            sentences.extend(self.drops_seen_earlier());
+        }
         sentences.extend(self.unconfirmed_drops());
         if regained.pages > 0 {
             sentences.push(format!(
@@ -231,6 +234,19 @@ impl<'a> Page<'a> {
             return "No drop was confirmed in the period.";
         }
         "No drop was confirmed, but not every page or day was checked."
+    }
+
+    /// Explains how pages can drop in a period whose share is unchanged.
+    fn drops_seen_earlier(&self) -> Option<String> {
+        let start = self.facts.start?;
+        if start.unconfirmed == 0 || start.day >= self.facts.period.from {
+            return None;
+        }
+        Some(format!(
+            "The share on {} had already lost {} whose drop was not yet confirmed.",
+            date(start.day),
+            count(start.unconfirmed, "page")
+        ))
     }
 
     /// The share has lost them already, so without this it would disagree with the drops.
