@@ -188,7 +188,7 @@ def site_cases(folder: Path) -> Iterator[Case]:
     yield watchlist("a million URLs", (b"/%d\n" % n for n in range(1_000_000)), "200,000")
     yield watchlist("one address of 45 MB", [b"/", b"a" * 45 * MB], "over 250 KB")
     yield watchlist("one row of 45 million cells", [b"url,target\n/a", b"," * 45 * MB, b"b"], "over 250 KB")
-    quoted_lines = [b"url,target\n/a,", (b"," * 1000 + b'"\n",') * 45_000]
+    quoted_lines = [b"url,note\n/a,", (b"," * 1000 + b'"\n",') * 45_000]
     yield watchlist("one row of 45 million cells, on many lines", quoted_lines, "over 250 KB")
     yield watchlist("45 MB in one open quote", [b'url\n"', megabyte_of(b"/page\n") * 45], "line 2")
     yield request(
