@@ -132,9 +132,11 @@ impl Simulation {
                 || (said.iter().any(is_answer) && record.verdicts as usize <= said.len()),
             || {
                 format!(
-                    "{} is {}, but Google said {said:?}",
+                    "{} is {} as of {:?}, after {} verdicts, but Google said {said:?}",
                     record.url,
-                    record.status()
+                    record.status(),
+                    record.checked_at,
+                    record.verdicts
                 )
             },
         )
