@@ -242,6 +242,7 @@ impl Store {
 
     /// The SDK repeats a write whose reply was lost, and the repeat then fails its own guard. Each document that
     /// is put has a new random revision, so finding that revision in the table proves that the writes landed.
+    /// If someone else has written over it since, they pass for a lost race, and the caller's edit is repeated.
     async fn landed_after_all(&self, writes: &[Write]) -> Result<bool> {
         let documents = writes.iter().filter_map(|Write(action)| match action {
             Action::Put(item, guard) if item.contains_key("rev") => Some((item, guard)),

@@ -48,6 +48,7 @@ mod submission;
 mod time_to_index;
 mod troubled_sitemaps;
 mod unlisted;
+mod unnoticed_writes;
 mod upgrade;
 mod views;
 mod watchlist_changes;
