@@ -95,3 +95,23 @@ async fn a_failed_call_counts_once() {
     assert_eq!(failure.count, 1);
     rig.assert_totals("s").await;
 }
+
+#[tokio::test]
+async fn a_failed_notice_counts_once() {
+    let overtaker = Overtaker::of(r#""offer_setback":{"count":1"#);
+    let rig = Rig::at(Rig::START, Some(overtaker.clone())).await;
+    rig.world()
+        .grant(&rig.key, "sc-domain:example.test", "siteOwner");
+    rig.indexed_pages("", 1);
+    rig.add(json!({"indexing_api": {"mode": "all", "acknowledge_risk": true}}))
+        .await;
+    rig.pass().await;
+    rig.list("sitemap.xml", &["p0", "new"]);
+    let internal = indexwatch_sandbox::Reply::google(500, "INTERNAL", "Internal error.");
+    rig.world()
+        .fail(Service::Publish, "/new", usize::MAX, internal);
+    rig.pass_after(60).await;
+
+    let failures = overtaker.stored_record(&rig).offer_failures.unwrap();
+    assert_eq!(failures.count, 1);
+}
