@@ -3,9 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::item::{Action, Item, decode, guard_for, text, to_text, unknown_fields};
+use crate::item::{Item, decode, text, to_text, unknown_fields};
 use crate::retries::Retries;
-use crate::{Key, Page, Partition, Range, Result, Store, Write};
+use crate::{Key, Page, Partition, Range, Result, Store, Write, revision};
 
 impl Store {
     pub async fn get<T: DeserializeOwned>(&self, key: &Key<T>) -> Result<Option<T>> {
@@ -122,11 +122,10 @@ impl Store {
             }
             let unknown = unknown_fields(stored.as_ref(), before.as_deref());
             let item = after.map(|document| key.item_holding(unknown.add_to_text(document)));
-            let guard = guard_for(stored.as_ref());
-            writes.push(Write(match item {
-                Some(item) => Action::Put(item, guard),
-                None => Action::Delete(key.item(), guard),
-            }));
+            writes.push(match item {
+                Some(item) => revision::replace(stored.as_ref(), item),
+                None => revision::remove(stored.as_ref(), key.item()),
+            });
             if self.commit(&writes).await? {
                 return Ok(result);
             }

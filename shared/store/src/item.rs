@@ -95,11 +95,3 @@ pub(crate) fn version_of(item: &Item) -> u32 {
     let version = item.get(VERSION).and_then(|value| value.as_n().ok());
     version.and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
-
-pub(crate) fn guard_for(item: Option<&Item>) -> Guard {
-    match item {
-        None => Guard::Absent,
-        Some(item) if !item.contains_key("rev") => Guard::Unrevised,
-        Some(item) => Guard::Revision(text(item, "rev").to_owned()),
-    }
-}

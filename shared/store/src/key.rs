@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::item::{Action, Guard, Item, key_item, number, string, to_text};
 use crate::schema::{FORMAT, TTL_ATTRIBUTE};
-use crate::{Kept, Write};
+use crate::{Kept, Write, revision};
 
 pub struct Partition<T> {
     pub(crate) pk: String,
@@ -97,7 +97,7 @@ impl<T: Serialize> Key<T> {
     pub(crate) fn item_holding(&self, document: String) -> Item {
         let mut item = self.versioned_item();
         item.insert("d".into(), string(document));
-        item.insert("rev".into(), string(format!("{:x}", fastrand::u64(..))));
+        revision::revise(&mut item);
         item
     }
 

@@ -16,6 +16,7 @@ pub mod keys;
 mod notebook;
 mod range;
 mod retries;
+mod revision;
 pub mod schema;
 mod sites;
 mod table;

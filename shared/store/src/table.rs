@@ -11,7 +11,7 @@ use crate::item::{Action, Guard, Item, key_item, number, string, text};
 use crate::notebook::Notebook;
 use crate::retries::Retries;
 use crate::schema::Index;
-use crate::{Error, Range, Result, Write};
+use crate::{Error, Range, Result, Write, revision};
 
 pub(crate) const MAX_ACTIONS: usize = 100;
 
@@ -241,11 +241,10 @@ impl Store {
     }
 
     /// The SDK repeats a write whose reply was lost, and the repeat then fails its own guard. Each document that
-    /// is put has a new random revision, so finding that revision in the table proves that the writes landed.
-    /// If someone else has written over it since, they pass for a lost race, and the caller's edit is repeated.
+    /// is put has a new random revision, so finding that revision in the item, even as an earlier one, proves that the writes landed.
     async fn landed_after_all(&self, writes: &[Write]) -> Result<bool> {
         let documents = writes.iter().filter_map(|Write(action)| match action {
-            Action::Put(item, guard) if item.contains_key("rev") => Some((item, guard)),
+            Action::Put(item, guard) if revision::is_revised(item) => Some((item, guard)),
             _ => None,
         });
         // Anyone may have written over an unguarded document since, so a guarded one is the better proof.
@@ -256,7 +255,7 @@ impl Store {
         let stored = self
             .get_item(key_item(text(written, "pk"), text(written, "sk")))
             .await?;
-        Ok(stored.is_some_and(|stored| text(&stored, "rev") == text(written, "rev")))
+        Ok(stored.is_some_and(|stored| revision::descends_from(&stored, written)))
     }
 
     async fn put_item(&self, item: &Item, guard: &Guard) -> Result<Attempt> {

@@ -4,8 +4,8 @@ use indexwatch_core::quota::Ledger;
 use indexwatch_core::time::Day;
 use serde::de::DeserializeOwned;
 
-use crate::item::{Action, Item, decode, guard_for, key_item};
-use crate::{Error, Partition, Result, Store, Unreadable, Write, keys};
+use crate::item::{Item, decode, key_item};
+use crate::{Error, Partition, Result, Store, Unreadable, keys, revision};
 
 impl Store {
     /// `None` if the item is damaged. One of a newer format is still an error, since it must not be replaced.
@@ -35,18 +35,13 @@ impl Store {
             return Ok(());
         };
         self.commit(&[keys::unreadable(found).put(found)]).await?;
-        let guard = guard_for(Some(&item));
-        let action = if keys::is_daily_ledger(&found.pk) {
-            Action::Put(
-                Partition::new(&found.pk)
-                    .key(&found.sk)
-                    .encode(&Ledger::spent_on(today)),
-                guard,
-            )
+        let write = if keys::is_daily_ledger(&found.pk) {
+            let ledger = Partition::new(&found.pk).key(&found.sk);
+            revision::replace(Some(&item), ledger.encode(&Ledger::spent_on(today)))
         } else {
-            Action::Delete(key_item(&found.pk, &found.sk), guard)
+            revision::remove(Some(&item), key_item(&found.pk, &found.sk))
         };
-        self.commit(&[Write(action)]).await?;
+        self.commit(&[write]).await?;
         self.unreadable.notes().remove(&key);
         Ok(())
     }

@@ -13,14 +13,13 @@ use indexwatch_core::url::{UrlId, folder};
 
 use crate::catalogue::log_entry;
 use crate::item::{
-    Action, Item, VERSION, guard_for, key_item, number, string, text, to_text, unknown_fields,
-    version_of,
+    Action, Item, VERSION, key_item, number, string, text, to_text, unknown_fields, version_of,
 };
 use crate::keys::SiteKeys;
 use crate::retries::Retries;
 use crate::schema::{OFFERS, URGENT};
 use crate::table::MAX_ACTIONS;
-use crate::{Error, Result, Store, UnknownFields, Write};
+use crate::{Error, Result, Store, UnknownFields, Write, revision};
 
 /// The record itself, the totals, its folder's counters and the catalogue's log entry.
 const ITEMS_PER_RECORD: usize = 4;
@@ -173,8 +172,7 @@ impl Store {
                 });
                 let mut new_item = indexed_item(site, id, &after, &unknown);
                 new_item.insert(VERSION.into(), number(version));
-
-                writes.push(Write(Action::Put(new_item, guard_for(item))));
+                writes.push(revision::replace(item, new_item));
             }
             transaction.writes.append(&mut writes);
             results.push(result);

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::Result;
 use indexwatch_clients::google::{GoogleError, Token};
 
-use indexwatch_core::record::UrlRecord;
 use indexwatch_core::status::Status;
 use indexwatch_core::time::Time;
 
@@ -84,9 +83,6 @@ impl Call {
                 context
                     .store
                     .edit_held_urls(&keys, &[&self.held], context.now(), |_, record, effects| {
-                        if self.has_noted_its_failure(record) {
-                            return;
-                        }
                         effects
                             .events
                             .extend(record.failed(&cause, &self.pass, context.now()));
@@ -95,13 +91,5 @@ impl Call {
                 Ok(Answer::Failed(error))
             }
         }
-    }
-
-    /// An edit is repeated if its own write landed unnoticed, and must not count the failure again.
-    fn has_noted_its_failure(&self, record: &UrlRecord) -> bool {
-        let Some(failure) = &record.failure else {
-            return false;
-        };
-        failure.pass == self.pass && record.failure != self.held.record.failure
     }
 }

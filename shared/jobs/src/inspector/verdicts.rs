@@ -101,10 +101,6 @@ impl Answered {
         if record.checked_at > Some(asked_at) {
             return;
         }
-        // This answer's own write may have landed unnoticed.
-        if record.checked_at == Some(asked_at) && record.verdicts != before.verdicts {
-            return;
-        }
         let clicks = shown.clicks;
         let is_first = record.verdict.is_none();
         let outcome = record.inspected(self.verdict.clone(), asked_at, before.due_trigger, clicks);

@@ -227,12 +227,9 @@ impl Sender<'_> {
             .context
             .store
             .edit_urls(&keys, &ids, self.context.now(), |_, record, _| {
-                // This edit's own write may have landed unnoticed.
-                if let Some(record) = record
-                    && record.offer_failures.is_none_or(|streak| streak.at != now)
-                {
-                    record.offer_failed(now);
-                }
+                record
+                    .iter_mut()
+                    .for_each(|record| record.offer_failed(now));
             });
         edit.await?;
         for (record, cause) in failed {
