@@ -14,6 +14,13 @@ const body = method === "GET" ? undefined : new URLSearchParams(fields);
 return fetch(path, {method, body}).then(async (reply) => [reply.status, await reply.text()]);
 """
 
+NOTE_POSTS = """
+window.posted = [];
+document.addEventListener("htmx:beforeRequest", ({detail: {requestConfig}}) => {
+  if (requestConfig.verb === "post") window.posted.push(requestConfig.path);
+});
+"""
+
 
 class Dashboard:
     def __init__(self, driver, url):
@@ -77,6 +84,12 @@ class Dashboard:
         self._mark()
         yield
         assert self.driver.execute_script("return window.marked"), "the page was loaded again"
+
+    @contextmanager
+    def posting_nothing(self):
+        self.driver.execute_script(NOTE_POSTS)
+        yield
+        assert self.driver.execute_script("return window.posted") == []
 
     def _mark(self):
         self.driver.execute_script("window.marked = true")

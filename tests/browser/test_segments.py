@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 from test_urls import LISTED, download
 
 TABS = ["", "/findings", "/urls", "/segments", "/sitemaps", "/activity", "/activity?show=runs", "/queue", "/unlisted"]
@@ -48,6 +49,8 @@ def test_a_segment_is_previewed_saved_and_removed(admin, shop):
 def test_unlisted_pages_are_watched_with_one_action(admin, shop):
     admin.open(f"/sites/{shop.id}")
     admin.follow("Google shows 1 page that no sitemap lists")
+    with admin.posting_nothing():
+        admin.find("tbody [type=checkbox]").send_keys(Keys.ENTER)
     admin.press("Watch all 1")
     admin.wait_for("Now watching 1 more page", ".result")
     assert shop.record(shop.website.url + "sale/0")["monitoring"] == "active"

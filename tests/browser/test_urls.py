@@ -72,7 +72,8 @@ def test_a_bulk_check_asks_first_and_updates_the_rows(admin, sandbox, site):
     sandbox.do("crawl", urls=[site.website.url + "drafts/0"], coverage="noindex")
     admin.open(f"/sites/{site.id}/urls?folder=drafts")
     with admin.in_place():
-        admin.find("[aria-label='Tick all']").send_keys(Keys.SPACE, Keys.ENTER)
+        with admin.posting_nothing():
+            admin.find("[aria-label='Tick all']").send_keys(Keys.SPACE, Keys.ENTER)
         admin.press("Check now")
         admin.wait_for("This spends 2 inspections", ".result")
         assert len(site.website.inspected()) == 5
