@@ -168,8 +168,10 @@ async fn long_lists_come_in_bounded_pages_that_lose_nothing() {
         let refusal = call(&rig, TOKEN, tool, arguments).await;
         assert!(refusal.as_str().unwrap().contains(cause), "{refusal}");
     }
-    let findings = call(&rig, TOKEN, "get_findings", json!({"site": "s"})).await;
-    assert_eq!(findings["health"], "unknown");
+    for tool in ["get_findings", "get_breakdown", "list_urls", "get_events"] {
+        let reply = call(&rig, TOKEN, tool, json!({"site": "s"})).await;
+        assert_eq!(reply["health"], "unknown", "{tool}");
+    }
 }
 
 #[tokio::test]

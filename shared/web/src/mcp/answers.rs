@@ -108,11 +108,11 @@ async fn ask(
             let site = site(&mut arguments).await?;
             let filter: FindingFilter = arguments.rest()?;
             let found = findings::list(&site, filter, page).await?;
-            // No findings on a site that we cannot see is not good news.
-            let stats = stats::get(&site).await?;
-            Ok(
-                json!({"health": stats.health, "health_doubt": stats.health_doubt, "items": found.items, "next_cursor": found.next}),
+            with_health(
+                &site,
+                json!({"items": found.items, "next_cursor": found.next}),
             )
+            .await
         }
         Tool::GetBreakdown => {
             let site = site(&mut arguments).await?;
@@ -120,20 +120,31 @@ async fn ask(
                 by: arguments.optional("by")?,
             };
             let found = breakdown::list(&site, &arguments.rest()?, &options, page).await?;
-            Ok(json!({"items": found.items, "next_cursor": found.next}))
+            with_health(
+                &site,
+                json!({"items": found.items, "next_cursor": found.next}),
+            )
+            .await
         }
         Tool::ListUrls => {
             let site = site(&mut arguments).await?;
             let found = urls::list(&site, &arguments.rest()?, page).await?;
-            Ok(
-                json!({"total": found.total, "items": url_rows(&found.items), "next_cursor": found.next}),
+            let items = url_rows(&found.items);
+            with_health(
+                &site,
+                json!({"total": found.total, "items": items, "next_cursor": found.next}),
             )
+            .await
         }
         Tool::GetUrl => get_url(&site(&mut arguments).await?, arguments).await,
         Tool::GetEvents => {
             let site = site(&mut arguments).await?;
             let found = activity::events(&site, &arguments.rest()?, page).await?;
-            Ok(json!({"items": found.items, "next_cursor": found.next}))
+            with_health(
+                &site,
+                json!({"items": found.items, "next_cursor": found.next}),
+            )
+            .await
         }
         Tool::CheckUrls => {
             let site = site(&mut arguments).await?;
@@ -152,6 +163,14 @@ async fn ask(
             await_check(&site, &id).await
         }
     }
+}
+
+/// An empty list, or a full share, is no good news on a site that we cannot see.
+async fn with_health(site: &SiteAccess, mut reply: Value) -> Result<Value> {
+    let stats = stats::get(site).await?;
+    reply["health"] = json!(stats.health);
+    reply["health_doubt"] = json!(stats.health_doubt);
+    Ok(reply)
 }
 
 async fn list_sites(actor: &Actor, mut arguments: Arguments, page: &PageRequest) -> Result<Value> {
