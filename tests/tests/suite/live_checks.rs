@@ -395,6 +395,12 @@ async fn a_drop_says_whether_the_site_still_has_its_cause() {
     rig.pass_after(61).await;
     let next_step = the_drop().await["next_step"].to_string();
     assert!(next_step.contains("Wait for Google"), "{next_step}");
+    let cookie = rig.cookie().await;
+    let overview = rig
+        .request("GET", "/sites/s", &[("cookie", &cookie)], String::new())
+        .await;
+    let (_, start_here) = overview.text.split_once("Start here").unwrap();
+    assert!(start_here.contains("Wait for Google"), "{start_here}");
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use indexwatch_api::breakdown::Counts;
 use indexwatch_api::findings::Finding;
 use indexwatch_api::segments::{SegmentSummary, SegmentView};
 use indexwatch_core::cause::Cause;
-use indexwatch_core::finding::FindingKind;
+use indexwatch_core::finding::{FindingKind, FindingState};
 
 use super::chart::{History, Split};
 use super::frame::Frame;
@@ -45,6 +45,7 @@ pub struct Trouble {
     pub segment: String,
     pub cause: Cause,
     pub counts: Counts,
+    pub next_step: String,
     pub link: String,
 }
 
@@ -78,7 +79,7 @@ fn cost_of_segment(segment: &SegmentView) -> (u64, u64) {
 }
 
 impl Matrix {
-    pub fn new(frame: &Frame, mut segments: Vec<SegmentSummary>, accepted: &[Finding]) -> Matrix {
+    pub fn new(frame: &Frame, mut segments: Vec<SegmentSummary>, findings: &[Finding]) -> Matrix {
         segments.retain(|summary| summary.segment.total > 0);
         segments.sort_by_key(|summary| {
             Reverse((cost_of_segment(&summary.segment), summary.segment.total))
@@ -99,7 +100,7 @@ impl Matrix {
                 .map(|column| cell(frame, segment, column, by_cause))
                 .collect()
         };
-        let worst = worst(frame, &segments, accepted);
+        let worst = worst(frame, &segments, findings);
         let mut rows = Vec::new();
         for SegmentSummary { segment, history } in segments {
             rows.push(Row {
@@ -165,7 +166,7 @@ fn cell(frame: &Frame, segment: &str, column: &Column, by_cause: &BTreeMap<Cause
 
 /// The costliest cause of each of the costliest segments, and the largest among those: pages that
 /// were never indexed have no clicks to lose.
-fn worst(frame: &Frame, segments: &[SegmentSummary], accepted: &[Finding]) -> Vec<Trouble> {
+fn worst(frame: &Frame, segments: &[SegmentSummary], findings: &[Finding]) -> Vec<Trouble> {
     let mut troubles = Vec::new();
     for SegmentSummary { segment, .. } in segments {
         for (&cause, &counts) in segment.by_cause.iter().filter(|(cause, _)| cause.is_out()) {
@@ -174,19 +175,24 @@ fn worst(frame: &Frame, segments: &[SegmentSummary], accepted: &[Finding]) -> Ve
                     && finding.segment.as_ref() == Some(&segment.name)
                     && finding.cause == Some(cause)
             };
-            let intended: u64 = accepted
-                .iter()
-                .filter(is_of_it)
-                .map(|finding| finding.urls)
-                .sum();
+            let in_state = |state| {
+                let of_it = findings.iter().filter(is_of_it);
+                of_it.filter(move |finding| finding.state == state)
+            };
+            let intended: u64 = in_state(FindingState::Accepted).map(|it| it.urls).sum();
             if intended >= counts.urls {
                 continue;
             }
+            // The finding knows whether the site has been mended already.
+            let next_step = in_state(FindingState::Open)
+                .max_by_key(|it| (it.clicks, it.urls))
+                .map_or(cause.next_step(), |it| &it.next_step);
             let link = frame.list(&[("segment", &segment.name), ("cause", cause.into_str())]);
             troubles.push(Trouble {
                 segment: segment.name.clone(),
                 cause,
                 counts,
+                next_step: next_step.to_owned(),
                 link,
             });
         }

@@ -91,11 +91,9 @@ pub async fn show(OnSite(site): OnSite, frame: Frame) -> Result<Response> {
         let page = unless_busy(unlisted::list(&site, &PageRequest::first(1)).await)?;
         unlisted = page.map_or(0, |page| page.total);
     }
-    all.retain(|finding| finding.state != FindingState::Resolved);
-    let (mut open, accepted): (Vec<Finding>, Vec<Finding>) = all
-        .into_iter()
-        .partition(|finding| finding.state == FindingState::Open);
-    let matrix = segments.map(|segments| Matrix::new(&frame, segments, &accepted));
+    let matrix = segments.map(|segments| Matrix::new(&frame, segments, &all));
+    let mut open = all;
+    open.retain(|finding| finding.state == FindingState::Open);
     let open_findings = open.len() as u64;
     open.retain(|finding| finding.severity > Severity::Notice);
     open.sort_by_key(|finding| Reverse(finding.severity));
