@@ -13,7 +13,9 @@ use indexwatch_store::items::{GrantedSite, ShareLink, Shared, Token};
 use crate::actor::Scoped;
 use crate::paging::{oldest_first, page_of};
 use crate::signer::hash;
-use crate::{Actor, Error, Result, Service, SiteAccess, reports, same_secret, urls};
+use crate::{
+    Actor, Error, Result, Service, SiteAccess, catalogue, reports, same_secret, segments, urls,
+};
 
 const MAX_SHARES: usize = 200;
 const MAX_FILTER_BYTES: usize = 4000;
@@ -172,7 +174,33 @@ async fn whole_list(access: &SiteAccess, query: &UrlQuery) -> Result<SharedConte
         }
         after = page.next;
         if after.is_none() {
-            return Ok(SharedContent::Csv(csv));
+            break;
         }
     }
+    let has_rows = csv.lines().nth(1).is_some();
+    if !has_rows && has_lost_its_source(access, query).await? {
+        return Err(Error::invalid(
+            "`filter`: its segment has no pages, or its watchlist has been removed; choose another",
+        ));
+    }
+    Ok(SharedContent::Csv(csv))
+}
+
+/// An empty list reads as "all mended". It must not come from a segment whose pages another has taken.
+async fn has_lost_its_source(access: &SiteAccess, query: &UrlQuery) -> Result<bool> {
+    let Scoped { context, site } = access.as_reader();
+    let filter = catalogue::filter(context, site, query).await?;
+    if filter.on_lists.iter().any(|wanted| wanted.list.is_none()) {
+        return Ok(true);
+    }
+    let mut in_use = segments::views(context, site).await?;
+    in_use.retain(|segment| segment.total > 0);
+    if let Some(name) = &filter.segment
+        && !in_use.iter().any(|segment| segment.name == *name)
+    {
+        return Ok(true);
+    }
+    Ok(filter.finding.is_some_and(|id| {
+        !id.trouble.is_of_whole_site() && !in_use.iter().any(|segment| id.covers(&segment.name))
+    }))
 }

@@ -155,6 +155,33 @@ async fn a_wrong_link_is_refused_and_a_lost_watchlist_names_no_other() {
 }
 
 #[tokio::test]
+async fn a_list_is_empty_once_its_pages_are_mended_but_not_once_another_segment_has_them() {
+    let rig = Rig::new().await;
+    let paths = rig.indexed_pages("guides/", 20);
+    rig.crawl(&paths[..1], Coverage::Noindex);
+    rig.add(json!({})).await;
+    rig.pass().await;
+    let of_finding = rig.all("findings").await[0]["filter"].take();
+    let of_segment = "segment=/guides/&cause=noindex";
+    let links = [
+        share(&rig, json!({"name": "finding", "filter": of_finding})).await,
+        share(&rig, json!({"name": "segment", "filter": of_segment})).await,
+    ];
+    rig.crawl(&paths[..1], Coverage::Indexed);
+    rig.check(&[&paths[0]]).await;
+    for link in &links {
+        let answer = open(&rig, link).await;
+        assert_eq!((answer.status, answer.text.lines().count()), (200, 1));
+    }
+
+    let segments = json!({"segments": [{"name": "guides", "paths": ["/guides/**"]}]});
+    rig.ok("PATCH", "", segments).await;
+    for link in &links {
+        assert_eq!(open(&rig, link).await.status, 404);
+    }
+}
+
+#[tokio::test]
 async fn a_list_that_is_too_large_says_so_and_is_not_cut_short() {
     let rig = Rig::new().await;
     rig.indexed_pages(&format!("{}/", "long".repeat(450)), 1100);

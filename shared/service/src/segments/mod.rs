@@ -4,5 +4,5 @@ mod preview;
 mod totals;
 
 pub use preview::preview;
-pub(crate) use totals::snapshots;
 pub use totals::{list, summaries};
+pub(crate) use totals::{snapshots, views};

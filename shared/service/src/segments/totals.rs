@@ -24,7 +24,7 @@ pub async fn list(access: &SiteAccess, request: &PageRequest) -> Result<Page<Seg
     Ok(page_by_number(views(context, site).await?, request))
 }
 
-async fn views(context: &Context, site: &Site) -> Result<Vec<SegmentView>> {
+pub async fn views(context: &Context, site: &Site) -> Result<Vec<SegmentView>> {
     let mut views = catalogue::ask(context, site, |loaded| {
         let mut views = Vec::new();
         for (index, segment) in loaded.catalogue.segments().list().iter().enumerate() {
