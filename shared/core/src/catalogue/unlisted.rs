@@ -56,7 +56,9 @@ impl<'a> UnlistedSearch<'a> {
             return;
         }
         let page = entry.id.page(url);
-        if entry.facts.monitoring == Monitoring::Removed && !entry.facts.has_left_the_site {
+        // Its traffic is of the last 28 days, and so outlasts a drop.
+        let is_still_shown = !entry.facts.has_left_the_site && entry.facts.dropped_at.is_none();
+        if entry.facts.monitoring == Monitoring::Removed && is_still_shown {
             self.addresses.insert(page, url.to_owned());
             self.removed.insert(page);
         } else {
