@@ -229,6 +229,13 @@ impl Tally {
         }
     }
 
+    /// The pages that were last checked today, yesterday, and so on until they are stale.
+    pub fn checked_by_age(&self, today: Day) -> Vec<u64> {
+        (0..=STALE_DAYS)
+            .map(|wanted| self.sum(CHECKED, today, |age| age == wanted))
+            .collect()
+    }
+
     pub fn still_dropped(&self, today: Day) -> u64 {
         self.sum(DROPPED, today, |_| true)
     }

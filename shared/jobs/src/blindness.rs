@@ -65,6 +65,11 @@ pub fn is_suspected(state: &SiteState, now: Time) -> bool {
     })
 }
 
+pub fn has_lasted(state: &SiteState) -> bool {
+    let mut lasting = state.lasting_problems.values();
+    lasting.any(|problem| problem.code == ProblemCode::GoogleUnreachable)
+}
+
 /// The last attempts met an outage or a spent quota, however briefly. URLs that fail by themselves do not count.
 pub fn is_google_failing(state: &SiteState) -> bool {
     let is_refused = state

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use indexwatch_core::catalogue::Entry;
-use indexwatch_core::problem::ProblemCode;
 use indexwatch_core::record::view::View;
 use indexwatch_core::segment::Segments;
 use indexwatch_core::status::Status;
@@ -18,6 +17,7 @@ pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
     let day = context.today();
     let draws = context.store.get_or_default(&keys.draws()).await?;
     let tally = context.store.tally(&keys).await?;
+    let traffic = context.store.get_or_default(&keys.traffic()).await?;
     let has_no_verdict = tally.view(View::CheckedToday, day) == 0;
     Ok(Snapshot {
         day,
@@ -25,17 +25,19 @@ pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
         estimate: draws.estimate(None, day_number(day)),
         is_blind: is_blind(site) || (has_no_verdict && blindness::is_google_failing(&site.state)),
         unconfirmed: tally.confirming(),
+        failing: tally.failing(),
+        checked_by_age: tally.checked_by_age(day),
+        lacks_traffic: traffic.buckets == 0 && traffic.error.is_some(),
     })
 }
 
 fn is_blind(site: &Site) -> bool {
-    let mut lasting = site.state.lasting_problems.values();
     // A change of the settings empties the properties too, but only until the next refresh.
     let is_locked_out =
         site.state.properties.is_empty() && site.state.problems.contains_key(&Topic::Access);
     is_locked_out
         || site.settings.inspection.limits().daily_budget() == 0
-        || lasting.any(|problem| problem.code == ProblemCode::GoogleUnreachable)
+        || blindness::has_lasted(&site.state)
 }
 
 /// Keeps today's totals. The day's last call wins.

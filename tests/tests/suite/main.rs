@@ -33,6 +33,7 @@ mod publishing;
 mod quota;
 mod reading;
 mod rechecks;
+mod report_doubts;
 mod reports;
 mod request_lists;
 mod restore;

@@ -1,33 +1,43 @@
 //! Reports to clients: their figures agree with the site's, and a stored one never changes.
 
 use chrono::TimeDelta;
-use indexwatch_sandbox::{Coverage, Reply, Service};
+use indexwatch_sandbox::Coverage;
 use indexwatch_tests::{Rig, url};
 use serde_json::{Value, json};
 
 use crate::findings::{drop_and_confirm, watched};
 use crate::numbered;
 
-async fn html(rig: &Rig, path: &str) -> String {
+pub async fn html(rig: &Rig, path: &str) -> String {
     let answer = rig.send("GET", path, Value::Null).await;
     assert_eq!(answer.status, 200, "{}", answer.text);
     answer.text
 }
 
-async fn store(rig: &Rig, from: &str, to: &str) -> Value {
+pub async fn store(rig: &Rig, from: &str, to: &str) -> Value {
     rig.ok("POST", "reports", json!({"from": from, "to": to}))
         .await
 }
 
-fn assert_says(page: &str, sentences: &[&str]) {
+pub fn assert_says(page: &str, sentences: &[&str]) {
     for sentence in sentences {
         assert!(page.contains(sentence), "no \"{sentence}\" in {page}");
     }
 }
 
-async fn check(rig: &Rig, paths: &[String]) {
+pub async fn check(rig: &Rig, paths: &[String]) {
     rig.check(&paths.iter().map(String::as_str).collect::<Vec<_>>())
         .await;
+}
+
+/// Every page has clicks, and so is due each day.
+pub async fn busy_site(paths: &[String]) -> Rig {
+    let rig = watched(paths, json!({"live_checks": {"enabled": false}})).await;
+    for path in paths {
+        rig.give_clicks(path, 10);
+    }
+    rig.pass().await;
+    rig
 }
 
 /// From 2 June. Six products drop on the 4th, and four are back on the 8th. Returns the products.
@@ -135,126 +145,6 @@ async fn a_past_period_has_its_own_days_figures_and_a_recovery_the_clicks_of_its
         &after["summary"].to_string(),
         &["up 10.0 points from 85.0% on 6 June"],
     );
-}
-
-#[tokio::test]
-async fn a_report_says_what_was_not_checked_and_claims_nothing_for_it() {
-    let paths = numbered("p/p", 30);
-    let rig = watched(
-        &paths,
-        json!({"inspection": {"daily_limit": 6, "manual_reserve": 1}}),
-    )
-    .await;
-    rig.pass().await;
-    let last_month = html(&rig, "report.html").await;
-    assert_says(
-        &last_month,
-        &["May 2026", "No page was checked in this period"],
-    );
-    assert!(!last_month.contains("No drop was confirmed"));
-
-    rig.pass_after(3 * 24 * 60).await;
-    rig.ok("PATCH", "", json!({"paused": true})).await;
-    let page = html(&rig, "report.html?from=2026-06-02").await;
-    assert_says(
-        &page,
-        &[
-            "Too few of the site’s 30 pages have been checked",
-            "had not been asked about 20 of the 30 pages",
-            "no figures for 2 days",
-            "the checks were paused",
-        ],
-    );
-}
-
-#[tokio::test]
-async fn days_without_access_are_not_reported_as_calm() {
-    let rig = watched(&numbered("p/p", 10), json!({})).await;
-    rig.pass().await;
-    rig.daily_passes(1).await;
-    rig.world().properties.clear();
-    rig.daily_passes(5).await;
-    let across = store(&rig, "2026-06-02", "2026-06-08").await["summary"].to_string();
-    assert_says(
-        &across,
-        &[
-            "On 3 June 2026, 100.0%",
-            "could not be asked on 5 of the period’s 7 days",
-        ],
-    );
-    let within = store(&rig, "2026-06-05", "2026-06-06").await;
-    assert_eq!(within["indexed_share"], Value::Null);
-    assert_says(
-        &within["summary"].to_string(),
-        &["could not be asked on 2 of the period’s 2 days"],
-    );
-    assert_says(
-        &html(&rig, "report.html?from=2026-06-01").await,
-        &["no access to Google on 5 days (4 June to 8 June 2026)"],
-    );
-}
-
-/// Every page has clicks, and so is due each day.
-async fn busy_site(paths: &[String]) -> Rig {
-    let rig = watched(paths, json!({"live_checks": {"enabled": false}})).await;
-    for path in paths {
-        rig.give_clicks(path, 10);
-    }
-    rig.pass().await;
-    rig
-}
-
-#[tokio::test]
-async fn the_first_day_of_an_outage_or_of_a_spent_quota_is_not_reported_as_calm() {
-    for status in [503, 429] {
-        let rig = busy_site(&numbered("p/p", 20)).await;
-        rig.world()
-            .fail(Service::Inspect, "", usize::MAX, Reply::html(status));
-        rig.daily_passes(1).await;
-        let path = "report.html?from=2026-06-03&to=2026-06-03";
-        let unseen = "could not be asked on 1 of the period’s 1 day";
-        assert_says(
-            &html(&rig, path).await,
-            &[unseen, "Google was not answering"],
-        );
-        rig.host.clock.advance(TimeDelta::days(1));
-        let later = html(&rig, path).await;
-        assert_says(&later, &[unseen]);
-        assert!(!later.contains("No drop was confirmed"), "{status}");
-    }
-}
-
-#[tokio::test]
-async fn a_day_keeps_its_figures_if_google_fails_only_after_some_verdicts() {
-    let rig = busy_site(&numbered("p/p", 20)).await;
-    rig.world().inspections_a_day = 5;
-    rig.daily_passes(1).await;
-    assert_eq!(rig.problems().await, ["quota_refused"]);
-    let report = store(&rig, "2026-06-03", "2026-06-03").await;
-    assert_eq!(report["indexed_share"], 1.0);
-}
-
-#[tokio::test]
-async fn drops_that_await_confirmation_are_named_beside_the_fall_that_they_cause() {
-    let paths = numbered("p/p", 20);
-    let rig = busy_site(&paths).await;
-    rig.crawl(&paths[..5], Coverage::Noindex);
-    rig.daily_passes(2).await;
-    let first_day = store(&rig, "2026-06-03", "2026-06-03").await;
-    assert_says(
-        &first_day["summary"].to_string(),
-        &["down 25.0 points", "yet to confirm the drop of 5 pages"],
-    );
-    rig.host.clock.advance(TimeDelta::days(1));
-    let both_days = store(&rig, "2026-06-03", "2026-06-04").await;
-    assert_eq!(both_days["dropped"], 5);
-    assert!(!both_days["summary"].to_string().contains("yet to confirm"));
-    let second_day = store(&rig, "2026-06-04", "2026-06-04").await;
-    assert_says(
-        &second_day["summary"].to_string(),
-        &["unchanged", "3 June 2026 had already lost 5 pages"],
-    );
-    rig.assert_backup_restores().await;
 }
 
 #[tokio::test]
@@ -427,4 +317,54 @@ async fn the_timer_makes_each_weeks_report_once_even_across_a_restore() {
         .await;
     rig.tick_for(2).await;
     assert_eq!(rig.all("reports").await.len(), 0);
+}
+
+#[tokio::test]
+async fn a_manual_check_after_the_days_last_pass_counts_in_its_segment_too() {
+    let paths = numbered("guides/g", 20);
+    let rig = busy_site(&paths).await;
+    rig.crawl(&paths[..5], Coverage::Noindex);
+    check(&rig, &paths[..5]).await;
+    rig.host.clock.advance(TimeDelta::days(1));
+    let page = html(&rig, "report.html?from=2026-06-02&to=2026-06-02").await;
+    assert_says(
+        &page,
+        &["15 of 20.", "<td>20</td><td>20</td><td>75.0%</td>"],
+    );
+    assert!(!page.contains("The parts were counted"));
+}
+
+#[tokio::test]
+async fn parts_that_were_counted_before_the_whole_say_so() {
+    let rig = busy_site(&numbered("p/p", 20)).await;
+    let uid = rig.host.context().site("s").await.unwrap().unwrap().uid;
+    // As a drop would, between the day's last review and midnight.
+    rig.rewrite_item(&format!("{uid}#snapshots"), "2026-06-02", |text| {
+        text.replace(r#""indexed":20"#, r#""indexed":19,"not_indexed":1"#)
+    });
+    rig.host.clock.advance(TimeDelta::days(1));
+    assert_says(
+        &html(&rig, "report.html?from=2026-06-02&to=2026-06-02").await,
+        &["19 of 20.", "when 20 of 20 pages were known to be indexed"],
+    );
+}
+
+#[tokio::test]
+async fn pages_that_dropped_and_left_the_sitemap_are_not_said_to_be_shown_by_google() {
+    let paths = numbered("p/p", 20);
+    let rig = busy_site(&paths).await;
+    drop_and_confirm(&rig, &paths[..4], Coverage::Crawled).await;
+    rig.list("sitemap.xml", &paths[4..]);
+    rig.daily_passes(2).await;
+    assert_eq!(rig.get("unlisted").await["total"], 0);
+    let summary = store(&rig, "2026-06-03", "2026-06-05").await["summary"].to_string();
+    assert_says(
+        &summary,
+        &[
+            "unchanged",
+            "went from 20 pages on 2 June 2026 to 16",
+            "4 pages dropped",
+        ],
+    );
+    assert!(!summary.contains("shown by Google"), "{summary}");
 }

@@ -37,6 +37,18 @@ pub struct LossGroup {
     pub examples: Vec<String>,
 }
 
+impl LossGroup {
+    pub fn total(groups: &[LossGroup]) -> LossGroup {
+        let mut total = LossGroup::default();
+        for group in groups {
+            total.pages += group.pages;
+            total.clicks += group.clicks;
+            total.back += group.back;
+        }
+        total
+    }
+}
+
 impl Losses {
     /// Takes the period's events, oldest first. `segment_of` goes by the address, for a page that is no longer stored.
     pub fn add(&mut self, event: &Event, segment_of: impl Fn(&str) -> String) {

@@ -13,6 +13,8 @@ const HEIGHT: f64 = 150.0;
 pub struct Chart {
     /// A day without figures breaks the line.
     pub line: String,
+    /// Where the line starts or resumes, since a day on its own has no line to show it.
+    pub dots: String,
     /// The intervals of the estimated days.
     pub margins: String,
     pub levels: Vec<Level>,
@@ -74,6 +76,7 @@ impl Chart {
         }
         let scale = Scale::of(facts.period, &days);
         let mut line = String::new();
+        let mut dots = String::new();
         let mut margins = String::new();
         let mut day_before = None;
         for DayShare { day, share, .. } in days {
@@ -81,6 +84,7 @@ impl Chart {
             let y = scale.y(100.0 * share.value()?);
             if day.pred_opt() != day_before {
                 line += &format!("M{x} {y}");
+                dots += &format!("M{x} {y}h0");
             }
             line += &format!("L{x} {y}");
             day_before = Some(*day);
@@ -104,6 +108,7 @@ impl Chart {
         let notes = facts.notes.iter().take(notes_shown);
         Some(Chart {
             line,
+            dots,
             margins,
             levels: levels.map(level).into(),
             notes: notes.map(|note| scale.x(note.day)).collect(),

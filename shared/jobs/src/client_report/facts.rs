@@ -17,6 +17,10 @@ pub struct DayShare {
     pub share: IndexedShare,
     pub is_blind: bool,
     pub unconfirmed: u64,
+    pub failing: u64,
+    /// The pages that had had a verdict since the period began, if that is known.
+    pub checked_in_period: Option<u64>,
+    pub lacks_traffic: bool,
 }
 
 pub struct SegmentShares {
@@ -47,6 +51,12 @@ pub struct Facts {
     pub present: Present,
 }
 
+impl Facts {
+    pub fn was_watched(&self) -> bool {
+        self.days.iter().any(|it| it.share.checked > 0)
+    }
+}
+
 /// What is known only as it is on the day that the report is made.
 pub struct Present {
     pub day: Day,
@@ -59,4 +69,6 @@ pub struct Present {
     pub of_new_pages: Vec<String>,
     pub stale: u64,
     pub has_traffic: bool,
+    /// Why the checks have stopped, as a sentence.
+    pub stoppage: Option<String>,
 }

@@ -8,23 +8,23 @@ use indexwatch_core::time::{Day, quota_day};
 use indexwatch_store::items::{Site, Topic};
 
 use super::facts::Facts;
-use crate::blindness::is_google_failing;
+use super::words::date;
+use crate::blindness;
 
 const OUTAGES_NAMED: usize = 5;
 
-pub fn date(day: Day) -> String {
-    day.format("%-d %B %Y").to_string()
-}
-
 pub fn gaps(site: &Site, facts: &Facts) -> Vec<String> {
     let mut gaps = of_the_period(site, facts);
+    gaps.extend(of_the_last_day(facts));
+    gaps.extend(unknown_clicks(facts));
+    gaps.extend(facts.present.stoppage.clone());
     gaps.extend(of_the_present(site, facts));
     gaps.push("Only the pages in the site’s sitemaps, and any added by hand, are watched. Google is asked about each in turn, so a drop shows only at the page’s next turn, and one from before its first turn is not counted as a drop.".into());
     gaps
 }
 
 fn of_the_period(site: &Site, facts: &Facts) -> Vec<String> {
-    let Facts { period, days, .. } = facts;
+    let period = facts.period;
     let mut gaps = Vec::new();
     let first_day = quota_day(site.created_at);
     if first_day > period.from {
@@ -40,27 +40,22 @@ fn of_the_period(site: &Site, facts: &Facts) -> Vec<String> {
         ));
     }
     if let (Some(from), Some(to)) = (facts.blind_days.first(), facts.blind_days.last()) {
-        let days = count(facts.blind_days.len() as u64, "day");
+        let span = Period {
+            from: *from,
+            to: *to,
+        };
+        let among = if span.days() > facts.blind_days.len() as i64 {
+            "some of "
+        } else {
+            ""
+        };
         gaps.push(format!(
-            "There was no access to Google on {days} ({}).",
-            Period {
-                from: *from,
-                to: *to
-            }
+            "There was no access to Google on {} ({among}{span}).",
+            count(facts.blind_days.len() as u64, "day")
         ));
     }
     if period.to == facts.present.day {
         gaps.push("The period’s last day was not over when this report was made.".into());
-    }
-    if let Some(last) = days.last()
-        && last.share.checked < last.share.total
-    {
-        gaps.push(format!(
-            "By {}, Google had not been asked about {} of the {}.",
-            date(last.day),
-            thousands(last.share.total - last.share.checked),
-            count(last.share.total, "page")
-        ));
     }
     if facts.blind_days.is_empty() && !facts.outages.is_empty() {
         let named: Vec<String> = facts
@@ -83,23 +78,81 @@ fn of_the_period(site: &Site, facts: &Facts) -> Vec<String> {
     gaps
 }
 
+/// The pages whose status on the period's last day was unknown, or an old one.
+fn of_the_last_day(facts: &Facts) -> Vec<String> {
+    let Some(last) = facts.days.last() else {
+        return Vec::new();
+    };
+    let day = date(last.day);
+    let pages = count(last.share.total, "page");
+    let mut gaps = Vec::new();
+    if last.share.checked < last.share.total {
+        gaps.push(format!(
+            "By {day}, Google had not been asked about {} of the {pages}.",
+            thousands(last.share.total - last.share.checked)
+        ));
+    }
+    if let Some(lately) = last.checked_in_period
+        && lately < last.share.checked
+    {
+        gaps.push(format!(
+            "For {} of the {pages}, the figures rest on an answer from before the period.",
+            thousands(last.share.checked - lately)
+        ));
+    }
+    if last.failing > 0 {
+        gaps.push(format!(
+            "On {day}, the last check of {} had brought no answer.",
+            count(last.failing, "page")
+        ));
+    }
+    gaps
+}
+
+pub fn unknown_clicks(facts: &Facts) -> Option<String> {
+    let last_without = facts.days.iter().rfind(|it| it.lacks_traffic)?;
+    if !facts.present.has_traffic {
+        return None;
+    }
+    Some(format!(
+        "Search Console gave no traffic figures up to {}. The clicks of pages that had dropped by then are unknown, and count as 0.",
+        date(last_without.day)
+    ))
+}
+
+/// What keeps Google's answers from us, unless it may pass by itself within hours.
+pub fn stoppage(site: &Site, today: Day) -> Option<String> {
+    let has_no_access =
+        site.settings.credential.is_none() || site.state.problems.contains_key(&Topic::Access);
+    let cause = if site.settings.paused {
+        "the checks were paused"
+    } else if has_no_access {
+        "there was no access to Search Console"
+    } else if blindness::has_lasted(&site.state) {
+        "Google was not answering"
+    } else if blindness::is_google_failing(&site.state) {
+        return None;
+    } else if site.state.doubt == Some(Doubt::MostlyFailing) {
+        "Google gave no answer for most pages"
+    } else {
+        return None;
+    };
+    Some(format!(
+        "On {} {cause}, so newer drops would not show.",
+        date(today)
+    ))
+}
+
 fn of_the_present(site: &Site, facts: &Facts) -> Vec<String> {
     let present = &facts.present;
     let problems = &site.state.problems;
     let today = date(present.day);
     let mut gaps = Vec::new();
-    if site.settings.paused {
-        gaps.push(format!("On {today} the checks were paused."));
-    } else if site.settings.credential.is_none() || problems.contains_key(&Topic::Access) {
-        gaps.push(format!(
-            "On {today} there was no access to Search Console, so newer drops would not show."
-        ));
-    } else if is_google_failing(&site.state) {
-        gaps.push(format!(
-            "On {today} Google was not answering, so newer drops would not show."
-        ));
-    } else if site.state.doubt == Some(Doubt::MostlyFailing) {
-        gaps.push(format!("On {today} Google gave no answer for most pages."));
+    if present.stoppage.is_none() && blindness::is_google_failing(&site.state) {
+        gaps.push(
+            "When this report was made, Google was not answering, so newer drops would not show."
+                .into(),
+        );
     }
     if problems.contains_key(&Topic::Sitemaps) {
         gaps.push(format!(

@@ -14,11 +14,13 @@ use indexwatch_core::segment::Segments;
 use indexwatch_core::time::{Day, add_days, quota_day};
 use indexwatch_core::time_to_index::{NewPage, Timing};
 use indexwatch_store::Range;
-use indexwatch_store::items::{SegmentSnapshot, Site};
+use indexwatch_store::items::{SegmentSnapshot, Site, Snapshot};
 use indexwatch_store::keys::stamp;
 
 use super::facts::{DayShare, Facts, Present, SegmentShares};
-use super::gaps::date;
+use super::gaps::stoppage;
+use super::steps::is_wholly_unconfirmed;
+use super::words::date;
 use crate::snapshot::{self, SegmentCounts};
 use crate::{Context, findings, segments, traffic, watchlists};
 
@@ -167,6 +169,7 @@ async fn count(
             of_new_pages: of_new_pages(&standings),
             stale: tally.view(View::Stale, context.today()),
             has_traffic: traffic.pages.is_some(),
+            stoppage: stoppage(site, context.today()),
         },
         standings,
         by_segment: by_segment.totals(context, site, segments).await?,
@@ -188,6 +191,9 @@ fn unresolved(standings: &[Standing]) -> Vec<Report> {
                 date(quota_day(at))
             );
             is_mended = true;
+        }
+        if is_wholly_unconfirmed(&report) {
+            report.headline += " A second check has yet to confirm this.";
         }
         reports.push((is_mended, report));
     }
@@ -228,8 +234,17 @@ async fn daily_shares(context: &Context, site: &Site, period: Period) -> Result<
         share: IndexedShare::of(&snapshot.by_status, snapshot.estimate),
         is_blind: snapshot.is_blind,
         unconfirmed: snapshot.unconfirmed,
+        failing: snapshot.failing,
+        checked_in_period: checked_since(period.from, &snapshot),
+        lacks_traffic: snapshot.lacks_traffic,
     });
     Ok(shares.collect())
+}
+
+/// `None` for a day further back than the totals tell ages apart.
+fn checked_since(first: Day, snapshot: &Snapshot) -> Option<u64> {
+    let oldest = usize::try_from((snapshot.day - first).num_days()).ok()?;
+    Some(snapshot.checked_by_age.get(..=oldest)?.iter().sum())
 }
 
 /// The last day before the period that can be compared or, failing that, the first in it.

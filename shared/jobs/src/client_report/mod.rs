@@ -5,6 +5,9 @@ mod facts;
 mod gaps;
 mod gather;
 mod page;
+mod steps;
+mod summary;
+mod words;
 
 use anyhow::Result;
 use askama::Template;

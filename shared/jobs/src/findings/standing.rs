@@ -10,6 +10,7 @@ use indexwatch_store::Range;
 use indexwatch_store::items::Site;
 
 use super::evidence::evidence;
+use crate::snapshot::SegmentCounts;
 use crate::{Context, catalogue, segments, traffic};
 
 /// Someone is waiting for the check that brings the summary up to date. A larger site's waits for its review.
@@ -112,7 +113,7 @@ pub async fn note_doubt(context: &Context, site: &Site, tally: &Tally) -> Result
     Ok(())
 }
 
-/// For verdicts that come outside a pass, where no timer may be running.
+/// For verdicts that come outside a pass, where no timer may be running. The segments' totals follow too.
 pub(crate) async fn refresh_summary(context: &Context, site: &Site) -> Result<()> {
     let tally = context.store.tally(&site.keys()).await?;
     let counted = Counted::of(&tally, context.today());
@@ -126,11 +127,16 @@ pub(crate) async fn refresh_summary(context: &Context, site: &Site) -> Result<()
     }
     let segments = segments::load(context, site).await?;
     let evidence = evidence(context, site).await?;
-    let Some(findings) = count_pages(context, site, &segments, &evidence, |_, _| {}).await? else {
+    let mut by_segment = SegmentCounts::new(&segments);
+    let counting = count_pages(context, site, &segments, &evidence, |_, entry| {
+        by_segment.add(entry)
+    });
+    let Some(findings) = counting.await? else {
         return Ok(());
     };
     let standings = standings(context, site, findings.measures).await?;
-    note_summary(context, site, &standings, &tally).await
+    note_summary(context, site, &standings, &tally).await?;
+    by_segment.store(context, site, &segments).await
 }
 
 /// The next tick or pass then reviews the findings, whatever the counters say.

@@ -85,6 +85,15 @@ pub struct Snapshot {
     /// Drops that `by_status` counts as out, but that have no event yet.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unconfirmed: u64,
+    /// Pages whose last inspection brought no verdict, so that `by_status` has an earlier one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failing: u64,
+    /// How many pages had their last verdict on this day, the day before, and so on. Empty in format 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub checked_by_age: Vec<u64>,
+    /// Search Analytics had never answered, so the day's drops were stored without their clicks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lacks_traffic: bool,
 }
 
 /// Each segment's totals at the end of one Pacific day's work.
