@@ -65,8 +65,11 @@ pub async fn create(access: &SiteAccess, new: NewShare) -> Result<Share> {
         _ => return Err(Error::invalid("give either `report` or `filter`")),
     };
     let mut warnings = Vec::new();
-    if let SharedContent::TooLarge(sentence) = content(access, &subject).await? {
-        warnings.push(sentence);
+    match content(access, &subject).await? {
+        SharedContent::TooLarge(sentence) => warnings.push(sentence),
+        SharedContent::Csv(csv) if !has_rows(&csv) => warnings
+            .push("The list is empty at present. If it should not be, check its filter.".into()),
+        _ => {}
     }
     let shares = site.keys().shares();
     if context.store.values(&shares, Range::all()).await?.len() >= MAX_SHARES {
@@ -177,13 +180,16 @@ async fn whole_list(access: &SiteAccess, query: &UrlQuery) -> Result<SharedConte
             break;
         }
     }
-    let has_rows = csv.lines().nth(1).is_some();
-    if !has_rows && has_lost_its_source(access, query).await? {
+    if !has_rows(&csv) && has_lost_its_source(access, query).await? {
         return Err(Error::invalid(
             "`filter`: its segment has no pages, or its watchlist has been removed; choose another",
         ));
     }
     Ok(SharedContent::Csv(csv))
+}
+
+fn has_rows(csv: &str) -> bool {
+    csv.lines().nth(1).is_some()
 }
 
 /// An empty list reads as "all mended". It must not come from a segment whose pages another has taken.

@@ -174,6 +174,10 @@ async fn a_list_is_empty_once_its_pages_are_mended_but_not_once_another_segment_
         assert_eq!((answer.status, answer.text.lines().count()), (200, 1));
     }
 
+    let mistyped = json!({"name": "mistyped", "filter": "folder=/giudes/"});
+    let warnings = rig.ok("POST", "shares", mistyped).await["warnings"].to_string();
+    assert!(warnings.contains("empty at present"), "{warnings}");
+
     let segments = json!({"segments": [{"name": "guides", "paths": ["/guides/**"]}]});
     rig.ok("PATCH", "", segments).await;
     for link in &links {
