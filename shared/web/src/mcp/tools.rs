@@ -127,7 +127,7 @@ impl Tool {
                 "type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": MAX_CHECKED, "description": "Whole addresses on the site.",
             }}),
             Tool::GetEvents => json!({
-                "kind": several_of::<EventKind>(), "from": text("The first day, such as 2026-03-02."), "to": text("The last day."),
+                "kind": several_of::<EventKind>(), "from": text("The first day, such as 2026-03-02. Days are in UTC; a client report's are in Pacific time."), "to": text("The last day."),
             }),
             Tool::GetCheck => json!({"id": text("The id that check_urls gave.")}),
         }
