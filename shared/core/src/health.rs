@@ -38,6 +38,7 @@ pub enum Doubt {
     SitemapFailing,
     BarelyChecked,
     MostlyFailing,
+    BusiestFailing,
     Unreviewed,
 }
 
@@ -52,6 +53,7 @@ pub struct Summary {
     pub headline: Option<String>,
     pub clicks: u64,
     pub counted: Counted,
+    pub are_busiest_failing: bool,
 }
 
 /// Where the site's counters stood.
@@ -87,7 +89,7 @@ impl Counted {
 }
 
 impl Summary {
-    pub fn of(reports: &[Report], counted: Counted) -> Summary {
+    pub fn of(reports: &[Report], counted: Counted, are_busiest_failing: bool) -> Summary {
         let open = || {
             reports
                 .iter()
@@ -103,6 +105,7 @@ impl Summary {
             headline: gravest.map(|report| report.headline.clone()),
             clicks: gravest.map_or(0, clicks_of),
             counted,
+            are_busiest_failing,
         }
     }
 }
@@ -114,6 +117,9 @@ impl Doubt {
             .saturating_sub(tally.view(View::Stale, today));
         if tally.failing() * 2 > total {
             return Some(Doubt::MostlyFailing);
+        }
+        if summary.is_some_and(|summary| summary.are_busiest_failing) {
+            return Some(Doubt::BusiestFailing);
         }
         if fresh == 0 || (fresh * 2 < total && fresh < ENOUGH_VERDICTS) {
             return Some(Doubt::BarelyChecked);
@@ -141,6 +147,7 @@ impl Doubt {
             Doubt::SitemapFailing => "A sitemap cannot be read, so some pages may not be watched.",
             Doubt::BarelyChecked => "Too few pages have a recent verdict to judge the site by.",
             Doubt::MostlyFailing => "Most pages cannot be inspected.",
+            Doubt::BusiestFailing => "The pages that earn most of the clicks cannot be inspected.",
             Doubt::Unreviewed => "The latest verdicts have yet to be weighed.",
         }
     }

@@ -28,6 +28,7 @@ pub async fn of_now(context: &Context, site: &Site) -> Result<Snapshot> {
         failing: tally.failing(),
         checked_by_age: tally.checked_by_age(day),
         lacks_traffic: traffic.buckets == 0 && traffic.error.is_some(),
+        is_by_hand: false,
     })
 }
 
@@ -42,14 +43,26 @@ fn is_blind(site: &Site) -> bool {
 
 /// Keeps today's totals. The day's last call wins.
 pub async fn snapshot(context: &Context, site: &Site) -> Result<()> {
+    keep(context, site, false).await
+}
+
+/// Like [`snapshot`], but it does not make a day without routine work pass for a watched one.
+pub async fn snapshot_by_hand(context: &Context, site: &Site) -> Result<()> {
+    keep(context, site, true).await
+}
+
+async fn keep(context: &Context, site: &Site, is_by_hand: bool) -> Result<()> {
     // The caller's own work may just have lost the site its access.
     let reloaded = context.reload(site).await?;
     let snapshot = of_now(context, reloaded.as_ref().unwrap_or(site)).await?;
     let key = site.keys().snapshots().key(snapshot.day);
-    Ok(context
-        .store
-        .update(&key, |stored| *stored = Some(snapshot.clone()))
-        .await?)
+    let save = context.store.update(&key, |stored| {
+        *stored = Some(Snapshot {
+            is_by_hand: is_by_hand && stored.as_ref().is_none_or(|it| it.is_by_hand),
+            ..snapshot.clone()
+        })
+    });
+    Ok(save.await?)
 }
 
 pub struct SegmentCounts(Vec<BTreeMap<Status, u64>>);
@@ -96,7 +109,6 @@ impl SegmentCounts {
 
     /// Only the day's last count lasts: today's is read live.
     pub async fn store(self, context: &Context, site: &Site, segments: &Segments) -> Result<()> {
-        snapshot(context, site).await?;
         let totals = self.totals(context, site, segments).await?;
         let key = site.keys().segment_snapshots().key(totals.day);
         Ok(context.store.replace(&key, &totals).await?)

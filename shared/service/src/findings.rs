@@ -79,7 +79,12 @@ pub async fn change(access: &SiteAccess, id: &str, patch: FindingPatch) -> Resul
             format!("{verb} the finding: {}", report.headline),
         )
         .await?;
-    findings::note_summary(context, site, &standings, &tally).await?;
+    let are_busiest_failing = site
+        .state
+        .findings
+        .as_ref()
+        .is_some_and(|it| it.are_busiest_failing);
+    findings::note_summary(context, site, &standings, &tally, are_busiest_failing).await?;
     findings::ask_for_review(context, site).await?;
     Ok(report.into())
 }

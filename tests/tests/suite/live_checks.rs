@@ -404,6 +404,19 @@ async fn a_drop_says_whether_the_site_still_has_its_cause() {
 }
 
 #[tokio::test]
+async fn a_report_does_not_take_the_naming_of_a_segment_for_the_end_of_its_change() {
+    let (rig, categories) = shop(json!({})).await;
+    deploy(&rig, &categories, noindex);
+    rig.pass_after(61).await;
+    let segments = json!({"segments": [{"name": "money", "paths": ["/c/**"]}]});
+    rig.ok("PATCH", "", segments).await;
+    rig.pass_after(61).await;
+    let page = crate::reports::html(&rig, "report.html?from=2026-06-01").await;
+    assert_eq!(page.matches("Not yet mended").count(), 1, "{page}");
+    assert!(!page.contains("Ended"), "{page}");
+}
+
+#[tokio::test]
 async fn a_restored_site_keeps_its_live_changes_tells_none_again_and_sees_them_mended() {
     let (rig, categories) = shop(json!({})).await;
     // So many rules take several lines of a backup.

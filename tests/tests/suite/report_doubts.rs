@@ -22,7 +22,7 @@ async fn a_report_says_what_was_not_checked_and_claims_nothing_for_it() {
     let last_month = html(&rig, "report.html").await;
     assert_says(
         &last_month,
-        &["May 2026", "No page was checked in this period"],
+        &["May 2026", "No routine check was answered in this period"],
     );
     assert!(!last_month.contains("No drop was confirmed"));
 
@@ -140,12 +140,12 @@ async fn a_grave_drop_that_the_reports_own_pass_found_is_named_as_unconfirmed() 
 }
 
 #[tokio::test]
-async fn one_quiet_page_that_may_be_a_blip_is_no_step_to_take() {
+async fn one_page_that_may_be_a_blip_is_no_step_to_take() {
     let paths = numbered("p/p", 40);
-    let rig = watched(&paths, json!({"live_checks": {"enabled": false}})).await;
-    rig.pass().await;
+    let rig = busy_site(&paths).await;
     rig.crawl(&paths[..1], Coverage::Crawled);
     rig.check(&[&paths[0]]).await;
+    assert_eq!(rig.health().await, "warning");
     assert_says(
         &html(&rig, "report.html?from=2026-06-02").await,
         &["nothing was known to need mending"],
@@ -231,4 +231,68 @@ async fn clicks_that_were_unknown_at_a_drop_are_not_passed_off_as_none() {
         &html(&rig, "report.html?from=2026-06-02").await,
         &["2 pages dropped", "no traffic figures up to 3 June 2026"],
     );
+    rig.world()
+        .fail(Service::Analytics, "", usize::MAX, Reply::html(500));
+    rig.daily_passes(1).await;
+    assert_says(
+        &html(&rig, "report.html?from=2026-06-02").await,
+        &["On 5 June 2026 Search Console gave no fresh traffic figures"],
+    );
+}
+
+#[tokio::test]
+async fn a_manual_check_does_not_make_a_day_without_a_run_a_watched_one() {
+    let paths = numbered("p/p", 10);
+    let rig = busy_site(&paths).await;
+    for _ in 0..3 {
+        rig.check(&[&paths[0]]).await;
+        rig.host.clock.advance(TimeDelta::days(1));
+    }
+    rig.check(&[&paths[0]]).await;
+    assert_says(
+        &store(&rig, "2026-06-02", "2026-06-05").await["summary"].to_string(),
+        &[
+            "On 2 June 2026, 100.0%",
+            "not asked on 3 of the period’s 4 days",
+        ],
+    );
+}
+
+#[tokio::test]
+async fn one_failed_call_stays_out_of_the_opening() {
+    let rig = busy_site(&numbered("p/p", 9)).await;
+    rig.world()
+        .fail(Service::Inspect, "/p/p0", usize::MAX, Reply::html(500));
+    rig.daily_passes(1).await;
+    assert_says(
+        &html(&rig, "report.html?from=2026-06-02").await,
+        &[
+            "No drop was confirmed in the period.",
+            "the last check of 1 page had brought no answer",
+        ],
+    );
+}
+
+#[tokio::test]
+async fn a_site_is_not_healthy_while_the_few_pages_with_most_of_its_clicks_keep_failing() {
+    let busiest = numbered("bad/p", 2);
+    let paths = [busiest.clone(), numbered("p/p", 30)].concat();
+    let rig = watched(&paths, json!({"live_checks": {"enabled": false}})).await;
+    for path in &paths {
+        rig.give_clicks(path, if busiest.contains(path) { 500 } else { 10 });
+    }
+    rig.pass().await;
+    rig.world()
+        .fail(Service::Inspect, "/bad/", usize::MAX, Reply::html(500));
+    rig.daily_passes(1).await;
+    assert_eq!(rig.health().await, "ok", "one day's failure may be chance");
+    rig.daily_passes(1).await;
+    assert_eq!(rig.health().await, "unknown");
+    assert_says(
+        &store(&rig, "2026-06-02", "2026-06-04").await["summary"].to_string(),
+        &["no answer for the pages that earn most of the clicks"],
+    );
+    rig.world().faults.clear();
+    rig.daily_passes(3).await;
+    assert_eq!(rig.health().await, "ok");
 }

@@ -157,7 +157,16 @@ async fn new_pages_that_wait_for_google_are_not_what_broke() {
     rig.daily_passes(2).await;
     assert_eq!(rig.column("findings", "kind").await, ["not_indexed"]);
     let page = html(&rig, "report.html?from=2026-06-03").await;
-    assert!(!page.contains("may have dropped earlier"), "{page}");
+    assert_says(
+        &page,
+        &[
+            "yet to take in 4 new pages",
+            "two weeks over new pages such as these",
+        ],
+    );
+    for alarm in ["may have dropped earlier", "most pressing matter"] {
+        assert!(!page.contains(alarm), "{page}");
+    }
 }
 
 #[tokio::test]
@@ -367,4 +376,19 @@ async fn pages_that_dropped_and_left_the_sitemap_are_not_said_to_be_shown_by_goo
         ],
     );
     assert!(!summary.contains("shown by Google"), "{summary}");
+    assert_says(
+        &html(&rig, "report.html?from=2026-06-03").await,
+        &[">was 20<"],
+    );
+
+    // These leave before their drop is seen.
+    rig.crawl(&paths[4..6], Coverage::Crawled);
+    rig.list("sitemap.xml", &paths[6..]);
+    rig.daily_passes(8).await;
+    assert_eq!(
+        rig.get("urls?monitoring=removed&cause=crawled_not_indexed")
+            .await["total"],
+        6
+    );
+    assert_eq!(rig.get("unlisted").await["total"], 0);
 }

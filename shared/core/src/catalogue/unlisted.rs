@@ -57,7 +57,8 @@ impl<'a> UnlistedSearch<'a> {
         }
         let page = entry.id.page(url);
         // Its traffic is of the last 28 days, and so outlasts a drop.
-        let is_still_shown = !entry.facts.has_left_the_site && entry.facts.dropped_at.is_none();
+        let was_seen_to_go = entry.facts.status.is_out() && entry.facts.has_changed;
+        let is_still_shown = !entry.facts.has_left_the_site && !was_seen_to_go;
         if entry.facts.monitoring == Monitoring::Removed && is_still_shown {
             self.addresses.insert(page, url.to_owned());
             self.removed.insert(page);

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use chrono::TimeDelta;
+
 use super::members::{LATELY, Members, may_be_waiting};
 use super::sampling::{RecentDrop, SAME_LOOK, Sample, SegmentDrops};
 use super::size::Size;
@@ -15,6 +17,9 @@ use crate::segment::{SegmentIndex, Segments};
 use crate::time::Time;
 use crate::trouble::Trouble;
 use crate::watchlist::{ListId, Miss};
+
+/// Busy pages are inspected daily, so by then more than one day's attempts have failed.
+const UNSEEN_AFTER: TimeDelta = TimeDelta::hours(44);
 
 /// What is known besides the pages' own verdicts and traffic.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -82,6 +87,8 @@ pub struct Census<'a> {
     pub(super) members: BTreeMap<(Trouble, Option<SegmentIndex>), Members>,
     pub(super) lists: BTreeMap<ListId, ListCount>,
     pub(super) clicks: u64,
+    /// Of the pages whose inspections have failed for too long to be chance.
+    pub(super) unseen_clicks: u64,
     samples: Vec<Option<&'a Sample>>,
     first_live_change_at: Option<Stamp>,
 }
@@ -96,6 +103,7 @@ impl<'a> Census<'a> {
             members: BTreeMap::new(),
             lists: BTreeMap::new(),
             clicks: 0,
+            unseen_clicks: 0,
             first_live_change_at: evidence
                 .live
                 .pages
@@ -114,6 +122,10 @@ impl<'a> Census<'a> {
             return;
         }
         self.clicks += u64::from(entry.clicks_at_stake());
+        let last_known = entry.facts.checked_at.unwrap_or(entry.facts.first_seen_at);
+        if entry.facts.is_failing && self.evidence.now - last_known.time() > UNSEEN_AFTER {
+            self.unseen_clicks += u64::from(entry.clicks_at_stake());
+        }
         self.count_verdict(entry);
         self.count_for_sample(entry);
         self.count_for_live_checks(entry);

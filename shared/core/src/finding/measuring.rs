@@ -27,6 +27,8 @@ pub struct Findings {
     pub measures: Vec<Measure>,
     /// By segment.
     pub drops: BTreeMap<String, SegmentDrops>,
+    /// Pages that earn most of the site's clicks keep getting no verdict.
+    pub are_busiest_failing: bool,
 }
 
 impl Findings {
@@ -37,7 +39,11 @@ impl Findings {
         for (segment, count) in census.segments.list().iter().zip(census.counts) {
             drops.insert(segment.name.clone(), count.drops);
         }
-        Findings { measures, drops }
+        Findings {
+            measures,
+            drops,
+            are_busiest_failing: census.unseen_clicks * 2 > census.clicks,
+        }
     }
 }
 

@@ -67,8 +67,11 @@ pub struct Present {
     pub findings: Vec<Report>,
     /// The ids of those that have only new pages, which Google has yet to get round to.
     pub of_new_pages: Vec<String>,
+    /// New pages that Google has yet to get round to.
+    pub waiting: u64,
     pub stale: u64,
     pub has_traffic: bool,
+    pub is_traffic_failing: bool,
     /// Why the checks have stopped, as a sentence.
     pub stoppage: Option<String>,
 }

@@ -134,6 +134,8 @@ pub fn stoppage(site: &Site, today: Day) -> Option<String> {
         return None;
     } else if site.state.doubt == Some(Doubt::MostlyFailing) {
         "Google gave no answer for most pages"
+    } else if site.state.doubt == Some(Doubt::BusiestFailing) {
+        "Google gave no answer for the pages that earn most of the clicks"
     } else {
         return None;
     };
@@ -167,6 +169,10 @@ fn of_the_present(site: &Site, facts: &Facts) -> Vec<String> {
     }
     if !present.has_traffic {
         gaps.push("Search Console has given no traffic figures, so no clicks are shown.".into());
+    } else if present.is_traffic_failing {
+        gaps.push(format!(
+            "On {today} Search Console gave no fresh traffic figures, so the clicks are from earlier ones."
+        ));
     }
     if !site.settings.live_checks.enabled || problems.contains_key(&Topic::Live) {
         gaps.push("The site itself is not being watched for changes, so a harmful one shows only once Google has acted on it.".into());

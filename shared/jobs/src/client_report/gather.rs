@@ -8,7 +8,7 @@ use indexwatch_core::catalogue::Sums;
 use indexwatch_core::cause::Cause;
 use indexwatch_core::client_report::{IndexedShare, Losses, Period};
 use indexwatch_core::event::EventKind;
-use indexwatch_core::finding::{Finding, FindingKind, OnSite, Report, Severity, Standing};
+use indexwatch_core::finding::{Finding, FindingKind, Measure, OnSite, Report, Severity, Standing};
 use indexwatch_core::record::view::View;
 use indexwatch_core::segment::Segments;
 use indexwatch_core::time::{Day, add_days, quota_day};
@@ -22,7 +22,7 @@ use super::gaps::stoppage;
 use super::steps::is_wholly_unconfirmed;
 use super::words::date;
 use crate::snapshot::{self, SegmentCounts};
-use crate::{Context, findings, segments, traffic, watchlists};
+use crate::{Context, findings, segments, watchlists};
 
 /// Totals from longer before the period would put other weeks' changes into it.
 const START_WITHIN_DAYS: i64 = 7;
@@ -69,6 +69,7 @@ pub async fn gather(context: &Context, site: &Site, period: Period) -> Result<Op
         .values(&site.keys().notes(), Range::all())
         .await?;
     notes.retain(|note| (period.from..=period.to).contains(&note.day));
+    let live_changes = live_changes(counted.standings, period, &counted.by_segment);
     Ok(Some(Facts {
         period,
         segments: segment_shares(context, site, start, days.last(), counted.by_segment).await?,
@@ -78,7 +79,7 @@ pub async fn gather(context: &Context, site: &Site, period: Period) -> Result<Op
         start,
         dropped: history.losses.dropped(),
         regained: history.losses.regained(),
-        live_changes: live_changes(counted.standings, period),
+        live_changes,
         outages: history.outages,
         watchlists: watchlists::all(context, site).await?,
         notes,
@@ -143,7 +144,7 @@ async fn count(
     losses: &mut Losses,
 ) -> Result<Option<Counted>> {
     let evidence = findings::evidence(context, site).await?;
-    let traffic = traffic::load_some(context, site, &[]).await?;
+    let traffic = context.store.get_or_default(&site.keys().traffic()).await?;
     let mut by_segment = SegmentCounts::new(segments);
     let mut out_by_cause = BTreeMap::<Cause, Sums>::new();
     let mut new_pages = Vec::new();
@@ -167,8 +168,14 @@ async fn count(
             timing: Timing::of(&new_pages),
             findings: unresolved(&standings),
             of_new_pages: of_new_pages(&standings),
+            waiting: standings
+                .iter()
+                .filter_map(|it| it.measure.as_ref())
+                .map(|it| it.waiting)
+                .sum(),
             stale: tally.view(View::Stale, context.today()),
-            has_traffic: traffic.pages.is_some(),
+            has_traffic: traffic.buckets > 0,
+            is_traffic_failing: traffic.error.is_some(),
             stoppage: stoppage(site, context.today()),
         },
         standings,
@@ -192,6 +199,9 @@ fn unresolved(standings: &[Standing]) -> Vec<Report> {
             );
             is_mended = true;
         }
+        if is_of_new_pages(measure) {
+            report.headline += " Google can take two weeks over new pages such as these.";
+        }
         if is_wholly_unconfirmed(&report) {
             report.headline += " A second check has yet to confirm this.";
         }
@@ -202,11 +212,15 @@ fn unresolved(standings: &[Standing]) -> Vec<Report> {
     reports.into_iter().map(|(_, report)| report).collect()
 }
 
+fn is_of_new_pages(measure: &Measure) -> bool {
+    measure.waiting > 0 && measure.waiting >= measure.known.urls
+}
+
 fn of_new_pages(standings: &[Standing]) -> Vec<String> {
     standings
         .iter()
         .filter_map(|standing| standing.measure.as_ref())
-        .filter(|measure| measure.waiting > 0 && measure.waiting >= measure.known.urls)
+        .filter(|measure| is_of_new_pages(measure))
         .map(|measure| measure.subject.id().to_string())
         .collect()
 }
@@ -222,6 +236,7 @@ async fn daily_shares(context: &Context, site: &Site, period: Period) -> Result<
         .store
         .values(&site.keys().snapshots(), range)
         .await?;
+    snapshots.retain(|snapshot| !snapshot.is_by_hand);
     // Today's is stored only now and then, and must agree with the dashboard.
     if snapshots
         .pop_if(|last| last.day == context.today())
@@ -291,7 +306,7 @@ async fn segment_shares(
     Ok(shares)
 }
 
-fn live_changes(standings: Vec<Standing>, period: Period) -> Vec<Finding> {
+fn live_changes(standings: Vec<Standing>, period: Period, today: &SegmentSnapshot) -> Vec<Finding> {
     let mut findings: Vec<Finding> = standings.into_iter().map(|it| it.finding).collect();
     findings.retain(|finding| {
         finding.subject.trouble.kind() == FindingKind::LiveChange
@@ -299,6 +314,18 @@ fn live_changes(standings: Vec<Standing>, period: Period) -> Vec<Finding> {
             && finding.since < period.end()
             && finding.resolved_at.is_none_or(|at| at >= period.start())
     });
+    // An edit of the segments ends a finding, and starts another for the same change.
+    let has_no_pages = |finding: &Finding| {
+        let segment = finding.subject.segment.as_ref();
+        segment.is_some_and(|name| !today.segments.contains_key(name))
+    };
+    let outline = |finding: &Finding| (finding.subject.trouble, quota_day(finding.since));
+    let current: Vec<_> = findings
+        .iter()
+        .filter(|it| !has_no_pages(it))
+        .map(outline)
+        .collect();
+    findings.retain(|it| !(has_no_pages(it) && current.contains(&outline(it))));
     findings.sort_by_key(|finding| Reverse((finding.worst.clicks, finding.worst.urls)));
     findings
 }

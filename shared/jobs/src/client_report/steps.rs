@@ -6,6 +6,9 @@ use indexwatch_core::finding::{FindingKind, FindingState, Report, Severity};
 
 use super::facts::Facts;
 
+/// One or two pages fail or blip on any day.
+pub const MORE_THAN_CHANCE: u64 = 3;
+
 pub fn findings_in(facts: &Facts, state: FindingState) -> Vec<&Report> {
     let findings = facts.present.findings.iter();
     findings.filter(|it| it.state == state).collect()
@@ -19,7 +22,8 @@ pub fn is_wholly_unconfirmed(finding: &Report) -> bool {
 /// A grave one has changed the site's health already, and the report must not look calmer than that.
 pub fn next_steps(facts: &Facts) -> Vec<&Report> {
     let mut open = findings_in(facts, FindingState::Open);
-    open.retain(|it| it.severity > Severity::Notice || !is_wholly_unconfirmed(it));
+    let is_grave = |it: &Report| it.severity > Severity::Notice && it.urls >= MORE_THAN_CHANCE;
+    open.retain(|it| is_grave(it) || !is_wholly_unconfirmed(it));
     let mut steps: Vec<&Report> = Vec::new();
     for finding in open {
         let is_said = |step: &&Report| leads_to(step, finding) || leads_to(finding, step);

@@ -4,7 +4,7 @@ use indexwatch_core::client_report::{Change, LossGroup};
 use indexwatch_core::text::{count, thousands};
 
 use super::facts::Facts;
-use super::steps::{newly_found, next_steps};
+use super::steps::{MORE_THAN_CHANCE, newly_found, next_steps};
 use super::words::{date, interval, percent, points};
 
 /// Of the pages or of the days. Less than this is left to the body of the report.
@@ -14,6 +14,7 @@ pub fn sentences(facts: &Facts) -> Vec<String> {
     let mut sentences = vec![share_sentence(facts)];
     sentences.extend(change_sentence(facts));
     sentences.extend(change_of_size(facts));
+    sentences.extend(new_pages(facts));
     sentences.extend(unseen_days(facts));
     sentences.extend(unanswered_pages(facts));
     let dropped = LossGroup::total(&facts.dropped);
@@ -39,7 +40,8 @@ pub fn sentences(facts: &Facts) -> Vec<String> {
         ));
     }
     sentences.extend(facts.present.stoppage.clone());
-    let steps = next_steps(facts);
+    let mut steps = next_steps(facts);
+    steps.retain(|step| !facts.present.of_new_pages.contains(&step.id));
     if let Some(largest) = newly_found(facts).first()
         && Some(largest) != steps.first()
     {
@@ -55,11 +57,15 @@ pub fn sentences(facts: &Facts) -> Vec<String> {
     sentences
 }
 
+pub fn is_resized(before: u64, after: u64) -> bool {
+    before.abs_diff(after) * 100 >= before * PERCENT_THAT_MATTERS
+}
+
 /// Pages that leave the sitemaps leave the share too, so it can stand still while they drop.
 fn change_of_size(facts: &Facts) -> Option<String> {
     let start = facts.start?;
     let (before, after) = (start.share.total, facts.days.last()?.share.total);
-    if before.abs_diff(after) * 100 < before * PERCENT_THAT_MATTERS {
+    if !is_resized(before, after) {
         return None;
     }
     Some(format!(
@@ -67,6 +73,19 @@ fn change_of_size(facts: &Facts) -> Option<String> {
         count(before, "page"),
         date(start.day),
         thousands(after)
+    ))
+}
+
+/// They lower the share, though nothing is wrong.
+fn new_pages(facts: &Facts) -> Option<String> {
+    let present = &facts.present;
+    if present.waiting == 0 {
+        return None;
+    }
+    Some(format!(
+        "On {}, Google had yet to take in {}, which can take two weeks. Until then the share counts a new page as out.",
+        date(present.day),
+        count(present.waiting, "new page")
     ))
 }
 
@@ -97,7 +116,9 @@ fn unseen_days(facts: &Facts) -> Option<String> {
 
 fn unanswered_pages(facts: &Facts) -> Option<String> {
     let last = facts.days.last()?;
-    if last.failing == 0 || last.failing * 100 < last.share.total * PERCENT_THAT_MATTERS {
+    if last.failing < MORE_THAN_CHANCE
+        || last.failing * 100 < last.share.total * PERCENT_THAT_MATTERS
+    {
         return None;
     }
     Some(format!(
@@ -113,7 +134,10 @@ pub fn no_drops(facts: &Facts) -> String {
     let Some(last) = facts.days.last() else {
         return partly.into();
     };
-    if last.share.checked < last.share.total || last.failing > 0 || facts.unseen_days > 0 {
+    if last.share.checked < last.share.total
+        || unanswered_pages(facts).is_some()
+        || facts.unseen_days > 0
+    {
         return partly.into();
     }
     match last.checked_in_period {
@@ -164,7 +188,7 @@ fn worth(group: &LossGroup) -> String {
 
 fn share_sentence(facts: &Facts) -> String {
     let Some(last) = facts.days.last().filter(|it| it.share.value().is_some()) else {
-        return "No page was checked in this period, so there is no indexed share to report."
+        return "No routine check was answered in this period, so there is no indexed share to report."
             .into();
     };
     let share = &last.share;

@@ -85,9 +85,11 @@ pub async fn note_summary(
     site: &Site,
     standings: &[Standing],
     tally: &Tally,
+    are_busiest_failing: bool,
 ) -> Result<()> {
     let reports: Vec<Report> = standings.iter().map(Standing::report).collect();
-    let summary = Summary::of(&reports, Counted::of(tally, context.today()));
+    let counted = Counted::of(tally, context.today());
+    let summary = Summary::of(&reports, counted, are_busiest_failing);
     let doubt = Doubt::of_counters(tally, Some(&summary), context.today());
     let note = context.update_state(site, |state| {
         let is_overtaken = state
@@ -135,7 +137,14 @@ pub(crate) async fn refresh_summary(context: &Context, site: &Site) -> Result<()
         return Ok(());
     };
     let standings = standings(context, site, findings.measures).await?;
-    note_summary(context, site, &standings, &tally).await?;
+    note_summary(
+        context,
+        site,
+        &standings,
+        &tally,
+        findings.are_busiest_failing,
+    )
+    .await?;
     by_segment.store(context, site, &segments).await
 }
 

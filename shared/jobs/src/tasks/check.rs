@@ -6,7 +6,7 @@ use indexwatch_store::items::{Check, Site};
 
 use crate::inspector::{Inspected, Purpose, inspect_at_once};
 use crate::lease;
-use crate::snapshot::snapshot;
+use crate::snapshot::snapshot_by_hand;
 use crate::{Context, Lane, findings, runs};
 
 /// A queue of their own, so that nobody waits behind routine inspections.
@@ -42,7 +42,7 @@ pub async fn work(context: &Context, site: &Site, id: &str, token: &str) -> Resu
     if outcome?.unreached.is_empty() {
         runs::check::close(context, site, id).await?;
     }
-    snapshot(context, site).await
+    snapshot_by_hand(context, site).await
 }
 
 async fn inspect(context: &Context, site: &Site, check: &Check) -> Result<Inspected> {

@@ -94,6 +94,9 @@ pub struct Snapshot {
     /// Search Analytics had never answered, so the day's drops were stored without their clicks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lacks_traffic: bool,
+    /// Nothing but manual checks ran, so nearly all of the totals repeat an earlier day's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_by_hand: bool,
 }
 
 /// Each segment's totals at the end of one Pacific day's work.

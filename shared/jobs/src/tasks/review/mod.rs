@@ -22,7 +22,7 @@ use indexwatch_store::items::{Reviewed, Site};
 
 use crate::findings::{self, count_pages};
 use crate::lease::{self, Ending};
-use crate::snapshot::SegmentCounts;
+use crate::snapshot::{SegmentCounts, snapshot};
 use crate::task::{Task, Tick, Turn};
 use crate::{Context, Lane, segments, watchlists};
 
@@ -121,7 +121,15 @@ async fn review(turn: Turn<'_>) -> Result<Sizes> {
     .await?;
     lists::note_progress(context, site, &lists, progress).await?;
     sample::conclude(context, site, &findings).await?;
-    findings::note_summary(context, site, &standings, &tally).await?;
+    findings::note_summary(
+        context,
+        site,
+        &standings,
+        &tally,
+        findings.are_busiest_failing,
+    )
+    .await?;
+    snapshot(context, site).await?;
     by_segment.store(context, site, &segments).await?;
     let reviewed = Reviewed {
         at: context.now(),
