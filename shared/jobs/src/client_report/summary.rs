@@ -25,11 +25,9 @@ pub fn sentences(facts: &Facts) -> Vec<String> {
             count(dropped.pages, "page"),
             worth(&dropped)
         ));
+        sentences.extend(drops_seen_earlier(facts));
     } else if facts.was_watched() {
         sentences.push(no_drops(facts));
-    }
-    if dropped.pages > 0 {
-        sentences.extend(drops_seen_earlier(facts));
     }
     sentences.extend(unconfirmed_drops(facts));
     if regained.pages > 0 {
@@ -57,8 +55,12 @@ pub fn sentences(facts: &Facts) -> Vec<String> {
     sentences
 }
 
+fn matters(part: u64, whole: u64) -> bool {
+    part * 100 >= whole * PERCENT_THAT_MATTERS
+}
+
 pub fn is_resized(before: u64, after: u64) -> bool {
-    before.abs_diff(after) * 100 >= before * PERCENT_THAT_MATTERS
+    matters(before.abs_diff(after), before)
 }
 
 /// Pages that leave the sitemaps leave the share too, so it can stand still while they drop.
@@ -99,7 +101,7 @@ fn unseen_days(facts: &Facts) -> Option<String> {
         ..
     } = facts;
     let has_its_end = days.last().is_some_and(|last| last.day == period.to);
-    let are_few = unseen_days * 100 < period.days() as u64 * PERCENT_THAT_MATTERS;
+    let are_few = !matters(*unseen_days, period.days() as u64);
     if *unseen_days == 0 || (are_few && has_its_end && blind_days.is_empty()) {
         return None;
     }
@@ -116,9 +118,7 @@ fn unseen_days(facts: &Facts) -> Option<String> {
 
 fn unanswered_pages(facts: &Facts) -> Option<String> {
     let last = facts.days.last()?;
-    if last.failing < MORE_THAN_CHANCE
-        || last.failing * 100 < last.share.total * PERCENT_THAT_MATTERS
-    {
+    if last.failing < MORE_THAN_CHANCE || !matters(last.failing, last.share.total) {
         return None;
     }
     Some(format!(

@@ -108,11 +108,7 @@ async fn ask(
             let site = site(&mut arguments).await?;
             let filter: FindingFilter = arguments.rest()?;
             let found = findings::list(&site, filter, page).await?;
-            with_health(
-                &site,
-                json!({"items": found.items, "next_cursor": found.next}),
-            )
-            .await
+            site_list(&site, json!(found.items), found.next).await
         }
         Tool::GetBreakdown => {
             let site = site(&mut arguments).await?;
@@ -120,31 +116,20 @@ async fn ask(
                 by: arguments.optional("by")?,
             };
             let found = breakdown::list(&site, &arguments.rest()?, &options, page).await?;
-            with_health(
-                &site,
-                json!({"items": found.items, "next_cursor": found.next}),
-            )
-            .await
+            site_list(&site, json!(found.items), found.next).await
         }
         Tool::ListUrls => {
             let site = site(&mut arguments).await?;
             let found = urls::list(&site, &arguments.rest()?, page).await?;
-            let items = url_rows(&found.items);
-            with_health(
-                &site,
-                json!({"total": found.total, "items": items, "next_cursor": found.next}),
-            )
-            .await
+            let mut reply = site_list(&site, url_rows(&found.items).into(), found.next).await?;
+            reply["total"] = found.total.into();
+            Ok(reply)
         }
         Tool::GetUrl => get_url(&site(&mut arguments).await?, arguments).await,
         Tool::GetEvents => {
             let site = site(&mut arguments).await?;
             let found = activity::events(&site, &arguments.rest()?, page).await?;
-            with_health(
-                &site,
-                json!({"items": found.items, "next_cursor": found.next}),
-            )
-            .await
+            site_list(&site, json!(found.items), found.next).await
         }
         Tool::CheckUrls => {
             let site = site(&mut arguments).await?;
@@ -166,11 +151,14 @@ async fn ask(
 }
 
 /// An empty list, or a full share, is no good news on a site that we cannot see.
-async fn with_health(site: &SiteAccess, mut reply: Value) -> Result<Value> {
+async fn site_list(site: &SiteAccess, items: Value, next: Option<String>) -> Result<Value> {
     let stats = stats::get(site).await?;
-    reply["health"] = json!(stats.health);
-    reply["health_doubt"] = json!(stats.health_doubt);
-    Ok(reply)
+    Ok(json!({
+        "health": stats.health,
+        "health_doubt": stats.health_doubt,
+        "items": items,
+        "next_cursor": next,
+    }))
 }
 
 async fn list_sites(actor: &Actor, mut arguments: Arguments, page: &PageRequest) -> Result<Value> {
